@@ -1,0 +1,112 @@
+//! The architectures that litmus judges, and their memory models.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+/// An instruction set, with the way it does read-modify-writes where there is a choice.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+)]
+#[strum(ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Arch {
+    /// x86-64.
+    #[strum(to_string = "x86_64", serialize = "x86-64", serialize = "amd64", serialize = "x64")]
+    #[serde(rename = "x86_64", alias = "x86-64", alias = "amd64", alias = "x64")]
+    X86_64,
+    /// Armv8.0, with load-exclusive and store-exclusive loops.
+    #[strum(to_string = "aarch64", serialize = "arm64")]
+    #[serde(rename = "aarch64", alias = "arm64")]
+    Aarch64,
+    /// Armv8.1, with the Large System Extensions' single-instruction atomics.
+    #[strum(to_string = "aarch64-lse", serialize = "arm64-lse")]
+    #[serde(rename = "aarch64-lse", alias = "arm64-lse")]
+    Aarch64Lse,
+    /// Either of the two, chosen when the program starts.
+    #[strum(to_string = "aarch64-outline", serialize = "arm64-outline")]
+    #[serde(rename = "aarch64-outline", alias = "arm64-outline")]
+    Aarch64Outline,
+    /// 64-bit RISC-V.
+    #[strum(to_string = "riscv64", serialize = "rv64", serialize = "riscv")]
+    #[serde(rename = "riscv64", alias = "rv64", alias = "riscv")]
+    Riscv64,
+}
+
+impl Arch {
+    /// The architecture of this machine, if litmus knows it.
+    pub fn host() -> Option<Arch> {
+        std::env::consts::ARCH.parse().ok()
+    }
+
+    pub(crate) fn isa(self) -> Isa {
+        match self {
+            Arch::X86_64 => Isa::X86_64,
+            Arch::Aarch64 | Arch::Aarch64Lse | Arch::Aarch64Outline => Isa::Aarch64,
+            Arch::Riscv64 => Isa::Riscv64,
+        }
+    }
+}
+
+/// An instruction set. It prints as the first part of a GNU target triple.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, VariantArray)]
+pub(crate) enum Isa {
+    #[strum(to_string = "x86_64")]
+    X86_64,
+    #[strum(to_string = "aarch64")]
+    Aarch64,
+    #[strum(to_string = "riscv64")]
+    Riscv64,
+}
+
+impl Isa {
+    pub(crate) fn model(self) -> MemoryModel {
+        match self {
+            Isa::X86_64 => MemoryModel::Tso,
+            Isa::Aarch64 => MemoryModel::Armv8,
+            Isa::Riscv64 => MemoryModel::Rvwmo,
+        }
+    }
+}
+
+/// The rules that say which executions of a program can happen.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    VariantArray,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum MemoryModel {
+    /// Interleavings only, whatever the orders say. It knows no data races.
+    #[strum(to_string = "sequential consistency")]
+    Sc,
+    #[strum(to_string = "RC11")]
+    Rc11,
+    #[strum(to_string = "x86-TSO")]
+    Tso,
+    #[strum(to_string = "Armv8")]
+    Armv8,
+    #[strum(to_string = "RVWMO")]
+    Rvwmo,
+}

@@ -1,0 +1,1 @@
+//! One decoder per instruction set, for herd files and disassembly.

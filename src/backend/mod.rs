@@ -1,0 +1,1 @@
+//! Backends: what each portable operation is.

@@ -1,0 +1,1 @@
+//! What each mapping costs.

@@ -1,0 +1,1 @@
+//! The `compiled` engine: machine code becomes a program.

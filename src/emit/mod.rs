@@ -1,0 +1,1 @@
+//! Tests and backends as C.

@@ -1,0 +1,1 @@
+//! A test and a backend become a program.

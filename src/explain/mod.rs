@@ -1,0 +1,1 @@
+//! Why a failing execution happens.

@@ -1,0 +1,1 @@
+//! herd7's `.litmus` files.

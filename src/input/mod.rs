@@ -1,0 +1,1 @@
+//! Reading users' files: text, YAML and errors that point into them.

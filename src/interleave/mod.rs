@@ -1,0 +1,1 @@
+//! The `loom` and `shuttle` engines.

@@ -1,0 +1,1 @@
+//! The test format and its little language.

@@ -1,0 +1,1 @@
+//! The standard mappings from C11 to each architecture.

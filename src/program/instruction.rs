@@ -1,0 +1,272 @@
+//! The instructions of the register machine.
+//!
+//! Dependencies are syntactic, as on the machines: a result depends on every register that its
+//! instruction names, even in `r ^ r`.
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::{BinOp, LocationId, Operand, Operation, Reg, Width};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Instruction {
+    pub op: Op,
+    pub origin: Origin,
+}
+
+/// Where an instruction came from, for explanations. It never changes what the instruction does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Origin {
+    /// The line of the test's file, from 1. It is 0 when not known.
+    pub line: u32,
+    /// The portable operation that the test called there.
+    pub operation: Option<Operation>,
+    /// An index into `Program::listing`.
+    pub listing: Option<u32>,
+}
+
+/// Values are cut to `width` on the way to memory, and zero-extended on the way back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Op {
+    Move {
+        dst: Reg,
+        src: Operand,
+    },
+    Binary {
+        dst: Reg,
+        op: BinOp,
+        lhs: Operand,
+        rhs: Operand,
+    },
+    /// The low `width` of `src`, extended.
+    Extend {
+        dst: Reg,
+        src: Operand,
+        width: Width,
+        signed: bool,
+    },
+    /// `csel` or `cmov`. It depends on the chosen operand, and more weakly (Arm's pick) on `condition`.
+    Select {
+        dst: Reg,
+        condition: Operand,
+        then: Operand,
+        otherwise: Operand,
+    },
+    Jump {
+        target: u32,
+    },
+    /// Jumps if `condition` is not 0. Either way, what follows has a control dependency on it.
+    Branch {
+        condition: Operand,
+        target: u32,
+    },
+    /// Fails if `condition` is 0. It carries no dependency: watching a value must not order it.
+    Check {
+        condition: Operand,
+        fault: Fault,
+    },
+    Load {
+        dst: Reg,
+        address: Address,
+        width: Width,
+        order: Order,
+    },
+    Store {
+        src: Operand,
+        address: Address,
+        width: Width,
+        order: Order,
+    },
+    /// Puts the old value in `dst`. With none, it is Arm's form that returns nothing (`stadd`, or
+    /// `wzr` as destination), whose read neither acquires nor is ordered by `dmb ishld`.
+    Rmw {
+        dst: Option<Reg>,
+        op: RmwOp,
+        operand: Operand,
+        address: Address,
+        width: Width,
+        order: Order,
+        form: RmwForm,
+    },
+    /// A strong compare-and-swap. `dst` is as for `Rmw`: compare it with `expected` to tell success.
+    /// When it fails, it is a read with the order `failure`.
+    Cas {
+        dst: Option<Reg>,
+        expected: Operand,
+        new: Operand,
+        address: Address,
+        width: Width,
+        order: Order,
+        failure: Order,
+        form: RmwForm,
+    },
+    /// `ldxr` or `lr`.
+    LoadExclusive {
+        dst: Reg,
+        address: Address,
+        width: Width,
+        order: Order,
+    },
+    /// `stxr` or `sc`. It may fail at any time. `status` becomes 0 on success, else 1.
+    StoreExclusive {
+        status: Reg,
+        src: Operand,
+        address: Address,
+        width: Width,
+        order: Order,
+    },
+    Fence(Fence),
+    /// Something that is not modelled, named by `Origin::listing`. Reaching it is inconclusive.
+    Unsupported,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Address {
+    /// An index past the end fails with [`Fault::IndexOutOfRange`].
+    Element { location: LocationId, index: Operand },
+    /// Any bytes of one location, or of adjacent ones. Others fail with [`Fault::BadAddress`].
+    Pointer { base: Operand, offset: i64 },
+}
+
+/// The ordering of an access or of a C11 fence.
+///
+/// Machine models read `Acquire`, `Release` and `AcqRel` as the instruction's annotations (`ldar`,
+/// `stlr`, `ldaddal`; `.aq`, `.rl`, `.aqrl`), and `Plain` as `Relaxed`. x86-TSO ignores orders, and
+/// takes every read-modify-write as locked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, Serialize, Deserialize, schemars::JsonSchema)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Order {
+    /// Not atomic.
+    Plain,
+    Relaxed,
+    /// Arm's `ldapr`.
+    AcquirePc,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+impl Order {
+    pub(crate) fn acquires(self) -> bool {
+        matches!(self, Order::AcquirePc | Order::Acquire | Order::AcqRel | Order::SeqCst)
+    }
+
+    pub(crate) fn releases(self) -> bool {
+        matches!(self, Order::Release | Order::AcqRel | Order::SeqCst)
+    }
+
+    /// The annotation with these two halves.
+    pub(crate) fn from_halves(acquire: bool, release: bool) -> Order {
+        match (acquire, release) {
+            (false, false) => Order::Relaxed,
+            (true, false) => Order::Acquire,
+            (false, true) => Order::Release,
+            (true, true) => Order::AcqRel,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum RmwOp {
+    Exchange,
+    Add,
+    Sub,
+    And,
+    /// Clears the operand's bits (`ldclr`).
+    AndNot,
+    Or,
+    Xor,
+    Min,
+    Max,
+    SignedMin,
+    SignedMax,
+}
+
+impl RmwOp {
+    /// The value written.
+    pub(crate) fn apply(self, old: u64, operand: u64, width: Width) -> u64 {
+        let (old, operand) = (width.cut(old), width.cut(operand));
+        let signed = |value: &u64| width.sign_extend(*value) as i64;
+        width.cut(match self {
+            RmwOp::Exchange => operand,
+            RmwOp::Add => old.wrapping_add(operand),
+            RmwOp::Sub => old.wrapping_sub(operand),
+            RmwOp::And => old & operand,
+            RmwOp::AndNot => old & !operand,
+            RmwOp::Or => old | operand,
+            RmwOp::Xor => old ^ operand,
+            RmwOp::Min => old.min(operand),
+            RmwOp::Max => old.max(operand),
+            RmwOp::SignedMin => std::cmp::min_by_key(old, operand, signed),
+            RmwOp::SignedMax => std::cmp::max_by_key(old, operand, signed),
+        })
+    }
+}
+
+/// How a read-modify-write is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum RmwForm {
+    /// One instruction, or one C11 operation.
+    Single,
+    /// The last, successful turn of a load-exclusive and store-exclusive loop, with its branches. Its
+    /// load acquires and its store releases as `order` says; `SeqCst` is RISC-V's `lr.aqrl`, `sc.rl`.
+    ExclusiveLoop,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fence {
+    /// C11's `atomic_thread_fence`. The mapping to a machine replaces it.
+    Thread(Order),
+    /// A memory clobber or a signal fence. It orders nothing in any model.
+    Compiler,
+    /// `fence`, `dmb`, `dsb` or `mfence`: orders the accesses `before` it with the accesses `after` it.
+    Barrier { before: Accesses, after: Accesses },
+    /// RISC-V's `fence.tso`.
+    Tso,
+    /// Arm's `isb`.
+    Isb,
+}
+
+impl Fence {
+    pub(crate) const FULL: Fence = Fence::Barrier { before: Accesses::All, after: Accesses::All };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Accesses {
+    Reads,
+    Writes,
+    All,
+}
+
+/// A way in which one thread fails by itself.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Fault {
+    #[strum(to_string = "false assertion")]
+    Assertion,
+    #[strum(to_string = "index out of range")]
+    IndexOutOfRange,
+    #[strum(to_string = "division by zero")]
+    DivisionByZero,
+    #[strum(to_string = "shift by 64 or more")]
+    ShiftTooFar,
+    #[strum(to_string = "write to read-only memory")]
+    ReadOnly,
+    #[strum(to_string = "access outside every location")]
+    BadAddress,
+}

@@ -1,0 +1,69 @@
+//! The one program representation: a register machine per thread, over shared locations.
+//!
+//! Expanded YAML tests, their standard mappings, herd files and lifted machine code all become a
+//! [`Program`]. What its orders and fences mean is up to the memory model that it is run under.
+
+mod condition;
+mod instruction;
+mod operation;
+mod value;
+
+pub(crate) use condition::{Condition, Observable, Observed};
+pub(crate) use instruction::{
+    Accesses, Address, Fault, Fence, Instruction, Op, Order, Origin, RmwForm, RmwOp,
+};
+pub(crate) use operation::Operation;
+pub(crate) use value::{BinOp, Operand, Reg, Width};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Program {
+    pub locations: Vec<Location>,
+    pub threads: Vec<Thread>,
+    /// An outcome is the final value of each of these, in this order.
+    pub observed: Vec<Observed>,
+    /// Outcomes that must not happen.
+    pub forbid: Option<Condition>,
+    /// The machine instructions, as text, that [`Origin::listing`] points into.
+    pub listing: Vec<String>,
+}
+
+/// An index into [`Program::locations`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct LocationId(pub u32);
+
+impl LocationId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A shared variable or array. Memory is little-endian.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Location {
+    pub name: String,
+    /// Where an [`Address::Pointer`] finds it. Locations do not overlap. A program without pointers
+    /// may leave it at 0.
+    pub address: u64,
+    /// The size of one element.
+    pub width: Width,
+    /// The initial value of each element. A scalar has one.
+    pub initial: Vec<u64>,
+    /// Any write or read-modify-write fails with [`Fault::ReadOnly`], a failed compare-and-swap too.
+    pub read_only: bool,
+}
+
+impl Location {
+    pub(crate) fn bytes(&self) -> u64 {
+        self.initial.len() as u64 * self.width.bytes()
+    }
+}
+
+/// A thread starts at its first instruction with every register at 0, and ends by stepping or
+/// jumping to the index just past its last.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Thread {
+    pub name: String,
+    /// Every [`Reg`] in the code is below this.
+    pub registers: u32,
+    pub code: Vec<Instruction>,
+}

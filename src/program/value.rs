@@ -1,0 +1,137 @@
+//! Values are 64 bits wide, and live in registers.
+
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Reg(pub u32);
+
+impl Reg {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Operand {
+    Reg(Reg),
+    Const(u64),
+}
+
+impl From<Reg> for Operand {
+    fn from(reg: Reg) -> Operand {
+        Operand::Reg(reg)
+    }
+}
+
+/// The size of an access or of a location's element.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    VariantArray,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Width {
+    U8,
+    U16,
+    U32,
+    U64,
+}
+
+impl Width {
+    pub(crate) fn from_bytes(bytes: u64) -> Option<Width> {
+        Width::VARIANTS.iter().copied().find(|width| width.bytes() == bytes)
+    }
+
+    pub(crate) fn bytes(self) -> u64 {
+        1 << self as u64
+    }
+
+    pub(crate) fn bits(self) -> u32 {
+        8 << self as u32
+    }
+
+    /// The low bits of `value`, zero-extended.
+    pub(crate) fn cut(self, value: u64) -> u64 {
+        value & (u64::MAX >> (64 - self.bits()))
+    }
+
+    /// The low bits of `value`, sign-extended.
+    pub(crate) fn sign_extend(self, value: u64) -> u64 {
+        let spare = 64 - self.bits();
+        (((value << spare) as i64) >> spare) as u64
+    }
+}
+
+/// Unsigned unless named signed. A comparison gives 0 or 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum BinOp {
+    Add,
+    Sub,
+    Mul,
+    /// The high 64 bits of the product.
+    MulHigh,
+    SignedMulHigh,
+    Div,
+    Rem,
+    SignedDiv,
+    SignedRem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    SignedShr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    SignedLt,
+    SignedLe,
+}
+
+impl BinOp {
+    /// Never fails: arithmetic wraps, a shift count is taken modulo 64, and dividing by zero gives 0
+    /// with the dividend as remainder. Where those are faults, an `Op::Check` goes before.
+    pub(crate) fn apply(self, a: u64, b: u64) -> u64 {
+        let (signed_a, signed_b) = (a as i64, b as i64);
+        match self {
+            BinOp::Add => a.wrapping_add(b),
+            BinOp::Sub => a.wrapping_sub(b),
+            BinOp::Mul => a.wrapping_mul(b),
+            BinOp::MulHigh => ((u128::from(a) * u128::from(b)) >> 64) as u64,
+            BinOp::SignedMulHigh => ((i128::from(signed_a) * i128::from(signed_b)) >> 64) as u64,
+            BinOp::Div | BinOp::SignedDiv if b == 0 => 0,
+            BinOp::Rem | BinOp::SignedRem if b == 0 => a,
+            BinOp::Div => a / b,
+            BinOp::Rem => a % b,
+            BinOp::SignedDiv => signed_a.wrapping_div(signed_b) as u64,
+            BinOp::SignedRem => signed_a.wrapping_rem(signed_b) as u64,
+            BinOp::And => a & b,
+            BinOp::Or => a | b,
+            BinOp::Xor => a ^ b,
+            BinOp::Shl => a.wrapping_shl(b as u32),
+            BinOp::Shr => a.wrapping_shr(b as u32),
+            BinOp::SignedShr => signed_a.wrapping_shr(b as u32) as u64,
+            BinOp::Eq => u64::from(a == b),
+            BinOp::Ne => u64::from(a != b),
+            BinOp::Lt => u64::from(a < b),
+            BinOp::Le => u64::from(a <= b),
+            BinOp::Gt => u64::from(a > b),
+            BinOp::Ge => u64::from(a >= b),
+            BinOp::SignedLt => u64::from(signed_a < signed_b),
+            BinOp::SignedLe => u64::from(signed_a <= signed_b),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The plain, slow checker that the explorer is held against.

@@ -1,0 +1,1 @@
+//! The one result type that every report is drawn from.

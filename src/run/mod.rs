@@ -1,0 +1,1 @@
+//! Runs tests through the engines.

@@ -1,0 +1,1 @@
+//! Searches over programs and orders: `diff`, `gen` and `fix`.
