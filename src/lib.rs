@@ -8,10 +8,13 @@ mod cli;
 mod compiled;
 mod config;
 mod emit;
+mod error;
 mod execution;
+mod exit;
 mod expand;
 mod explain;
 mod explore;
+mod files;
 mod hardware;
 mod herd;
 mod input;
@@ -30,4 +33,8 @@ mod run;
 mod search;
 mod stats;
 mod suite;
+mod text;
 mod toolchain;
+
+#[doc(hidden)]
+pub use cli::main;

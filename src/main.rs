@@ -1,1 +1,5 @@
-fn main() {}
+//! The `litmus` binary.
+
+fn main() -> std::process::ExitCode {
+    litmus::main()
+}

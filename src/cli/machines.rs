@@ -1,0 +1,1 @@
+//! The flags that say where and for how long hardware runs.

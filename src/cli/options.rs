@@ -1,0 +1,133 @@
+//! Flags that several commands share, so that each means the same everywhere.
+
+use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use strum::VariantArray;
+
+use crate::arch::Arch;
+use crate::error::Error;
+use crate::explore;
+use crate::results::Engine;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(super) struct Tests {
+    /// Built-in tests by name, test files, or directories of them [default: the built-in suite]
+    #[arg(value_name = "TEST|FILE|DIR", value_hint = clap::ValueHint::AnyPath)]
+    pub tests: Vec<String>,
+
+    /// Only the tests with one of these tags
+    #[arg(long = "tag", short = 't', value_name = "TAG", value_delimiter = ',')]
+    pub tags: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(super) struct Backends {
+    /// Backends, by name or file, separated by commas [default: stdatomic]
+    #[arg(long = "backend", short = 'b', value_name = "BACKEND", value_delimiter = ',')]
+    pub backends: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(super) struct Arches {
+    /// x86_64, aarch64, aarch64-lse, aarch64-outline, riscv64 or all, separated by commas [default: this
+    /// machine's]
+    #[arg(long = "arch", short = 'a', value_name = "ARCH", value_delimiter = ',', value_parser = arches)]
+    arches: Vec<&'static [Arch]>,
+}
+
+impl Arches {
+    /// Those named, each once. There may be none.
+    pub(super) fn named(&self) -> Vec<Arch> {
+        self.arches.iter().copied().flatten().copied().unique().collect()
+    }
+
+    /// Those named, or else the host's.
+    pub(super) fn or_host(&self) -> Result<Vec<Arch>, Error> {
+        if self.arches.is_empty() { Ok(vec![host()?]) } else { Ok(self.named()) }
+    }
+}
+
+pub(super) fn host() -> Result<Arch, Error> {
+    Arch::host().ok_or_else(|| Error::input("litmus has no model of this machine: choose one with --arch"))
+}
+
+fn arches(name: &str) -> Result<&'static [Arch], String> {
+    let name = name.trim();
+    if name.eq_ignore_ascii_case("all") {
+        return Ok(Arch::VARIANTS);
+    }
+    let found = Arch::VARIANTS.iter().find(|&&arch| name.parse() == Ok(arch));
+    found.map(std::slice::from_ref).ok_or_else(|| format!("use {} or all", Arch::VARIANTS.iter().join(", ")))
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(super) struct Engines {
+    /// Engines, separated by commas
+    #[arg(long = "engine", short = 'e', value_name = "ENGINE", value_delimiter = ',')]
+    pub engines: Vec<Engine>,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(super) struct Compilers {
+    /// C compilers, separated by commas [default: the first found for the architecture]
+    #[arg(long, value_name = "CC", value_delimiter = ',')]
+    pub cc: Vec<String>,
+
+    /// Compiler flags, as one argument; repeat it to compare several sets [default: -O2]
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    pub cflags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+pub(super) struct Jobs {
+    /// How many threads do the work [default: one per core]
+    #[arg(long, short = 'j', value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+impl Jobs {
+    /// Sizes rayon's global pool, of which the calling thread becomes one. Call it once, first.
+    pub(super) fn install(self) -> Result<(), Error> {
+        let threads = self.jobs.map_or(0, |jobs| jobs.get().min(MAX_JOBS));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+        pool.use_current_thread().build_global().map_err(Error::tool)
+    }
+}
+
+const MAX_JOBS: usize = 1024;
+const STACK_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+pub(super) struct Bounds {
+    /// How many turns of a loop are explored, waits aside [default: 16]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub unroll: Option<u32>,
+
+    /// Stop after this long (30, 500ms, 5m), keep what is done and call the rest inconclusive
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
+}
+
+impl Bounds {
+    /// The time limit counts from now.
+    pub(super) fn options(self) -> explore::Options {
+        explore::Options {
+            unroll: self.unroll.unwrap_or(explore::DEFAULT_UNROLL),
+            deadline: self.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            ..explore::Options::default()
+        }
+    }
+}
+
+/// A time above zero. A bare number is in seconds.
+pub(super) fn duration(text: &str) -> Result<Duration, String> {
+    let parsed = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    parsed
+        .filter(|time| !time.is_zero())
+        .ok_or_else(|| "give a time above zero, such as 30, 500ms or 5m".into())
+}

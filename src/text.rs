@@ -1,0 +1,87 @@
+//! Small helpers for text that people read, and for keeping a user's text as text.
+
+use std::borrow::Cow;
+
+/// `text` on one line, with control characters spelt out, so that it cannot drive a terminal.
+pub(crate) fn one_line(text: &str) -> Cow<'_, str> {
+    spell_out(text, char::is_control)
+}
+
+/// As [`one_line`], but line ends and tabs stay.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    spell_out(text, |c| (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{fffe}' | '\u{ffff}'))
+}
+
+fn spell_out(text: &str, unsafe_char: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&unsafe_char) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if unsafe_char(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+    }
+    Cow::Owned(safe)
+}
+
+/// `text` as the content or a quoted attribute of an XML, SVG or HTML element.
+pub(crate) fn xml(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in printable(text).chars() {
+        match c {
+            '&' => escaped.push_str("&amp;"),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '"' => escaped.push_str("&quot;"),
+            '\'' => escaped.push_str("&#39;"),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// `text` as one word of a shell command that is shown to the user.
+pub(crate) fn shell_word(text: &str) -> String {
+    let text = one_line(text);
+    let bare = |c: char| c.is_ascii_alphanumeric() || "+,-./:@_".contains(c);
+    if !text.is_empty() && text.chars().all(bare) {
+        return text.into_owned();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// `1,234,567`.
+pub(crate) fn thousands(number: u64) -> String {
+    let digits = number.to_string();
+    let mut grouped = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            grouped.push(',');
+        }
+        grouped.push(digit);
+    }
+    grouped
+}
+
+/// `1 test`, `2,000 tests`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hostile_text_stays_text() {
+        assert_eq!(one_line("a\n\x1b[2Jb"), r"a\n\u{1b}[2Jb");
+        assert_eq!(xml("</script>\"'&\0\n"), "&lt;/script&gt;&quot;&#39;&amp;\\u{0}\n");
+        assert_eq!(shlex::split(&shell_word("it's $(x) `y`")).unwrap(), ["it's $(x) `y`"]);
+        assert_eq!(shell_word("tests/2+2w.yaml"), "tests/2+2w.yaml");
+    }
+
+    #[test]
+    fn numbers_are_grouped() {
+        assert_eq!([0, 999, 1000, 1_234_567].map(thousands), ["0", "999", "1,000", "1,234,567"]);
+        assert_eq!([counted(1, "run"), counted(20, "run")], ["1 run", "20 runs"]);
+    }
+}
