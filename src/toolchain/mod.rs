@@ -1,1 +1,74 @@
-//! C compilers, and the cache of their builds.
+//! C compilers, the tools beside them, and the cache of their builds.
+
+mod build;
+mod cache;
+mod compiler;
+mod error;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+pub(crate) use build::{Build, Link};
+pub(crate) use cache::Cache;
+pub(crate) use compiler::{Compiler, Family};
+pub(crate) use error::Error;
+pub(crate) use search::{emulator, objdump};
+
+use crate::arch::Arch;
+use crate::process::quote;
+
+/// A compiler with the flags for one architecture.
+#[derive(Clone, Debug)]
+pub(crate) struct Toolchain {
+    pub arch: Arch,
+    pub compiler: Arc<Compiler>,
+    /// The user's flags, after `-O2` unless they name a level.
+    pub cflags: Vec<String>,
+    pub cache: Cache,
+}
+
+impl Toolchain {
+    /// `cc` is as for [`Compiler::named`]. Without it, the first compiler found is taken.
+    pub(crate) fn new(arch: Arch, cc: Option<&str>, cflags: &[String]) -> Result<Toolchain, Error> {
+        let compiler = match cc {
+            Some(cc) => Compiler::named(cc, arch.isa())?,
+            None => Compiler::first(arch.isa())?,
+        };
+        Toolchain::with_compiler(arch, compiler, cflags)
+    }
+
+    pub(crate) fn with_compiler(
+        arch: Arch,
+        compiler: Arc<Compiler>,
+        cflags: &[String],
+    ) -> Result<Toolchain, Error> {
+        let level = (!cflags.iter().any(|flag| flag.starts_with("-O"))).then(|| "-O2".to_owned());
+        let cflags = level.into_iter().chain(cflags.iter().cloned()).collect();
+        Ok(Toolchain { arch, compiler, cflags, cache: Cache::open()? })
+    }
+
+    /// As reports name it: `gcc 12.2.0 -O2`.
+    pub(crate) fn label(&self) -> String {
+        format!("{} {}", self.compiler, self.cflags.iter().map(|flag| readable(flag)).join(" "))
+    }
+
+    /// What the architecture's name asks for, then the user's flags, which therefore win.
+    pub(crate) fn flags(&self) -> Vec<String> {
+        let asked: &[&str] = match self.arch {
+            Arch::X86_64 | Arch::Riscv64 => &[],
+            Arch::Aarch64 => &["-mno-outline-atomics"],
+            Arch::Aarch64Lse => &["-march=armv8-a+lse"],
+            Arch::Aarch64Outline => &["-moutline-atomics"],
+        };
+        asked.iter().map(|&flag| flag.to_owned()).chain(self.cflags.iter().cloned()).collect()
+    }
+}
+
+/// Quotes a flag only where a reader could not tell its end.
+fn readable(flag: &str) -> String {
+    if flag.contains(char::is_whitespace) { quote(flag) } else { flag.to_owned() }
+}
