@@ -1,0 +1,34 @@
+name: compare-exchange-handover
+about: >-
+  `compare_exchange` both releases and acquires: the plain reads and writes before one call are
+  complete for the thread whose call comes next.
+tags: [contract, full-barrier]
+shared:
+  narrow: atomic u32
+  wide: atomic u64
+  narrow_data: plain u32
+  narrow_reply: plain u32
+  wide_data: plain u32
+  wide_reply: plain u32
+threads:
+  a: |
+    early = narrow_reply;
+    narrow_data = 42;
+    expected = 0;
+    compare_exchange(narrow, expected, 1);
+    expected = 1;
+    if (compare_exchange(wide, expected, 2)) {
+      assert(wide_data == 42);
+      wide_reply = 1;
+    }
+  b: |
+    early = wide_reply;
+    wide_data = 42;
+    expected = 0;
+    compare_exchange(wide, expected, 1);
+    expected = 1;
+    if (compare_exchange(narrow, expected, 2)) {
+      assert(narrow_data == 42);
+      narrow_reply = 1;
+    }
+forbid: a.early == 1 || b.early == 1

@@ -1,0 +1,16 @@
+name: exchange-before
+about: >-
+  `exchange` is a full barrier, so it waits for an earlier store: of two threads that each write a
+  word and then use it on the other's, one finds the write.
+tags: [contract, full-barrier]
+shared:
+  narrow: atomic u32
+  wide: atomic u64
+threads:
+  a: |
+    write(narrow, 7);
+    seen = exchange(wide, 1);
+  b: |
+    write(wide, 7);
+    seen = exchange(narrow, 1);
+forbid: a.seen == 0 && b.seen == 0

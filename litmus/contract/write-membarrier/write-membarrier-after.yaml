@@ -1,0 +1,16 @@
+name: write-membarrier-after
+about: >-
+  `write_membarrier` is a full barrier, so a later load waits for its store: of two threads that
+  each change a word and then load the other's, one sees the change.
+tags: [contract, full-barrier]
+shared:
+  narrow: atomic u32
+  wide: atomic u64
+threads:
+  a: |
+    write_membarrier(narrow, 1);
+    seen = atomic_load(wide, relaxed);
+  b: |
+    write_membarrier(wide, 1);
+    seen = atomic_load(narrow, relaxed);
+forbid: a.seen == 0 && b.seen == 0

@@ -1,0 +1,36 @@
+name: write-membarrier-as-fence
+about: >-
+  `write_membarrier` is a full barrier, so it can stand in for the barriers on both sides of a flag
+  that guards plain data.
+tags: [contract, full-barrier]
+shared:
+  narrow: atomic u32
+  wide: atomic u64
+  a_flag: atomic u32
+  b_flag: atomic u32
+  a_data: plain u32
+  a_reply: plain u32
+  b_data: plain u32
+  b_reply: plain u32
+threads:
+  a: |
+    early = a_reply;
+    a_data = 42;
+    write_membarrier(narrow, 1);
+    atomic_store(a_flag, 1, relaxed);
+    if (atomic_load(b_flag, relaxed)) {
+      write_membarrier(narrow, 1);
+      assert(b_data == 42);
+      b_reply = 1;
+    }
+  b: |
+    early = b_reply;
+    b_data = 42;
+    write_membarrier(wide, 1);
+    atomic_store(b_flag, 1, relaxed);
+    if (atomic_load(a_flag, relaxed)) {
+      write_membarrier(wide, 1);
+      assert(a_data == 42);
+      a_reply = 1;
+    }
+forbid: a.early == 1 || b.early == 1
