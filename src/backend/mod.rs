@@ -1,1 +1,68 @@
-//! Backends: what each portable operation is.
+//! Backends: what each portable operation is, in primitives or in a header's own C.
+
+mod built_in;
+mod c_section;
+mod cycles;
+mod file;
+mod known;
+mod load;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use c_section::{CSection, Spelling};
+pub(crate) use file::schema;
+pub(crate) use known::{Case, Known};
+
+use crate::arch::Arch;
+use crate::input::Source;
+use crate::lang::Definition;
+use crate::program::{Operation, Width};
+
+/// A backend with everything that it inherits.
+#[derive(Clone, Debug)]
+pub(crate) struct Backend {
+    /// Any text at all, like `about`.
+    pub name: String,
+    pub about: String,
+    /// Its own file, and then each that it extends. [`Backend::from_sources`] builds it again from them.
+    pub sources: Vec<Source>,
+    /// It is embedded in the binary.
+    pub built_in: bool,
+    pub flag: Flag,
+    /// Its own entries: they are not inherited.
+    pub known: Vec<Known>,
+    /// It has no `ops` beneath its C, so only `compiled` and `hardware` can judge it.
+    pub wraps_header: bool,
+    definitions: BTreeMap<Operation, Arc<Definition>>,
+    c: BTreeMap<Arch, CSection>,
+}
+
+/// How a flag is kept in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Flag {
+    /// The size of a flag.
+    pub width: Width,
+    /// The value of a flag that is free. Any other means taken.
+    pub free: u64,
+}
+
+impl Default for Flag {
+    fn default() -> Flag {
+        Flag { width: Width::U32, free: 0 }
+    }
+}
+
+impl Backend {
+    /// The operation in primitives and other operations, if the backend has it. No definition reaches
+    /// itself. Every backend has `add_fetch`, `sub_fetch` and `monotonic_advance`, composed from the rest.
+    pub(crate) fn definition(&self, operation: Operation) -> Option<&Definition> {
+        self.definitions.get(&operation).map(Arc::as_ref)
+    }
+
+    /// The `c:` section as it applies to one architecture. A spelling there wins over a definition.
+    pub(crate) fn c(&self, arch: Arch) -> &CSection {
+        &self.c[&arch]
+    }
+}

@@ -1,1 +1,11 @@
-//! Reading users' files: text, YAML and errors that point into them.
+//! Users' files: reading and decoding them, and pointing at what is wrong in them.
+
+mod error;
+pub(crate) mod limits;
+mod source;
+mod suggest;
+pub(crate) mod yaml;
+
+pub(crate) use error::{ErrorKind, InputError};
+pub(crate) use source::{Position, Source, Span};
+pub(crate) use suggest::{nearest, suggestion};
