@@ -18,11 +18,27 @@ pub(crate) struct Options {
     /// Explore only one of the executions that differ by swapping identical threads. It changes the
     /// counts, and never the outcomes.
     pub symmetry: bool,
+    pub dependencies: Dependencies,
+}
+
+/// Whether a dependency through registers orders accesses, on the machines where it can.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dependencies {
+    Kept,
+    /// As if a compiler had removed them. What this finds is real under that assumption, but it may
+    /// miss some: only one read of an execution has its value guessed.
+    Removed,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { unroll: DEFAULT_UNROLL, deadline: None, first_failure: false, symmetry: true }
+        Options {
+            unroll: DEFAULT_UNROLL,
+            deadline: None,
+            first_failure: false,
+            symmetry: true,
+            dependencies: Dependencies::Kept,
+        }
     }
 }
 
@@ -44,6 +60,8 @@ pub(crate) struct Outcome {
     pub values: Vec<u64>,
     /// The executions that end in it.
     pub count: u64,
+    /// Whether one of them has a data race.
+    pub racy: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -157,6 +157,14 @@ impl Order {
         matches!(self, Order::Release | Order::AcqRel | Order::SeqCst)
     }
 
+    /// The annotations on the load and on the store of an [`RmwForm::ExclusiveLoop`] with this order.
+    pub(crate) fn exclusive_pair(self) -> (Order, Order) {
+        (
+            Order::from_halves(self.acquires(), self == Order::SeqCst),
+            Order::from_halves(false, self.releases()),
+        )
+    }
+
     /// The annotation with these two halves.
     pub(crate) fn from_halves(acquire: bool, release: bool) -> Order {
         match (acquire, release) {

@@ -4,11 +4,13 @@
 //! [`Program`]. What its orders and fences mean is up to the memory model that it is run under.
 
 mod condition;
+mod flow;
 mod instruction;
 mod operation;
 mod value;
 
 pub(crate) use condition::{Condition, Observable, Observed};
+pub(crate) use flow::{Flow, Loop};
 pub(crate) use instruction::{
     Accesses, Address, Fault, Fence, Instruction, Op, Order, Origin, RmwForm, RmwOp,
 };

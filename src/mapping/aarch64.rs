@@ -1,0 +1,70 @@
+//! C11 on AArch64, with exclusive loops or with LSE.
+
+use super::{Lowering, either_order};
+use crate::program::{Accesses, Fence, Op, Order, RmwForm, RmwOp, Width};
+
+pub(super) fn lower(op: Op, form: RmwForm) -> Option<Lowering> {
+    Some(match op {
+        Op::Load { dst, address, width, order } => {
+            let name = if order.acquires() { "ldar" } else { "ldr" };
+            let order = Order::from_halves(order.acquires(), false);
+            Lowering::single(Op::Load { dst, address, width, order }, format!("{name}{}", size(width)))
+        }
+        Op::Store { src, address, width, order } => {
+            let name = if order.releases() { "stlr" } else { "str" };
+            let order = Order::from_halves(false, order.releases());
+            Lowering::single(Op::Store { src, address, width, order }, format!("{name}{}", size(width)))
+        }
+        Op::Rmw { dst, op, operand, address, width, order, .. } => {
+            let order = Order::from_halves(order.acquires(), order.releases());
+            let text = read_modify_write(lse_name(op), "", order, width, form);
+            Lowering::single(Op::Rmw { dst, op, operand, address, width, order, form }, text)
+        }
+        Op::Cas { dst, expected, new, address, width, order, failure, .. } => {
+            let order = either_order(order, failure);
+            let order = Order::from_halves(order.acquires(), order.releases());
+            let failure = Order::from_halves(order.acquires(), false);
+            let text = read_modify_write("cas", "b.ne; ", order, width, form);
+            Lowering::single(Op::Cas { dst, expected, new, address, width, order, failure, form }, text)
+        }
+        Op::Fence(Fence::Thread(Order::Plain | Order::Relaxed)) => Lowering::NOTHING,
+        Op::Fence(Fence::Thread(Order::Acquire | Order::AcquirePc)) => {
+            let fence = Fence::Barrier { before: Accesses::Reads, after: Accesses::All };
+            Lowering::single(Op::Fence(fence), "dmb ishld")
+        }
+        Op::Fence(Fence::Thread(_)) => Lowering::single(Op::Fence(Fence::FULL), "dmb ish"),
+        _ => return None,
+    })
+}
+
+fn read_modify_write(lse_name: &str, exit: &str, order: Order, width: Width, form: RmwForm) -> String {
+    let a = if order.acquires() { "a" } else { "" };
+    let l = if order.releases() { "l" } else { "" };
+    let size = size(width);
+    match form {
+        RmwForm::Single => format!("{lse_name}{a}{l}{size}"),
+        RmwForm::ExclusiveLoop => format!("ld{a}xr{size}; {exit}st{l}xr{size}; cbnz"),
+    }
+}
+
+fn lse_name(op: RmwOp) -> &'static str {
+    match op {
+        RmwOp::Exchange => "swp",
+        RmwOp::Add | RmwOp::Sub => "ldadd",
+        RmwOp::And | RmwOp::AndNot => "ldclr",
+        RmwOp::Or => "ldset",
+        RmwOp::Xor => "ldeor",
+        RmwOp::Min => "ldumin",
+        RmwOp::Max => "ldumax",
+        RmwOp::SignedMin => "ldsmin",
+        RmwOp::SignedMax => "ldsmax",
+    }
+}
+
+fn size(width: Width) -> &'static str {
+    match width {
+        Width::U8 => "b",
+        Width::U16 => "h",
+        Width::U32 | Width::U64 => "",
+    }
+}
