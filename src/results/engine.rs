@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use super::{Hardware, Outcomes};
+use super::{Hardware, Outcomes, Statistics};
 
 /// A way to judge a test.
 #[derive(
@@ -71,6 +71,7 @@ pub(crate) enum Status {
 pub(crate) struct EngineResult {
     pub engine: Engine,
     pub status: Status,
+    #[serde(default)]
     pub outcomes: Arc<Outcomes>,
     /// Why it was skipped or cut short, and what to do about that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -88,8 +89,14 @@ pub(crate) struct EngineResult {
     pub compiler: Option<Compiler>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The `why` of the `known` entry that covers this engine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
     #[serde(flatten)]
     pub hardware: Option<Box<Hardware>>,
+    /// What the hardware's counts are worth.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statistics: Option<Statistics>,
 }
 
 impl EngineResult {
@@ -104,7 +111,9 @@ impl EngineResult {
             executions: None,
             compiler: None,
             notes: Vec::new(),
+            known: None,
             hardware: None,
+            statistics: None,
         }
     }
 
@@ -114,6 +123,17 @@ impl EngineResult {
 
     pub(crate) fn inconclusive(engine: Engine, reason: impl Into<String>) -> EngineResult {
         EngineResult { reason: Some(reason.into()), ..EngineResult::new(engine, Status::Inconclusive) }
+    }
+
+    /// Whether its outcomes are all that there are.
+    pub(crate) fn is_exhaustive(&self) -> bool {
+        self.engine.is_complete()
+            && matches!(self.status, Status::Ok | Status::Broken)
+            && self.reason.is_none()
+    }
+
+    pub(crate) fn is_emulated(&self) -> bool {
+        self.hardware.as_ref().is_some_and(|hardware| hardware.emulated)
     }
 }
 

@@ -89,6 +89,29 @@ impl Outcomes {
         })
     }
 
+    /// The same table with its columns in the order of `names`, if those are its names.
+    pub(crate) fn ordered_as(&self, names: &Arc<[String]>) -> Option<Outcomes> {
+        let column = |name: &String| self.names.iter().position(|own| own == name);
+        let columns: Vec<usize> =
+            names.iter().map(column).collect::<Option<_>>().or((self.rows == 0).then(Vec::new))?;
+        let reorder =
+            |row: Outcome| Outcome { values: columns.iter().map(|&at| row.values[at]).collect(), ..row };
+        Some(Outcomes::new(Arc::clone(names), self.iter().map(reorder)))
+    }
+
+    /// The counts of two tables with the same names, added up.
+    pub(crate) fn plus(&self, other: &Outcomes) -> Outcomes {
+        let rows = self.iter().chain(other.iter()).sorted_by(|a, b| a.values.cmp(&b.values));
+        let rows = rows.coalesce(|a, b| {
+            if a.values == b.values {
+                Ok(Outcome { count: a.count.saturating_add(b.count), ..a })
+            } else {
+                Err((a, b))
+            }
+        });
+        Outcomes::new(Arc::clone(&self.names), rows)
+    }
+
     /// `a.r=0, b.r=1`.
     pub(crate) fn describe(&self, values: &[u64]) -> String {
         self.names.iter().zip(values).map(|(name, value)| format!("{name}={value}")).join(", ")

@@ -1,0 +1,244 @@
+//! From what each engine found to one verdict, and the notes that qualify it.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantArray};
+
+use super::{Engine, EngineResult, Status, TestResult};
+
+/// What the engines found together. The worst comes first.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Display,
+    VariantArray,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The test can fail on this architecture; or in C11, when no architecture's model ran.
+    Broken,
+    /// A complete engine was cut short.
+    Inconclusive,
+    /// C11 allows a failure but this architecture's code does not: another compiler or CPU may.
+    Fragile,
+    /// A complete engine finished and found no failure.
+    Ok,
+    /// Only incomplete engines ran, and saw no failure.
+    Unseen,
+    /// Nothing could run.
+    Skipped,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Note {
+    pub kind: NoteKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum NoteKind {
+    /// Something in the test's file is suspect.
+    Warning,
+    /// The `ok` of `isa` needs a dependency, which a compiler may remove.
+    Dependency,
+    /// The `ok` is about C11, and no architecture's model ran.
+    C11Only,
+    /// The standard mapping is correct, and a real compiler's code is not.
+    Compiler,
+    /// A real machine showed what the model of the same code forbids.
+    Contradiction,
+}
+
+impl TestResult {
+    /// Works out all that follows from `engines`. It can be called again after they change.
+    pub(super) fn judge(&mut self) {
+        for result in &mut self.engines {
+            result.statistics = result.hardware.as_ref().and_then(|hardware| hardware.statistics());
+        }
+        self.verdict = self.first_verdict_that_matches();
+        self.known = self.deciding_failures().next().is_some()
+            && self.deciding_failures().all(|failure| failure.known.is_some());
+        let compiled = self.ran(Engine::Compiled).next().is_some();
+        let derived = [self.c11_only(), self.compiler_at_fault()].into_iter().flatten();
+        let derived =
+            derived.chain(self.ran(Engine::Hardware).filter_map(|run| self.contradiction(run))).collect_vec();
+        self.notes.retain(|note| match note.kind {
+            NoteKind::Warning => true,
+            NoteKind::Dependency => !compiled && self.verdict != Verdict::Broken,
+            NoteKind::C11Only | NoteKind::Compiler | NoteKind::Contradiction => false,
+        });
+        self.notes.extend(derived);
+    }
+
+    /// The engines whose failure makes it broken or fragile.
+    pub(crate) fn deciding_failures(&self) -> impl Iterator<Item = &EngineResult> {
+        let machine_only = self.verdict == Verdict::Broken && self.machine_model_ran();
+        let failed = matches!(self.verdict, Verdict::Broken | Verdict::Fragile);
+        self.engines.iter().filter(move |result| {
+            failed
+                && result.status == Status::Broken
+                && (!machine_only || result.engine.judges_machine_code())
+        })
+    }
+
+    fn machine_model_ran(&self) -> bool {
+        self.ran(Engine::Isa).chain(self.ran(Engine::Compiled)).next().is_some()
+    }
+
+    fn first_verdict_that_matches(&self) -> Verdict {
+        let any = |status: Status, of: fn(Engine) -> bool| {
+            self.engines.iter().any(|result| result.status == status && of(result.engine))
+        };
+        let failed = any(Status::Broken, |_| true);
+        if any(Status::Broken, Engine::judges_machine_code) || (failed && !self.machine_model_ran()) {
+            Verdict::Broken
+        } else if any(Status::Inconclusive, Engine::is_complete) {
+            Verdict::Inconclusive
+        } else if failed {
+            Verdict::Fragile
+        } else if any(Status::Ok, Engine::is_complete) {
+            Verdict::Ok
+        } else if any(Status::Inconclusive, |engine| engine == Engine::Hardware) {
+            Verdict::Inconclusive
+        } else if self.engines.iter().any(|result| result.status == Status::Ok || result.executions > Some(0))
+        {
+            Verdict::Unseen
+        } else if any(Status::Inconclusive, |_| true) {
+            // The run ended before anything looked at this test.
+            Verdict::Inconclusive
+        } else {
+            Verdict::Skipped
+        }
+    }
+
+    fn c11_only(&self) -> Option<Note> {
+        (self.verdict == Verdict::Ok && self.answer.is_none() && !self.machine_model_ran()).then(|| Note {
+            kind: NoteKind::C11Only,
+            message: "ok is about C11 only: RC11 forbids load buffering, which Arm and RISC-V allow. \
+                      Add --engine isa to judge the architecture"
+                .to_owned(),
+        })
+    }
+
+    fn compiler_at_fault(&self) -> Option<Note> {
+        let passed = |engine| self.ran(engine).any(|result| result.status == Status::Ok);
+        let broken = self.ran(Engine::Compiled).filter(|result| result.status == Status::Broken);
+        let labels = broken.filter_map(|result| result.compiler.as_ref()).map(|cc| &cc.label).join(", ");
+        let c11_failed = self.ran(Engine::C11).any(|result| result.status == Status::Broken);
+        let licence = if c11_failed { ", which C11 permits here" } else { "" };
+        (passed(Engine::Isa) && !labels.is_empty()).then(|| Note {
+            kind: NoteKind::Compiler,
+            message: format!(
+                "the compiler is the cause: the standard mapping passes, and {labels} emitted weaker code{licence}"
+            ),
+        })
+    }
+
+    fn contradiction(&self, run: &EngineResult) -> Option<Note> {
+        let same_code = |model: &&EngineResult| match (&model.compiler, &run.compiler) {
+            (Some(a), Some(b)) => a.label == b.label && a.version == b.version,
+            _ => false,
+        };
+        let model = self.ran(Engine::Compiled).filter(|model| model.is_exhaustive()).find(same_code)?;
+        let allowed: HashSet<Vec<u64>> = model.outcomes.iter().map(|outcome| outcome.values).collect();
+        // An iteration that faults or hangs has no outcome in the model.
+        let all_have_outcomes =
+            model.failures.iter().all(|failure| failure.kind == super::FindingKind::Forbidden);
+        let stray =
+            run.outcomes.iter().find(|outcome| all_have_outcomes && !allowed.contains(&outcome.values));
+        let seen = match stray {
+            Some(outcome) => run.outcomes.describe(&outcome.values),
+            None if run.status == Status::Broken && model.status == Status::Ok => "a failure".to_owned(),
+            None => return None,
+        };
+        let machine = &run.hardware.as_ref()?.machine.name;
+        let suspect = if run.is_emulated() { "emulator" } else { "CPU" };
+        Some(Note {
+            kind: NoteKind::Contradiction,
+            message: format!(
+                "HARDWARE CONTRADICTS THE MODEL: {machine} showed {seen}, which the model of the same \
+                 code forbids. Either the model or the {suspect} is wrong"
+            ),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::examples::{engine, hardware, result};
+    use super::Engine::{C11, Compiled, Hardware, Isa, Loom, Shuttle};
+    use super::Status::{Broken, Inconclusive, Ok, Skipped};
+    use super::*;
+
+    fn judged(engines: impl IntoIterator<Item = EngineResult>) -> TestResult {
+        let mut result = result(engines);
+        result.judge();
+        result
+    }
+
+    #[test]
+    fn the_first_row_that_matches_is_the_verdict() {
+        let cases: &[(&[(Engine, Status)], Verdict)] = &[
+            (&[(C11, Ok), (Isa, Broken)], Verdict::Broken),
+            (&[(C11, Inconclusive), (Isa, Ok), (Compiled, Broken)], Verdict::Broken),
+            (&[(Isa, Ok), (Hardware, Broken)], Verdict::Broken),
+            (&[(C11, Broken), (Isa, Skipped), (Hardware, Ok)], Verdict::Broken),
+            (&[(C11, Inconclusive), (Shuttle, Broken)], Verdict::Broken),
+            (&[(C11, Broken), (Isa, Inconclusive)], Verdict::Inconclusive),
+            (&[(C11, Inconclusive), (Isa, Ok)], Verdict::Inconclusive),
+            (&[(Compiled, Ok), (Compiled, Inconclusive)], Verdict::Inconclusive),
+            (&[(Loom, Ok), (Hardware, Inconclusive)], Verdict::Inconclusive),
+            (&[(C11, Broken), (Isa, Ok)], Verdict::Fragile),
+            (&[(Loom, Broken), (Compiled, Ok)], Verdict::Fragile),
+            (&[(C11, Ok), (Isa, Ok), (Loom, Inconclusive)], Verdict::Ok),
+            (&[(Loom, Inconclusive)], Verdict::Unseen),
+            (&[(C11, Skipped), (Hardware, Ok)], Verdict::Unseen),
+            (&[(C11, Skipped), (Loom, Skipped)], Verdict::Skipped),
+        ];
+        for (engines, verdict) in cases {
+            assert_eq!(
+                judged(engines.iter().map(|&(e, status)| engine(e, status))).verdict,
+                *verdict,
+                "{engines:?}"
+            );
+        }
+        assert_eq!(judged([EngineResult::inconclusive(Loom, "interrupted")]).verdict, Verdict::Inconclusive);
+    }
+
+    #[test]
+    fn a_failure_is_known_only_if_every_engine_behind_it_is() {
+        let known = |e| EngineResult { known: Some("why".into()), ..engine(e, Broken) };
+        assert!(judged([engine(C11, Broken), known(Isa)]).known);
+        assert!(!judged([known(C11), engine(Isa, Broken)]).known);
+        assert!(!judged([known(Isa), engine(Compiled, Broken)]).known);
+        assert!(!judged([EngineResult { status: Ok, ..known(Isa) }]).known);
+    }
+
+    #[test]
+    fn notes_name_the_culprit() {
+        let kinds =
+            |engines: &[EngineResult]| judged(engines.to_vec()).notes.iter().map(|n| n.kind).collect_vec();
+        assert_eq!(kinds(&[engine(C11, Ok)]), [NoteKind::C11Only]);
+        assert_eq!(kinds(&[engine(C11, Ok), engine(Isa, Ok)]), []);
+        assert_eq!(kinds(&[engine(Isa, Ok), engine(Compiled, Broken)]), [NoteKind::Compiler]);
+        assert_eq!(kinds(&[engine(Isa, Broken), engine(Compiled, Broken)]), []);
+        assert_eq!(kinds(&[engine(Compiled, Ok), hardware(1, 20)]), [NoteKind::Contradiction]);
+        assert_eq!(kinds(&[engine(Compiled, Ok), hardware(0, 20)]), []);
+        assert_eq!(kinds(&[engine(Compiled, Broken), hardware(1, 20)]), []);
+    }
+}
