@@ -1,0 +1,32 @@
+//! How much running a test gets.
+
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    /// Fresh processes for each test, and as many for its control.
+    pub runs: u32,
+    /// For all the runs of one test. With neither this nor `iterations`, a run takes a few milliseconds.
+    pub time: Option<Duration>,
+    /// For each run.
+    pub iterations: Option<u64>,
+    pub seed: u64,
+    /// The CPU time that every unfinished thread must spend in one iteration for it to be a hang.
+    pub hang_time: Duration,
+    /// What has not finished by then is inconclusive.
+    pub deadline: Option<Instant>,
+}
+
+/// With a fresh seed, short enough to be typed back.
+impl Default for Budget {
+    fn default() -> Budget {
+        Budget {
+            runs: 20,
+            time: None,
+            iterations: None,
+            seed: fastrand::u32(..).into(),
+            hang_time: Duration::from_secs(1),
+            deadline: None,
+        }
+    }
+}

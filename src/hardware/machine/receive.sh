@@ -1,0 +1,23 @@
+#!/bin/sh
+# Usage: receive.sh SIZE RUNNER [ARGUMENT]...
+#
+# Reads a program of SIZE bytes from standard input, runs it and removes it. RUNNER is the quoted words
+# to put before it. When the input ends, the sender is gone or has lost interest, and the program is
+# stopped. Each line here is a whole command, because they are sent joined by semicolons.
+size=$1 runner=$2
+shift 2
+folder=$(mktemp -d "${TMPDIR:-/tmp}/litmus.XXXXXX") || exit 125
+trap 'rm -rf "$folder"' EXIT
+trap 'kill -9 $job; exit 125' HUP INT PIPE TERM
+program=$folder/program
+head -c "$size" >"$program" || exit 125
+[ "$(($(wc -c <"$program")))" -eq "$size" ] || { echo "the program arrived cut short" >&2; exit 125; }
+chmod 700 "$program" || exit 125
+eval "set -- $runner \"\$program\" \"\$@\""
+exec 3<&0
+"$@" 3<&- & job=$!
+{ cat; kill "$job"; sleep 1; kill -9 "$job"; } <&3 >/dev/null 2>&1 & watcher=$!
+wait "$job"
+status=$?
+kill -9 "$watcher" 2>/dev/null
+exit "$status"
