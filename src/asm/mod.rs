@@ -5,17 +5,26 @@
 //! register numbers of their instruction set's module, and the [`SCRATCH`] registers, which hold
 //! nothing from one instruction to the next.
 
-pub(crate) mod aarch64;
-pub(crate) mod riscv64;
-pub(crate) mod x86;
+mod aarch64;
+mod emitter;
+mod flags;
+mod lanes;
+mod riscv64;
+#[cfg(test)]
+mod tests;
+mod text;
+mod x86;
 
 use std::ops::Range;
 
 use crate::arch::Isa;
-use crate::program::{Op, Operand, Reg};
+use crate::program::{Op, Operand, Reg, Width};
+use emitter::Emitter;
+use text::Line;
+pub(crate) use text::integer;
 
 /// Every register that a decoder uses is below this.
-pub(crate) const REGISTERS: u32 = 160;
+pub(crate) const REGISTERS: u32 = 256;
 pub(crate) const SCRATCH: Range<u32> = 128..REGISTERS;
 
 /// A way to write instructions. Case does not matter, but in labels and symbols.
@@ -88,14 +97,70 @@ pub(crate) enum DecodeError {
     Operand { mnemonic: String, expected: &'static str },
 }
 
+/// A [`DecodeError`] that does not yet name its instruction.
+#[derive(Clone, Copy, Debug)]
+enum Problem {
+    Unknown,
+    System,
+    NotModelled(&'static str),
+    Expected(&'static str),
+}
+
+impl Problem {
+    fn operands(count: usize) -> Problem {
+        Problem::Expected(
+            ["no operand", "one operand", "two operands", "three operands", "four operands"][count],
+        )
+    }
+}
+
+type Decoded<T> = Result<T, Problem>;
+
 /// Appends what the instruction does to `ops`. After an error, `ops` is as it was.
 pub(crate) fn decode<'t>(
-    _syntax: Syntax,
+    syntax: Syntax,
     text: &'t str,
-    _site: Site<'_>,
-    _ops: &mut Vec<Op>,
+    site: Site<'_>,
+    ops: &mut Vec<Op>,
 ) -> Result<Flow<'t>, DecodeError> {
-    Err(DecodeError::Unknown { mnemonic: text.to_owned() })
+    let start = ops.len();
+    let line = Line::split(syntax, text, &site);
+    let emitter = &mut Emitter::new(ops, site);
+    let flow = match syntax {
+        Syntax::Aarch64 => aarch64::decode(emitter, &line),
+        Syntax::Riscv64 => riscv64::decode(emitter, &line),
+        Syntax::X86Att | Syntax::X86Intel => x86::decode(emitter, &line, syntax),
+    };
+    flow.map_err(|problem| {
+        ops.truncate(start);
+        let mnemonic = line.written.to_owned();
+        match problem {
+            Problem::Unknown => DecodeError::Unknown { mnemonic },
+            Problem::System => DecodeError::System { mnemonic },
+            Problem::NotModelled(why) => DecodeError::NotModelled { mnemonic, why },
+            Problem::Expected(expected) => DecodeError::Operand { mnemonic, expected },
+        }
+    })
+}
+
+/// The general register with this name, and how much of it the name covers. A zero register has a
+/// number too, which no instruction reads or writes.
+pub(crate) fn register(syntax: Syntax, name: &str) -> Option<(Reg, Width)> {
+    match syntax {
+        Syntax::Aarch64 => aarch64::register(name),
+        Syntax::Riscv64 => riscv64::register(name).map(|reg| (reg, Width::U64)),
+        Syntax::X86Att | Syntax::X86Intel => x86::register(name),
+    }
+}
+
+/// The name that herd7 prints for a general register.
+pub(crate) fn register_name(syntax: Syntax, reg: Reg) -> String {
+    match syntax {
+        Syntax::Aarch64 => aarch64::register_name(reg),
+        Syntax::Riscv64 => format!("x{}", reg.0),
+        Syntax::X86Att => x86::register_name(reg, Width::U64).to_owned(),
+        Syntax::X86Intel => x86::register_name(reg, Width::U32).to_ascii_uppercase(),
+    }
 }
 
 /// The registers of the C calling convention.

@@ -1,11 +1,216 @@
-//! x86. Registers 0 to 15 are in the order of their encoding: `rax`, `rcx`, `rdx`, `rbx`, `rsp`, ….
+//! x86: the integer instructions, and the SSE ones that copy integers. Registers 0 to 15 are in the
+//! order of their encoding: `rax`, `rcx`, `rdx`, `rbx`, `rsp` and so on.
+//!
+//! x86-TSO has no use for dependencies, so the ops have whichever are convenient.
 
-use super::Convention;
-use crate::program::Reg;
+mod arithmetic;
+mod atomic;
+mod bits;
+mod operand;
+mod vector;
+
+use super::emitter::Emitter;
+use super::flags::{CARRY, Condition, Test};
+use super::text::Line;
+use super::{Convention, Decoded, Flow, Problem, Syntax, Target};
+use crate::program::Operand::Const;
+use crate::program::Width::{U8, U16, U32, U64};
+use crate::program::{Address, BinOp, Fence, Op, Operand, Order, Reg, Width};
+use operand::{Operands, Place, RAX, RBP, RDX, RSP};
+pub(super) use operand::{register, register_name};
 
 pub(super) const CONVENTION: Convention = Convention {
-    stack_pointer: Reg(4),
+    stack_pointer: RSP,
     link: None,
     arguments: &[Reg(7), Reg(6), Reg(2), Reg(1), Reg(8), Reg(9)],
-    result: Reg(0),
+    result: RAX,
 };
+
+const NOT_LOCKABLE: Problem = Problem::Expected("no `lock`, or a destination in memory that it can lock");
+
+/// Decodes one family of instructions, given the mnemonic without its size.
+type Family = fn(&mut Emitter, &str, &Operands) -> Decoded<()>;
+
+pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>, syntax: Syntax) -> Decoded<Flow<'t>> {
+    let name = line.mnemonic.as_str();
+    if line.operands.iter().any(|text| text.starts_with("%xmm")) {
+        let operands = Operands::parse(e, line, syntax, None)?;
+        return vector::decode(e, name, &operands).map(|()| Flow::Next);
+    }
+    let Some((stem, size, family)) = find_family(name) else {
+        return if line.locked { Err(Problem::Unknown) } else { control(e, name, line, syntax) };
+    };
+    let operands = Operands::parse(e, line, syntax, size)?;
+    if line.locked && !atomic::is_lockable(stem, &operands) {
+        return Err(NOT_LOCKABLE);
+    }
+    family(e, stem, &operands).map(|()| Flow::Next)
+}
+
+/// A last letter is a size only if the whole is no mnemonic: `sub` and `shl` have none.
+fn find_family(name: &str) -> Option<(&str, Option<Width>, Family)> {
+    family(name).map(|family| (name, None, family)).or_else(|| {
+        let (stem, suffix) = name.split_at_checked(name.len().checked_sub(1)?)?;
+        Some((stem, Some(size(suffix)?), family(stem)?))
+    })
+}
+
+fn family(name: &str) -> Option<Family> {
+    Some(match name {
+        "mov" | "movabs" | "movnti" | "lea" | "push" | "pop" => transfer,
+        "movzb" | "movzw" | "movsb" | "movsw" | "movsl" | "movsxd" => widen,
+        "add" | "sub" | "and" | "or" | "xor" | "adc" | "sbb" | "cmp" | "test" | "inc" | "dec" | "neg"
+        | "not" => arithmetic::sum_or_logic,
+        "mul" | "imul" => arithmetic::multiply,
+        "div" | "idiv" => arithmetic::divide,
+        "xchg" | "xadd" => atomic::exchange,
+        "cmpxchg" => atomic::compare_and_exchange,
+        "shl" | "sal" | "shr" | "sar" | "rol" | "ror" | "shlx" | "shrx" | "sarx" | "rorx" => bits::shift,
+        "shld" | "shrd" => bits::double_shift,
+        "bt" | "bts" | "btr" | "btc" => bits::one_bit,
+        "bswap" | "popcnt" | "tzcnt" | "lzcnt" | "bsf" | "bsr" => bits::count,
+        _ if name.strip_prefix("set").or(name.strip_prefix("cmov")).and_then(condition).is_some() => {
+            conditional
+        }
+        _ => return None,
+    })
+}
+
+fn size(letter: &str) -> Option<Width> {
+    match letter {
+        "b" => Some(U8),
+        "w" => Some(U16),
+        "l" => Some(U32),
+        "q" => Some(U64),
+        _ => None,
+    }
+}
+
+fn condition(code: &str) -> Option<Condition> {
+    let (code, not) = code.strip_prefix('n').map_or((code, false), |code| (code, true));
+    let (test, negated) = match code {
+        "e" | "z" => (Test::Equal, false),
+        "b" | "c" => (Test::Below, false),
+        "ae" => (Test::Below, true),
+        "be" => (Test::BelowOrEqual, false),
+        "a" => (Test::BelowOrEqual, true),
+        "l" => (Test::Less, false),
+        "ge" => (Test::Less, true),
+        "le" => (Test::LessOrEqual, false),
+        "g" => (Test::LessOrEqual, true),
+        "s" => (Test::Negative, false),
+        "o" => (Test::Overflow, false),
+        _ => return None,
+    };
+    Some(Condition { test, negated: negated ^ not })
+}
+
+fn transfer(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded<()> {
+    let width = operands.width();
+    match (name, &operands.places[..]) {
+        ("push", [source]) => source.read(e, U64).map(|value| push(e, value)),
+        ("pop", [dst]) => {
+            let value = pop(e);
+            dst.write(e, value, U64)
+        }
+        ("lea", &[dst, Place::Memory { base, offset }]) => {
+            let address = e.with(BinOp::Add, base, offset as u64);
+            dst.write(e, address, width)
+        }
+        ("movnti", _) => Err(Problem::NotModelled("x86-TSO does not order non-temporal stores")),
+        ("mov" | "movabs", [dst, source]) => {
+            let value = source.read(e, width)?;
+            dst.write(e, value, width)
+        }
+        _ => Err(Problem::Expected("other operands")),
+    }
+}
+
+fn widen(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded<()> {
+    let ([dst, source], from) = (operands.exactly()?, size(&name[4..]).unwrap_or(U32));
+    let value = source.read(e, from)?;
+    let value = e.extend(value, from, name.starts_with("movs"));
+    dst.write(e, value, operands.width())
+}
+
+fn conditional(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded<()> {
+    let code = name.strip_prefix("set").or(name.strip_prefix("cmov"));
+    let (holds, width) = (code.and_then(condition).ok_or(Problem::Unknown)?.value(e), operands.width());
+    if name.starts_with("set") {
+        // herd's Intel syntax has no byte registers, and sets a whole word.
+        let [dst] = operands.exactly()?;
+        return dst.write(e, holds, if operands.syntax == Syntax::X86Intel { width } else { U8 });
+    }
+    let [dst, source] = operands.exactly()?;
+    let (then, otherwise) = (source.read(e, width)?, dst.read(e, width)?);
+    let value = e.select(holds, then, otherwise);
+    dst.write(e, value, width)
+}
+
+fn push(e: &mut Emitter, value: Operand) {
+    e.store(Address::Pointer { base: RSP.into(), offset: -8 }, value, U64, Order::Relaxed);
+    e.push(Op::Binary { dst: RSP, op: BinOp::Sub, lhs: RSP.into(), rhs: Const(8) });
+}
+
+fn pop(e: &mut Emitter) -> Operand {
+    let value = e.load(Address::Pointer { base: RSP.into(), offset: 0 }, U64, Order::Relaxed);
+    e.push(Op::Binary { dst: RSP, op: BinOp::Add, lhs: RSP.into(), rhs: Const(8) });
+    value
+}
+
+fn control<'t>(e: &mut Emitter, name: &str, line: &Line<'t>, syntax: Syntax) -> Decoded<Flow<'t>> {
+    match name {
+        "jmp" | "jmpq" => target(e, line, syntax).map(Flow::Jump),
+        "call" | "callq" => {
+            let ((_, next), target) = (e.position()?, target(e, line, syntax)?);
+            push(e, Const(next));
+            Ok(Flow::Call(target))
+        }
+        "ret" | "retq" => line.exactly::<0>().and(e.position()).map(|_| Flow::Return(pop(e))),
+        "ud2" | "int3" => Ok(Flow::Trap),
+        _ if let Some(holds) = name.strip_prefix('j').and_then(condition) => {
+            Ok(Flow::Branch { condition: holds.value(e), target: e.target(line.exactly::<1>()?[0])? })
+        }
+        _ => implicit(e, name).map(|()| Flow::Next),
+    }
+}
+
+fn target<'t>(e: &mut Emitter, line: &Line<'t>, syntax: Syntax) -> Decoded<Target<'t>> {
+    let [text] = line.exactly()?;
+    let Some(pointer) = text.strip_prefix('*') else { return e.target(text) };
+    let address = Place::parse(e, pointer, syntax)?.read(e, U64)?;
+    Ok(Target::Indirect(e.snapshot(address)))
+}
+
+/// The instructions whose operands, if any, do not matter.
+fn implicit(e: &mut Emitter, name: &str) -> Decoded<()> {
+    match name {
+        "mfence" => e.push(Op::Fence(Fence::FULL)),
+        // x86-TSO already keeps loads in order, and stores.
+        "lfence" | "sfence" | "pause" | "endbr64" | "nop" | "nopw" | "nopl" | "vzeroupper" => {}
+        _ if name.starts_with("prefetch") => {}
+        "clc" | "stc" => e.set(CARRY, Const((name == "stc").into())),
+        "leave" | "leaveq" => {
+            e.set(RSP, RBP.into());
+            let frame = pop(e);
+            e.set(RBP, frame);
+        }
+        "cbtw" => return spread_sign(e, U8, RAX, U16),
+        "cwtl" => return spread_sign(e, U16, RAX, U32),
+        "cltq" => return spread_sign(e, U32, RAX, U64),
+        "cwtd" => return spread_sign(e, U16, RDX, U16),
+        "cltd" | "cdq" => return spread_sign(e, U32, RDX, U32),
+        "cqto" => return spread_sign(e, U64, RDX, U64),
+        "clflush" | "clflushopt" | "clwb" | "invlpg" | "wbinvd" | "syscall" | "int" | "iretq" | "hlt"
+        | "wrmsr" | "rdmsr" => return Err(Problem::System),
+        _ => return Err(Problem::Unknown),
+    }
+    Ok(())
+}
+
+/// Extends the accumulator's low `from` in place, or fills `rdx` with its sign.
+fn spread_sign(e: &mut Emitter, from: Width, dst: Reg, width: Width) -> Decoded<()> {
+    let value = e.sign_extend(RAX.into(), from);
+    let value = e.with(BinOp::SignedShr, value, if dst == RDX { 63 } else { 0 });
+    Place::Register(dst, width).write(e, value, width)
+}

@@ -1,0 +1,271 @@
+//! Building an instruction's ops as expressions over scratch registers.
+//!
+//! Constants are folded, but a register is never dropped from an expression: `r & 0` depends on `r`.
+
+use super::text::is_name;
+use super::{Decoded, Problem, SCRATCH, Site, Target};
+use crate::program::Operand::Const;
+use crate::program::{Address, BinOp, Op, Operand, Order, Reg, RmwForm, RmwOp, Width};
+
+pub(super) struct Emitter<'o, 's> {
+    ops: &'o mut Vec<Op>,
+    site: Site<'s>,
+    next_scratch: u32,
+}
+
+impl<'o, 's> Emitter<'o, 's> {
+    pub(super) fn new(ops: &'o mut Vec<Op>, site: Site<'s>) -> Emitter<'o, 's> {
+        Emitter { ops, site, next_scratch: SCRATCH.start }
+    }
+
+    pub(super) fn push(&mut self, op: Op) {
+        self.ops.push(op);
+    }
+
+    pub(super) fn scratch(&mut self) -> Reg {
+        assert!(SCRATCH.contains(&self.next_scratch), "an instruction needs more scratch registers");
+        self.next_scratch += 1;
+        Reg(self.next_scratch - 1)
+    }
+
+    /// The result of the op that `make` builds around a fresh register.
+    pub(super) fn result(&mut self, make: impl FnOnce(Reg) -> Op) -> Operand {
+        let dst = self.scratch();
+        self.push(make(dst));
+        dst.into()
+    }
+
+    pub(super) fn set(&mut self, dst: Reg, src: Operand) {
+        if src != dst.into() {
+            self.push(Op::Move { dst, src });
+        }
+    }
+
+    /// Like `set`, for a `value` that is not used again: the op that has just made it writes `dst`.
+    pub(super) fn set_last(&mut self, dst: Reg, value: Operand) {
+        match self.ops.last_mut().and_then(destination) {
+            Some(made) if value == (*made).into() && SCRATCH.contains(&made.0) => *made = dst,
+            _ => self.set(dst, value),
+        }
+    }
+
+    /// `value` as it is now, whatever is written later in the instruction.
+    pub(super) fn snapshot(&mut self, value: Operand) -> Operand {
+        match value {
+            Operand::Reg(reg) if !SCRATCH.contains(&reg.0) => self.result(|dst| Op::Move { dst, src: value }),
+            _ => value,
+        }
+    }
+
+    pub(super) fn binary(&mut self, op: BinOp, lhs: Operand, rhs: Operand) -> Operand {
+        use BinOp::{Add, And, Or, Shl, Shr, SignedShr, Sub, Xor};
+        match (op, lhs, rhs) {
+            (_, Const(a), Const(b)) => Const(op.apply(a, b)),
+            (Add | Sub | Or | Xor | Shl | Shr | SignedShr, same, Const(0))
+            | (Add | Or | Xor, Const(0), same)
+            | (And, same, Const(u64::MAX)) => same,
+            _ => self.result(|dst| Op::Binary { dst, op, lhs, rhs }),
+        }
+    }
+
+    /// `binary`, with a constant on the right.
+    pub(super) fn with(&mut self, op: BinOp, lhs: Operand, rhs: u64) -> Operand {
+        self.binary(op, lhs, Const(rhs))
+    }
+
+    pub(super) fn extend(&mut self, src: Operand, width: Width, signed: bool) -> Operand {
+        match src {
+            _ if width == Width::U64 => src,
+            Const(value) => Const(if signed { width.sign_extend(value) } else { width.cut(value) }),
+            Operand::Reg(_) => self.result(|dst| Op::Extend { dst, src, width, signed }),
+        }
+    }
+
+    pub(super) fn cut(&mut self, value: Operand, width: Width) -> Operand {
+        self.extend(value, width, false)
+    }
+
+    pub(super) fn sign_extend(&mut self, value: Operand, width: Width) -> Operand {
+        self.extend(value, width, true)
+    }
+
+    pub(super) fn select(&mut self, condition: Operand, then: Operand, otherwise: Operand) -> Operand {
+        match condition {
+            Const(0) => otherwise,
+            Const(_) => then,
+            Operand::Reg(_) => self.result(|dst| Op::Select { dst, condition, then, otherwise }),
+        }
+    }
+
+    pub(super) fn invert(&mut self, value: Operand) -> Operand {
+        self.with(BinOp::Xor, value, u64::MAX)
+    }
+
+    /// 1 if `value` is 0, else 0.
+    pub(super) fn is_zero(&mut self, value: Operand) -> Operand {
+        self.with(BinOp::Eq, value, 0)
+    }
+
+    /// The `count` bits of `value` from bit `lowest` up.
+    pub(super) fn bits(&mut self, value: Operand, lowest: u32, count: u32) -> Operand {
+        let shifted = self.with(BinOp::Shr, value, lowest.into());
+        self.with(BinOp::And, shifted, ones(count))
+    }
+
+    /// `into`, with the low `count` bits of `field` put at bit `lowest`.
+    pub(super) fn insert(&mut self, into: Operand, field: Operand, lowest: u32, count: u32) -> Operand {
+        let kept = self.with(BinOp::And, into, !(ones(count) << lowest));
+        let field = self.with(BinOp::And, field, ones(count));
+        let field = self.with(BinOp::Shl, field, lowest.into());
+        self.binary(BinOp::Or, kept, field)
+    }
+
+    /// Shifts the low `width` of `value`. The result is right in its low `width`.
+    pub(super) fn shift(&mut self, op: BinOp, value: Operand, count: Operand, width: Width) -> Operand {
+        let value = match op {
+            BinOp::Shl => value,
+            _ => self.extend(value, width, op == BinOp::SignedShr),
+        };
+        self.binary(op, value, count)
+    }
+
+    /// Rotates the low `width` of `value`. The result is right in its low `width`.
+    pub(super) fn rotate_right(&mut self, value: Operand, count: Operand, width: Width) -> Operand {
+        let value = self.cut(value, width);
+        let count = self.with(BinOp::And, count, u64::from(width.bits() - 1));
+        let back = self.binary(BinOp::Sub, Const(width.bits().into()), count);
+        let low = self.binary(BinOp::Shr, value, count);
+        let high = self.binary(BinOp::Shl, value, back);
+        self.binary(BinOp::Or, low, high)
+    }
+
+    /// Reverses the order of the `unit`-bit groups within every `span` bits.
+    pub(super) fn reverse(&mut self, mut value: Operand, unit: u32, span: u32) -> Operand {
+        for step in (unit.ilog2()..span.ilog2()).map(|power| 1_u64 << power) {
+            let low_halves = u64::MAX / ((1 << step) + 1);
+            let low = self.with(BinOp::And, value, low_halves);
+            let up = self.with(BinOp::Shl, low, step);
+            let high = self.with(BinOp::Shr, value, step);
+            let down = self.with(BinOp::And, high, low_halves);
+            value = self.binary(BinOp::Or, up, down);
+        }
+        value
+    }
+
+    pub(super) fn count_ones(&mut self, mut value: Operand) -> Operand {
+        for step in [1, 2, 4] {
+            let low_halves = u64::MAX / ((1 << step) + 1);
+            let low = self.with(BinOp::And, value, low_halves);
+            let high = self.with(BinOp::Shr, value, step);
+            let high = self.with(BinOp::And, high, low_halves);
+            value = self.binary(BinOp::Add, low, high);
+        }
+        let summed = self.with(BinOp::Mul, value, u64::MAX / 0xff);
+        self.with(BinOp::Shr, summed, 56)
+    }
+
+    pub(super) fn leading_zeros(&mut self, value: Operand, width: Width) -> Operand {
+        let mut smeared = self.cut(value, width);
+        for step in (0..width.bits().ilog2()).map(|power| 1 << power) {
+            let shifted = self.with(BinOp::Shr, smeared, step);
+            smeared = self.binary(BinOp::Or, smeared, shifted);
+        }
+        let used = self.count_ones(smeared);
+        self.binary(BinOp::Sub, Const(width.bits().into()), used)
+    }
+
+    pub(super) fn trailing_zeros(&mut self, value: Operand, width: Width) -> Operand {
+        let borrowed = self.with(BinOp::Sub, value, 1);
+        let inverse = self.invert(value);
+        let zeros = self.binary(BinOp::And, borrowed, inverse);
+        let zeros = self.cut(zeros, width);
+        self.count_ones(zeros)
+    }
+
+    pub(super) fn load(&mut self, address: Address, width: Width, order: Order) -> Operand {
+        self.result(|dst| Op::Load { dst, address, width, order })
+    }
+
+    pub(super) fn store(&mut self, address: Address, src: Operand, width: Width, order: Order) {
+        self.push(Op::Store { src, address, width, order });
+    }
+
+    /// One atomic instruction. It gives the old value.
+    pub(super) fn rmw(
+        &mut self,
+        op: RmwOp,
+        address: Address,
+        operand: Operand,
+        width: Width,
+        order: Order,
+    ) -> Operand {
+        self.result(|dst| Op::Rmw {
+            dst: Some(dst),
+            op,
+            operand,
+            address,
+            width,
+            order,
+            form: RmwForm::Single,
+        })
+    }
+
+    /// The address of this instruction, and of the next.
+    pub(super) fn position(&self) -> Decoded<(u64, u64)> {
+        match self.site {
+            Site::Binary { address, next } => Ok((address, next)),
+            Site::Source(_) => Err(Problem::NotModelled("code in a herd file has no addresses")),
+        }
+    }
+
+    /// The address of a location that a herd file names.
+    pub(super) fn symbol(&mut self, name: &str) -> Option<u64> {
+        match &mut self.site {
+            Site::Source(address_of) if is_name(name) => Some(address_of(name)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn target<'t>(&self, text: &'t str) -> Decoded<Target<'t>> {
+        match self.site {
+            Site::Source(_) if is_name(text) => Ok(Target::Label(text)),
+            Site::Source(_) => Err(Problem::Expected("a label")),
+            Site::Binary { .. } => self.absolute(text).map(Target::Address),
+        }
+    }
+
+    /// An address that objdump has worked out from the instruction's own.
+    pub(super) fn absolute(&self, text: &str) -> Decoded<u64> {
+        self.position()?;
+        u64::from_str_radix(text.trim_start_matches("0x"), 16).map_err(|_| Problem::Expected("an address"))
+    }
+}
+
+/// A mask of the low `count` bits.
+pub(super) fn ones(count: u32) -> u64 {
+    1_u64.checked_shl(count).map_or(u64::MAX, |bit| bit - 1)
+}
+
+/// The place `bytes` after `address`.
+pub(super) fn after(address: Address, bytes: u64) -> Address {
+    match address {
+        Address::Pointer { base, offset } => {
+            Address::Pointer { base, offset: offset.wrapping_add_unsigned(bytes) }
+        }
+        Address::Element { .. } => unreachable!("decoders make only pointers"),
+    }
+}
+
+fn destination(op: &mut Op) -> Option<&mut Reg> {
+    match op {
+        Op::Move { dst, .. }
+        | Op::Binary { dst, .. }
+        | Op::Extend { dst, .. }
+        | Op::Select { dst, .. }
+        | Op::Load { dst, .. }
+        | Op::LoadExclusive { dst, .. }
+        | Op::StoreExclusive { status: dst, .. } => Some(dst),
+        Op::Rmw { dst, .. } | Op::Cas { dst, .. } => dst.as_mut(),
+        _ => None,
+    }
+}
