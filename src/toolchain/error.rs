@@ -68,3 +68,9 @@ fn advice(error: &process::Error) -> &'static str {
         _ => "",
     }
 }
+
+impl crate::error::Blamed for Error {
+    fn blame(&self) -> crate::error::Blame {
+        crate::error::Blame::Tool
+    }
+}
