@@ -169,6 +169,8 @@ pub(crate) struct Convention {
     pub stack_pointer: Reg,
     /// None where a call pushes the return address.
     pub link: Option<Reg>,
+    /// It holds the symbol `__global_pointer$`.
+    pub global_pointer: Option<Reg>,
     pub arguments: &'static [Reg],
     pub result: Reg,
 }

@@ -20,6 +20,7 @@ pub(crate) use search::{emulator, objdump};
 
 use crate::arch::Arch;
 use crate::process::quote;
+use crate::results;
 
 /// A compiler with the flags for one architecture.
 #[derive(Clone, Debug)]
@@ -54,6 +55,12 @@ impl Toolchain {
     /// As reports name it: `gcc 12.2.0 -O2`.
     pub(crate) fn label(&self) -> String {
         format!("{} {}", self.compiler, self.cflags.iter().map(|flag| readable(flag)).join(" "))
+    }
+
+    /// As results record it. Given as `--cc` and `--cflags`, it makes this toolchain again.
+    pub(crate) fn describe(&self) -> results::Compiler {
+        let (cc, version) = (self.compiler.name.clone(), self.compiler.to_string());
+        results::Compiler { label: self.label(), cc, version, flags: self.cflags.clone() }
     }
 
     /// What the architecture's name asks for, then the user's flags, which therefore win.

@@ -21,6 +21,7 @@ const LINK: Reg = Reg(30);
 pub(super) const CONVENTION: Convention = Convention {
     stack_pointer: operand::SP,
     link: Some(LINK),
+    global_pointer: None,
     arguments: &[Reg(0), Reg(1), Reg(2), Reg(3), Reg(4), Reg(5), Reg(6), Reg(7)],
     result: Reg(0),
 };

@@ -16,6 +16,7 @@ const LINK: Reg = Reg(1);
 pub(super) const CONVENTION: Convention = Convention {
     stack_pointer: Reg(2),
     link: Some(LINK),
+    global_pointer: Some(Reg(3)),
     arguments: &[Reg(10), Reg(11), Reg(12), Reg(13), Reg(14), Reg(15), Reg(16), Reg(17)],
     result: Reg(10),
 };

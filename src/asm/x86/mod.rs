@@ -22,6 +22,7 @@ pub(super) use operand::{register, register_name};
 pub(super) const CONVENTION: Convention = Convention {
     stack_pointer: RSP,
     link: None,
+    global_pointer: None,
     arguments: &[Reg(7), Reg(6), Reg(2), Reg(1), Reg(8), Reg(9)],
     result: RAX,
 };

@@ -1,0 +1,71 @@
+name: ck
+about: Concurrency Kit's ck_pr.h, whose operations order nothing, with its own fences wherever an order is promised.
+c:
+  package: libck-dev
+  host_include_dirs: [/usr/include]
+  prelude: |
+    /* ck_md.h describes the machine that it was installed for. With the CK_MD_TSO of an x86 host, most
+     * fences would be empty on any target, so put in what ck's configure script chooses for this one. */
+    #include <ck_md.h>
+    #undef CK_MD_TSO
+    #undef CK_MD_PSO
+    #undef CK_MD_RMO
+    #undef CK_MD_LSE_ENABLE
+    #ifdef __x86_64__
+    #define CK_MD_TSO
+    #else
+    #define CK_MD_RMO
+    #endif
+    #ifdef __ARM_FEATURE_ATOMICS
+    #define CK_MD_LSE_ENABLE
+    #endif
+  includes: [ck_pr.h, ck_spinlock.h]
+  code: |
+    /* What makes a read-modify-write a full barrier, on each side of it. */
+    #ifdef CK_MD_TSO
+    #define AROUND_UPDATE() ck_pr_barrier()
+    #else
+    #define AROUND_UPDATE() ck_pr_fence_memory()
+    #endif
+  types: { u8: uint8_t, u16: uint16_t, u32: uint32_t, u64: uint64_t, flag: ck_spinlock_fas_t }
+  ops:
+    init(x, v): "*x = v;"
+    read(x): return ck_pr_load_{bits}(x);
+    write(x, v): ck_pr_store_{bits}(x, v);
+    unlocked_write(x, v): ck_pr_store_{bits}(x, v);
+
+    read_acquire(x): |
+      {type} value = ck_pr_load_{bits}(x);
+      ck_pr_fence_acquire();
+      return value;
+    write_release(x, v): |
+      ck_pr_fence_release();
+      ck_pr_store_{bits}(x, v);
+
+    exchange(x, v): |
+      AROUND_UPDATE();
+      {type} old = ck_pr_fas_{bits}(x, v);
+      AROUND_UPDATE();
+      return old;
+    compare_exchange(x, expected, new): |
+      AROUND_UPDATE();
+      bool swapped = ck_pr_cas_{bits}_value(x, *expected, new, expected);
+      AROUND_UPDATE();
+      return swapped;
+    fetch_add(x, v): |
+      AROUND_UPDATE();
+      {type} old = ck_pr_faa_{bits}(x, v);
+      AROUND_UPDATE();
+      return old;
+    fetch_sub(x, v): return lit_fetch_add_u{bits}(x, -v);
+
+    init_flag(f): ck_spinlock_fas_init(f);
+    test_set_flag(f): return ck_spinlock_fas_trylock(f);
+    unlocked_test_flag(f): return !ck_spinlock_fas_locked(f);
+    clear_flag(f): ck_spinlock_fas_unlock(f);
+
+    compiler_barrier(): ck_pr_barrier();
+    read_barrier(): ck_pr_fence_acquire();
+    write_barrier(): ck_pr_fence_release();
+    memory_barrier(): ck_pr_fence_memory();
+    spin_delay(): ck_pr_stall();

@@ -1,0 +1,99 @@
+//! A linked executable: its instructions as text, its symbols and its data.
+
+use std::ops::Range;
+use std::path::Path;
+
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use super::Error;
+use super::listing::Listing;
+use crate::arch::Isa;
+use crate::program::Width;
+use crate::toolchain::Toolchain;
+
+#[derive(Debug)]
+pub(crate) struct Image {
+    pub(super) isa: Isa,
+    pub(super) listing: Listing,
+    symbols: FxHashMap<String, Range<u64>>,
+    sections: Vec<Section>,
+}
+
+#[derive(Debug)]
+struct Section {
+    addresses: Range<u64>,
+    /// It is zero past the end of these.
+    bytes: Vec<u8>,
+    constant: bool,
+}
+
+impl Image {
+    /// `executable` comes from [`Toolchain::build`], and is not position-independent.
+    pub(crate) fn open(toolchain: &Toolchain, executable: &Path) -> Result<Image, Error> {
+        let (bytes, text) = toolchain.disassemble(executable)?;
+        let unreadable = |reason: object::Error| Error::NotElf { reason: reason.to_string() };
+        let file = object::File::parse(&*bytes).map_err(unreadable)?;
+        let symbols = file
+            .symbols()
+            .filter(|symbol| !symbol.is_undefined() && symbol.kind() != SymbolKind::Tls)
+            .filter_map(|symbol| {
+                Some((symbol.name().ok()?.to_owned(), span(symbol.address(), symbol.size())))
+            })
+            .collect();
+        let mut sections = Vec::new();
+        for section in file.sections().filter(|section| section.address() != 0) {
+            let constant = match section.kind() {
+                SectionKind::Text | SectionKind::ReadOnlyData | SectionKind::ReadOnlyString => true,
+                SectionKind::Data | SectionKind::UninitializedData => {
+                    matches!(section.name(), Ok(".got" | ".data.rel.ro"))
+                }
+                _ => continue,
+            };
+            let bytes = section.data().map_err(unreadable)?.to_vec();
+            sections.push(Section { addresses: span(section.address(), section.size()), bytes, constant });
+        }
+        Ok(Image { isa: toolchain.arch.isa(), listing: Listing::parse(&text), symbols, sections })
+    }
+
+    /// The addresses of a function or variable.
+    pub(crate) fn symbol(&self, name: &str) -> Result<Range<u64>, Error> {
+        self.symbols.get(name).cloned().ok_or_else(|| Error::NoSymbol { name: name.to_owned() })
+    }
+
+    pub(super) fn symbols(&self) -> impl Iterator<Item = (&str, &Range<u64>)> {
+        self.symbols.iter().map(|(name, addresses)| (name.as_str(), addresses))
+    }
+
+    /// The variable that holds `address`.
+    pub(super) fn variable_at(&self, address: u64) -> Option<(&str, &Range<u64>)> {
+        self.symbols().filter(|(_, addresses)| addresses.contains(&address)).min_by_key(|(name, _)| *name)
+    }
+
+    /// What is at `address` before any code has run.
+    pub(super) fn initial(&self, address: u64, width: Width) -> Option<u64> {
+        let section = self.section(address)?;
+        let byte = |index: u64| {
+            let offset = (address - section.addresses.start + index) as usize;
+            u64::from(section.bytes.get(offset).copied().unwrap_or(0)) << (8 * index)
+        };
+        Some((0..width.bytes()).map(byte).sum())
+    }
+
+    /// What is at `address`, if nothing can change it.
+    pub(super) fn constant(&self, address: u64, width: Width) -> Option<u64> {
+        self.constant_section(address).and_then(|_| self.initial(address, width))
+    }
+
+    pub(super) fn constant_section(&self, address: u64) -> Option<&Range<u64>> {
+        self.section(address).filter(|section| section.constant).map(|section| &section.addresses)
+    }
+
+    fn section(&self, address: u64) -> Option<&Section> {
+        self.sections.iter().find(|section| section.addresses.contains(&address))
+    }
+}
+
+pub(super) fn span(start: u64, length: u64) -> Range<u64> {
+    start..start.saturating_add(length)
+}
