@@ -128,8 +128,8 @@ static inline char *lit_read_file(const char *path, char *text, size_t size)
 
 typedef struct {
     int id;
-    /* CPUs share a core, a cluster or a socket when these are equal. */
-    int core, cluster, socket;
+    /* CPUs share a core, a cluster, a socket or a NUMA node when these are equal. */
+    int core, cluster, socket, node;
 } lit_cpu;
 
 typedef struct {
@@ -158,6 +158,15 @@ static inline void lit_add_cpu(lit_cpus *cpus, int id)
     if (cpu->cluster == cpu->core && lit_cpu_number(id, "cache/index3/level", 0))
         cpu->cluster = lit_cpu_number(id, "cache/index3/shared_cpu_list", cpu->core);
     cpu->socket = lit_cpu_number(id, "topology/physical_package_id", 0);
+    cpu->node = 0;
+#ifdef __linux__
+    for (int node = 0, found = 0; node < 64 && !found; node++) {
+        char path[64];
+        snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/node%d", id, node);
+        found = access(path, F_OK) == 0;
+        cpu->node = found ? node : 0;
+    }
+#endif
 }
 
 /* The whole CPUs, but at least one, that the quota of one cgroup is worth. */

@@ -1,0 +1,122 @@
+/*
+ * Chooses each batch's settings. It keeps the few that have hit most often for their time, mostly
+ * repeats the best, and spends the rest of the time on its neighbours and on settings drawn at random.
+ */
+
+enum { LIT_PLACEMENT, LIT_LAYOUT, LIT_OWNER, LIT_CACHE, LIT_STRIDE, LIT_SKEW, LIT_KNOBS };
+
+/* What the workers' CPUs have in common, at the least. */
+enum { LIT_SIBLINGS, LIT_CLUSTER, LIT_SOCKET, LIT_FAR, LIT_PLACEMENTS };
+enum { LIT_SEPARATE, LIT_SCATTERED, LIT_SAME_LINE, LIT_DENSE, LIT_LAYOUTS };
+/* Which thread's CPU writes a location's initial value, and so holds its line. */
+enum { LIT_IN_TURN, LIT_SHIFTED, LIT_FIRST, LIT_LAST, LIT_ANYONE, LIT_OWNERS };
+enum { LIT_AS_WRITTEN, LIT_PRELOADED, LIT_EVICTED, LIT_CACHES };
+
+/* How many instances the workers run between two meetings. */
+static const unsigned lit_strides[] = {1, 8, 32, 128, 1024};
+/* The most spins for which a worker lags after a meeting. */
+static const unsigned lit_skews[] = {0, 32, 256, 2048};
+
+static const unsigned lit_choices[LIT_KNOBS] = {
+    LIT_PLACEMENTS, LIT_LAYOUTS, LIT_OWNERS, LIT_CACHES, LIT_COUNT(lit_strides), LIT_COUNT(lit_skews),
+};
+
+typedef struct {
+    unsigned char knob[LIT_KNOBS];
+} lit_setting;
+
+typedef struct {
+    lit_setting setting;
+    uint64_t hits, batches;
+    /* Hits a nanosecond, lately. */
+    double rate;
+} lit_arm;
+
+#define LIT_ARMS 8
+
+typedef struct {
+    lit_arm arm[LIT_ARMS];
+    unsigned arms;
+    /* The arms are the control's: the test itself has not hit yet. */
+    int borrowed;
+    /* Whether the current batch tries something new, and the time spent on such batches and on all. */
+    int exploring;
+    uint64_t explored, spent;
+} lit_tuner;
+
+static lit_arm *lit_ranked_arm(lit_tuner *tuner, double sign)
+{
+    lit_arm *found = tuner->arm;
+    for (unsigned i = 1; i < tuner->arms; i++)
+        if (sign * tuner->arm[i].rate > sign * found->rate)
+            found = &tuner->arm[i];
+    return found;
+}
+
+static lit_setting lit_choose(lit_tuner *tuner, uint64_t *random)
+{
+    /* At first half of the time goes to trying settings out, and later an eighth. */
+    uint64_t share = tuner->borrowed || tuner->spent < 20 * LIT_MILLISECOND ? 2 : 8;
+    lit_arm *arm = tuner->borrowed ? &tuner->arm[lit_below(random, tuner->arms)] : lit_ranked_arm(tuner, 1);
+    lit_setting setting = arm->setting;
+    tuner->exploring = tuner->arms == 0 || tuner->explored * share <= tuner->spent;
+    if (tuner->exploring) {
+        int afresh = tuner->arms == 0 || lit_below(random, 2);
+        unsigned changed = lit_below(random, LIT_KNOBS);
+        for (unsigned knob = 0; knob < LIT_KNOBS; knob++)
+            if (afresh || knob == changed)
+                setting.knob[knob] = (unsigned char)lit_below(random, lit_choices[knob]);
+    }
+    return setting;
+}
+
+static void lit_learn(lit_tuner *tuner, lit_setting setting, uint64_t hits, uint64_t time)
+{
+    double rate = (double)hits / (double)(time + 1);
+    lit_arm *arm = NULL;
+    tuner->spent += lit_min(time, LIT_MILLISECOND);
+    tuner->explored += tuner->exploring ? lit_min(time, LIT_MILLISECOND) : 0;
+    if (tuner->borrowed && !hits)
+        return;
+    if (tuner->borrowed)
+        tuner->arms = 0;
+    tuner->borrowed = 0;
+    for (unsigned i = 0; i < tuner->arms; i++)
+        if (memcmp(&tuner->arm[i].setting, &setting, sizeof setting) == 0)
+            arm = &tuner->arm[i];
+    if (!arm) {
+        arm = tuner->arms < LIT_ARMS ? &tuner->arm[tuner->arms] : lit_ranked_arm(tuner, -1);
+        if (!hits || (tuner->arms == LIT_ARMS && rate <= arm->rate))
+            return;
+        tuner->arms += tuner->arms < LIT_ARMS;
+        memset(arm, 0, sizeof *arm);
+        arm->setting = setting;
+    }
+    arm->hits += hits;
+    arm->rate += (rate - arm->rate) / (double)lit_min(++arm->batches, 32);
+}
+
+/* Passes from a control to its test, which starts with the settings that made the control fail. */
+static void lit_lend(lit_tuner *tuner)
+{
+    tuner->borrowed = tuner->arms > 0;
+    tuner->explored = tuner->spent = 0;
+}
+
+/* Prints the settings that hit most, in words, if any did. */
+static void lit_print_best(const lit_tuner *tuner, const char *before)
+{
+    static const char *const placements[] = {"sibling threads", "cores of one cluster", "cores of one socket", "separate sockets"};
+    static const char *const layouts[] = {"separate cache lines", "scattered cache lines", "one cache line", "instances packed together"};
+    static const char *const owners[] = {"in turn", "in shifted turn", "by the first thread", "by the last thread", "by any thread"};
+    static const char *const caches[] = {"", ", preloaded", ", evicted"};
+    const lit_arm *best = tuner->arm;
+    if (tuner->borrowed || tuner->arms == 0)
+        return;
+    for (unsigned i = 1; i < tuner->arms; i++)
+        best = tuner->arm[i].hits > best->hits ? &tuner->arm[i] : best;
+    const unsigned char *knob = best->setting.knob;
+    printf("%s%s, %s, initialised %s%s, stride %u, skew %u\n", before, placements[knob[LIT_PLACEMENT]],
+           layouts[knob[LIT_LAYOUT]], owners[knob[LIT_OWNER]], caches[knob[LIT_CACHE]],
+           lit_strides[knob[LIT_STRIDE]], lit_skews[knob[LIT_SKEW]]);
+}

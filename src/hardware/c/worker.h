@@ -1,0 +1,231 @@
+/* The threads of a run, and the batch that they repeat. */
+
+/* How a run ended. */
+enum { LIT_RUNNING, LIT_FINISHED, LIT_HUNG, LIT_WROTE_READ_ONLY, LIT_STALLED };
+
+/* What outlives a run. */
+typedef struct {
+    volatile uint64_t ending;
+    uint64_t iterations, random;
+    /* How many instances a batch has, at most. */
+    unsigned size;
+    lit_tuner tuner;
+} lit_record;
+
+/* Each group of fields has cache lines to itself. */
+typedef struct {
+    /* How many meetings it has come to. */
+    volatile uint64_t arrived;
+    char pad0[LIT_APART - 8];
+    /* For the watchdog: the instance that it is in, from 1, and how often it has yielded at a meeting. */
+    volatile uint64_t inside, polls, yielding;
+    uint64_t hits, random;
+    char pad1[LIT_APART - 40];
+} lit_signals;
+
+typedef struct {
+    lit_signals *own;
+    lit_tally *tally;
+    /* Room for an outcome's key and for the final values, and for the numbers of its threads. */
+    uint64_t *key;
+    unsigned *threads;
+    lit_thread handle;
+} lit_worker;
+
+static struct {
+    const lit_program *program;
+    const lit_cpus *cpus;
+    lit_budget budget;
+    lit_record *record;
+    lit_arena arena;
+    /*
+     * With fewer CPUs than threads, a worker takes several threads in turn. If those may wait for each
+     * other it cannot, and the workers are `crowded` on the CPUs.
+     */
+    unsigned workers, cores;
+    int crowded;
+    lit_worker *worker;
+    lit_signals *signals;
+    /* For each thread and instance: its fault, then its `out`. */
+    uint64_t **out;
+
+    /* Worker 0 plans each batch. Thread order[i] goes to worker i % workers. */
+    lit_setting setting;
+    unsigned size, *order, *worker_of, *chosen, moves;
+    uint64_t owner_seed;
+} lit;
+
+static void lit_end(uint64_t ending);
+
+static LIT_NOINLINE void lit_give_way(lit_signals *own)
+{
+    own->polls++;
+    own->yielding = 1;
+    lit_yield();
+    own->yielding = 0;
+}
+
+/*
+ * Waits for every worker, and orders nothing. A `patient` worker spins for longer than another process
+ * keeps a CPU, since on a busy machine that is the only way for two workers to run at once.
+ */
+static inline void lit_line_up(lit_signals *own, uint64_t meeting, int patient)
+{
+    uint64_t spins = patient ? 1u << 22 : 1u << 6;
+    own->arrived = meeting;
+    for (const lit_signals *other = lit.signals; other < lit.signals + lit.workers; other++)
+        while (other->arrived < meeting) {
+            if (spins)
+                spins--;
+            else
+                lit_give_way(own);
+        }
+}
+
+/* What any worker did before, every worker sees after. */
+static void lit_meet(lit_signals *own, int patient)
+{
+    lit_fence();
+    lit_line_up(own, own->arrived + 1, patient && !lit.crowded);
+    lit_fence();
+}
+
+static inline void lit_start_stride(lit_signals *own, unsigned skew)
+{
+    volatile unsigned lag = lit_below(&own->random, skew);
+    own->inside = 0;
+    lit_line_up(own, own->arrived + 1, !lit.crowded);
+    while (lag)
+        lag = lag - 1;
+}
+
+/* The hot loop. It has no fence and no atomic operation, which a test checks in its machine code. */
+static LIT_NOINLINE void lit_hot_loop(lit_signals *own, unsigned thread, unsigned stride, unsigned skew)
+{
+    lit_body *body = lit.program->thread[thread];
+    void *const *locations = lit.arena.table[lit.setting.knob[LIT_LAYOUT]];
+    uint64_t *out = lit.out[thread];
+    size_t step = lit.program->locations, slots = 1 + (size_t)lit.program->slots, size = lit.size;
+    for (size_t i = 0; i < size; i++, locations += step, out += slots) {
+        if ((i & (stride - 1)) == 0)
+            lit_start_stride(own, skew);
+        own->inside = i + 1;
+        out[0] = body(locations, out + 1);
+    }
+    own->inside = 0;
+}
+
+/*
+ * The same for a worker with several threads. The fence between two of them is the one that a context
+ * switch has: without it, the second could read the first's stores before any other CPU can.
+ */
+static LIT_NOINLINE void lit_shared_loop(lit_worker *self, unsigned count, unsigned stride, unsigned skew)
+{
+    const lit_program *program = lit.program;
+    void *const *table = lit.arena.table[lit.setting.knob[LIT_LAYOUT]];
+    for (size_t i = 0; i < lit.size; i++) {
+        if ((i & (stride - 1)) == 0)
+            lit_start_stride(self->own, skew);
+        self->own->inside = i + 1;
+        for (unsigned turn = 0; turn < count; turn++) {
+            uint64_t *out = lit.out[self->threads[turn]] + i * (1 + (size_t)program->slots);
+            if (turn)
+                lit_fence();
+            out[0] = program->thread[self->threads[turn]](table + i * program->locations, out + 1);
+        }
+    }
+    self->own->inside = 0;
+}
+
+static unsigned lit_owner(unsigned l)
+{
+    uint64_t seed = lit.owner_seed + l;
+    unsigned threads = lit.program->threads;
+    switch (lit.setting.knob[LIT_OWNER]) {
+    case LIT_IN_TURN: return lit.worker_of[l % threads];
+    case LIT_SHIFTED: return lit.worker_of[(l + 1) % threads];
+    case LIT_FIRST: return lit.worker_of[0];
+    case LIT_LAST: return lit.worker_of[threads - 1];
+    default: return lit.worker_of[lit_below(&seed, threads)];
+    }
+}
+
+static void lit_prepare(lit_worker *self, unsigned id, int patient)
+{
+    const lit_program *program = lit.program;
+    void *const *table = lit.arena.table[lit.setting.knob[LIT_LAYOUT]];
+    unsigned cache = lit.setting.knob[LIT_CACHE];
+    for (unsigned l = 0; l < program->locations; l++)
+        if (!program->location[l].read_only && lit_owner(l) == id) {
+            lit_reset(&lit.arena, program, table, l, lit.size);
+            if (cache == LIT_EVICTED)
+                lit_touch(program, table, l, lit.size, 1);
+        }
+    if (cache == LIT_EVICTED && !lit_flush(self->key))
+        lit_sweep();
+    lit_meet(self->own, patient);
+    for (unsigned l = 0; l < program->locations && cache == LIT_PRELOADED; l++)
+        lit_touch(program, table, l, lit.size, 0);
+}
+
+static void lit_execute(lit_worker *self, unsigned id)
+{
+    unsigned stride = lit_strides[lit.setting.knob[LIT_STRIDE]], skew = lit_skews[lit.setting.knob[LIT_SKEW]];
+    unsigned count = 0;
+    for (unsigned i = id; i < lit.program->threads; i += lit.workers)
+        self->threads[count++] = lit.order[i];
+    if (count == 1)
+        lit_hot_loop(self->own, self->threads[0], stride, skew);
+    else
+        lit_shared_loop(self, count, stride, skew);
+}
+
+/* Counts this worker's share of the batch. */
+static void lit_count(lit_worker *self, size_t id)
+{
+    const lit_program *program = lit.program;
+    void *const *table = lit.arena.table[lit.setting.knob[LIT_LAYOUT]];
+    uint64_t *key = self->key, *final = key + 1 + program->values, hits = 0;
+    size_t slots = 1 + (size_t)program->slots, end = lit.size * (id + 1) / lit.workers;
+    for (size_t i = lit.size * id / lit.workers; i < end; i++) {
+        uint64_t fault = 0;
+        for (unsigned t = 0; t < program->threads && !fault; t++)
+            fault = lit.out[t][i * slots] ? (uint64_t)t << 32 | lit.out[t][i * slots] : 0;
+        if (program->final)
+            program->final(table + i * program->locations, final);
+        key[0] = fault;
+        for (unsigned v = 0; v < program->values; v++) {
+            unsigned thread = program->value[v].thread, slot = program->value[v].slot;
+            key[1 + v] = fault ? 0 : thread == program->threads ? final[slot] : lit.out[thread][i * slots + 1 + slot];
+        }
+        hits += (lit_tally_add(self->tally, program, key, 1) & (program->sought | LIT_FORBIDDEN)) != 0;
+    }
+    self->own->hits = hits;
+}
+
+static void lit_plan(uint64_t batch);
+static void lit_review(void);
+
+static void *lit_work(void *argument)
+{
+    lit_worker *self = argument;
+    unsigned id = (unsigned)(self - lit.worker), moves = 0;
+    for (uint64_t batch = 0;; batch++) {
+        if (id == 0)
+            lit_plan(batch);
+        lit_meet(self->own, batch > 0);
+        /* While workers move, two may share a CPU. */
+        int settled = moves == lit.moves;
+        if (!settled)
+            lit_pin(lit.cpus->cpu[lit.chosen[id % lit.cores]].id);
+        moves = lit.moves;
+        lit_prepare(self, id, settled);
+        lit_execute(self, id);
+        lit_meet(self->own, 1);
+        lit_count(self, id);
+        lit_meet(self->own, 1);
+        if (id == 0)
+            lit_review();
+    }
+    return NULL;
+}
