@@ -9,7 +9,9 @@ use strum::{Display, EnumString, VariantArray};
 use crate::program::{Operation, Width};
 
 /// A small algorithm written in the portable operations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, Serialize, Deserialize,
+)]
 #[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Workload {
@@ -120,7 +122,9 @@ impl fmt::Display for Kernel {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, VariantArray, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, VariantArray, Serialize, Deserialize, clap::ValueEnum,
+)]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Sharing {
@@ -189,19 +193,26 @@ mod tests {
     use super::*;
 
     fn names(subject: Subject, cores: u32) -> Vec<String> {
-        let selection = Selection { subjects: vec![subject], widths: vec![Bits::U64], ..Selection::default() };
+        let selection =
+            Selection { subjects: vec![subject], widths: vec![Bits::U64], ..Selection::default() };
         selection.cells(cores).iter().map(Cell::to_string).collect()
     }
 
     #[test]
     fn threads_double_and_end_at_the_cores() {
         let cells = names(Subject::Workload(Workload::Spinlock), 6).join(" ");
-        assert_eq!(cells, "spinlock-uncontended-1 spinlock-contended-2 spinlock-contended-4 spinlock-contended-6");
+        assert_eq!(
+            cells,
+            "spinlock-uncontended-1 spinlock-contended-2 spinlock-contended-4 spinlock-contended-6"
+        );
         assert_eq!(names(Subject::Operation(Operation::Read), 1), ["read_u64-uncontended-1"]);
     }
 
     #[test]
     fn a_non_atomic_store_is_never_contended() {
-        assert_eq!(names(Subject::Operation(Operation::Init), 2), ["init_u64-uncontended-1", "init_u64-separate-2"]);
+        assert_eq!(
+            names(Subject::Operation(Operation::Init), 2),
+            ["init_u64-uncontended-1", "init_u64-separate-2"]
+        );
     }
 }

@@ -28,11 +28,11 @@ pub(super) struct Cpu {
 }
 
 impl Placement {
-    /// The CPUs in the order that threads take them.
-    pub(super) fn order(self, cpus: &[Cpu]) -> Vec<u32> {
+    /// Indices into `cpus`, in the order that threads take them.
+    pub(super) fn order(self, cpus: &[Cpu]) -> Vec<usize> {
         let (mut in_core, mut in_node) = (HashMap::new(), HashMap::new());
-        let by_place = cpus.iter().sorted_by_key(|cpu| (cpu.node, cpu.socket, cpu.core, cpu.id));
-        let ranked = by_place.map(|cpu| {
+        let by_place = cpus.iter().enumerate().sorted_by_key(|(_, cpu)| (cpu.node, cpu.socket, cpu.core, cpu.id));
+        let ranked = by_place.map(|(index, cpu)| {
             let sibling = *in_core.entry((cpu.socket, cpu.core)).and_modify(|seen| *seen += 1).or_insert(0);
             let turn = *in_node.entry((cpu.node, sibling)).and_modify(|seen| *seen += 1).or_insert(0);
             let rank = match self {
@@ -40,9 +40,9 @@ impl Placement {
                 Placement::Spread => (sibling, turn),
                 Placement::Siblings => (0, 0),
             };
-            (rank, cpu.id)
+            (rank, index)
         });
-        ranked.sorted_by_key(|&(rank, _)| rank).map(|(_, id)| id).collect()
+        ranked.sorted_by_key(|&(rank, _)| rank).map(|(_, index)| index).collect()
     }
 }
 

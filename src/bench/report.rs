@@ -112,7 +112,9 @@ impl Report {
         let report: Report = serde_json::from_str(text).map_err(Error::NotAReport)?;
         let count = report.contenders.len();
         if count == 0 || report.cells.iter().any(|row| row.costs.len() != count) {
-            return Err(Error::NotAReport(serde::de::Error::custom("a cell needs a cost for each contender")));
+            return Err(Error::NotAReport(serde::de::Error::custom(
+                "a cell needs a cost for each contender",
+            )));
         }
         Ok(report)
     }

@@ -9,21 +9,45 @@ use crate::text::{counted, one_line};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Warning {
-    Emulated { emulator: String },
-    Governor { governor: String },
+    Emulated {
+        emulator: String,
+    },
+    Governor {
+        governor: String,
+    },
     /// `switch` is the file that turns it off when `off` is written to it.
-    Turbo { switch: String, off: String },
-    Load { load: f64 },
+    Turbo {
+        switch: String,
+        off: String,
+    },
+    Load {
+        load: f64,
+    },
     /// The share of the samples in which a thread lost its core for a tenth of the time or more.
-    Preempted { share: f64 },
-    TooManyThreads { threads: u32, cores: u32 },
+    Preempted {
+        share: f64,
+    },
+    TooManyThreads {
+        threads: u32,
+        cores: u32,
+    },
     OneCore,
     Unpinned,
+    SharedCores { threads: u32, cores: u32 },
     OneNode,
-    TooFewRuns { runs: u32, needed: u32 },
-    Lacks { contender: String, kernels: Vec<String> },
+    TooFewRuns {
+        runs: u32,
+        needed: u32,
+    },
+    Lacks {
+        contender: String,
+        kernels: Vec<String>,
+    },
     /// Ctrl-C or a failure ended the benchmark.
-    CutShort { runs: u32, planned: u32 },
+    CutShort {
+        runs: u32,
+        planned: u32,
+    },
 }
 
 impl fmt::Display for Warning {
@@ -42,7 +66,7 @@ impl fmt::Display for Warning {
                  run `echo {off} | sudo tee {switch}`"
             ),
             Warning::Load { load } => format!(
-                "the machine was busy (load average {load:.1}): stop the other work, or use an idle one with --host"
+                "the machine was busy ({load:.1} other tasks wanted a core): stop the other work, or use an idle one with --host"
             ),
             Warning::Preempted { share } => format!(
                 "a thread lost its core in {:.0}% of the samples, which blurs costs and hides contention: \
@@ -52,6 +76,10 @@ impl fmt::Display for Warning {
             Warning::TooManyThreads { threads, cores } => format!(
                 "{threads} threads take turns on {}, which measures the scheduler: use --threads {cores} or fewer",
                 counted((*cores).into(), "core")
+            ),
+            Warning::SharedCores { threads, cores } => format!(
+                "{threads} threads share {} as hardware threads, which slows each: use --threads {cores} or fewer",
+                counted((*cores).into(), "physical core")
             ),
             Warning::OneCore => {
                 "there is one core, so contention was not measured: use a larger machine with --host".into()

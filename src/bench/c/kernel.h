@@ -1,4 +1,5 @@
-/* What a kernel is: a loop that the driver times. The backend's layer comes before this file. */
+/* What a kernel is: a loop that the driver times. The backend's layer comes before this file,
+ * with the user's own headers, which is why every name has a prefix. */
 
 #include <stddef.h>
 #include <stdint.h>
@@ -12,7 +13,7 @@
 /* Costs no instruction, but the compiler must compute the value, and may not merge or drop accesses. */
 #define BENCH_KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 
-struct worker {
+struct bench_worker {
     unsigned index;
     unsigned threads;
     /* Zeroed memory of the kernel's size: the same for all threads, or this thread's own. */
@@ -21,11 +22,11 @@ struct worker {
     uint64_t state;
 };
 
-struct kernel {
+struct bench_kernel {
     size_t bytes;
     void (*prepare)(void *memory);
     /* Does the measured thing this many times. It is a multiple of BENCH_UNROLL. */
-    void (*loop)(struct worker *worker, uint64_t count);
+    void (*loop)(struct bench_worker *worker, uint64_t count);
 };
 
 #define BENCH_UNROLL 8

@@ -2,18 +2,20 @@
  * compare-and-swap loop. A waiter spins where an LWLock would sleep. One count is an acquisition and
  * a release, and one in sixteen is exclusive. */
 
-#define LWLOCK_EXCLUSIVE (UINT32_C(1) << 24)
+#define BENCH_LWLOCK_EXCLUSIVE (UINT32_C(1) << 24)
 
-struct lwlock {
+struct bench_lwlock {
     BENCH_APART lit_atomic_u32 state;
     BENCH_APART uint64_t data;
 };
 
-static void lwlock_prepare(void *memory) {
-    LIT_POKE_U32(&((struct lwlock *)memory)->state, 0);
+static void bench_lwlock_prepare(void *memory)
+{
+    LIT_POKE_U32(&((struct bench_lwlock *)memory)->state, 0);
 }
 
-static inline void lwlock_acquire(struct lwlock *lock, uint32_t share, uint32_t blockers) {
+static inline void bench_lwlock_acquire(struct bench_lwlock *lock, uint32_t share, uint32_t blockers)
+{
     uint32_t state = lit_read_u32(&lock->state);
     for (;;) {
         if (state & blockers) {
@@ -25,13 +27,14 @@ static inline void lwlock_acquire(struct lwlock *lock, uint32_t share, uint32_t 
     }
 }
 
-BENCH_LOOP lwlock_loop(struct worker *worker, uint64_t count) {
-    struct lwlock *lock = worker->memory;
+BENCH_LOOP bench_lwlock_loop(struct bench_worker *worker, uint64_t count)
+{
+    struct bench_lwlock *lock = worker->memory;
     uint64_t turn = worker->state;
     for (; count; count--) {
         int exclusive = ++turn % 16 == 0;
-        uint32_t share = exclusive ? LWLOCK_EXCLUSIVE : 1;
-        lwlock_acquire(lock, share, exclusive ? UINT32_MAX : LWLOCK_EXCLUSIVE);
+        uint32_t share = exclusive ? BENCH_LWLOCK_EXCLUSIVE : 1;
+        bench_lwlock_acquire(lock, share, exclusive ? UINT32_MAX : BENCH_LWLOCK_EXCLUSIVE);
         if (exclusive) lock->data++;
         BENCH_KEEP(lock->data);
         BENCH_KEEP(lit_sub_fetch_u32(&lock->state, share));
@@ -39,4 +42,5 @@ BENCH_LOOP lwlock_loop(struct worker *worker, uint64_t count) {
     worker->state = turn;
 }
 
-static const struct kernel lwlock = {sizeof(struct lwlock), lwlock_prepare, lwlock_loop};
+static const struct bench_kernel bench_lwlock = {
+    sizeof(struct bench_lwlock), bench_lwlock_prepare, bench_lwlock_loop};

@@ -1,6 +1,6 @@
 /* A kernel for each portable operation. BENCH_WORD, BENCH_FLAG and BENCH_BARRIER each define one. */
 
-struct line {
+struct bench_line {
     BENCH_APART lit_atomic_u32 u32;
     lit_atomic_u64 u64;
     lit_flag flag;
@@ -21,22 +21,27 @@ struct line {
 #define BENCH_TWICE(statement) statement; statement
 #define BENCH_STEP(use, function) use(function); __asm__ volatile("" : : : "memory")
 
-#define BENCH_OPERATION(name, use, function, field, local, set_up)                                   \
-    static void name##_prepare(void *memory) {                                                      \
-        __typeof__(((struct line *)0)->field) *x = &((struct line *)memory)->field;                  \
-        set_up;                                                                                      \
-    }                                                                                                \
-    BENCH_LOOP name##_loop(struct worker *worker, uint64_t count) {                                  \
-        __typeof__(((struct line *)0)->field) *x = &((struct line *)worker->memory)->field;          \
-        local v = (local)worker->state;                                                              \
-        for (; count; count -= BENCH_UNROLL) {                                                       \
-            BENCH_TWICE(BENCH_TWICE(BENCH_TWICE(BENCH_STEP(use, function))));                        \
-        }                                                                                            \
-        worker->state = v;                                                                           \
-    }                                                                                                \
-    static const struct kernel name = {sizeof(struct line), name##_prepare, name##_loop};
+#define BENCH_FIELD(memory, field) \
+    __typeof__(((struct bench_line *)0)->field) *x = &((struct bench_line *)(memory))->field
 
-#define BENCH_WORD(name, use, operation, bits) \
-    BENCH_OPERATION(name, use, lit_##operation##_u##bits, u##bits, uint##bits##_t, LIT_POKE_U##bits(x, 0))
-#define BENCH_FLAG(name, use, operation) BENCH_OPERATION(name, use, lit_##operation, flag, uint32_t, lit_init_flag(x))
-#define BENCH_BARRIER(name, use, operation) BENCH_OPERATION(name, use, lit_##operation, plain, uint32_t, *x = 0)
+#define BENCH_OPERATION(name, use, function, field, local, set_up)             \
+    static void name##_prepare(void *memory)                                   \
+    {                                                                          \
+        BENCH_FIELD(memory, field);                                            \
+        set_up;                                                                \
+    }                                                                          \
+    BENCH_LOOP name##_loop(struct bench_worker *worker, uint64_t count)        \
+    {                                                                          \
+        BENCH_FIELD(worker->memory, field);                                    \
+        local v = (local)worker->state;                                        \
+        for (; count; count -= BENCH_UNROLL) {                                 \
+            BENCH_TWICE(BENCH_TWICE(BENCH_TWICE(BENCH_STEP(use, function))));  \
+        }                                                                      \
+        worker->state = v;                                                     \
+    }                                                                          \
+    static const struct bench_kernel name = {sizeof(struct bench_line), name##_prepare, name##_loop};
+
+#define BENCH_WORD(name, use, function, bits) \
+    BENCH_OPERATION(name, use, function, u##bits, uint##bits##_t, LIT_POKE_U##bits(x, 0))
+#define BENCH_FLAG(name, use, function) BENCH_OPERATION(name, use, function, flag, uint32_t, lit_init_flag(x))
+#define BENCH_BARRIER(name, use, function) BENCH_OPERATION(name, use, function, plain, uint32_t, *x = 0)

@@ -1,16 +1,18 @@
 /* A test-and-test-and-set lock around a counter. One count is an acquisition and a release. */
 
-struct spinlock {
+struct bench_spinlock {
     BENCH_APART lit_flag flag;
     uint64_t counter;
 };
 
-static void spinlock_prepare(void *memory) {
-    lit_init_flag(&((struct spinlock *)memory)->flag);
+static void bench_spinlock_prepare(void *memory)
+{
+    lit_init_flag(&((struct bench_spinlock *)memory)->flag);
 }
 
-BENCH_LOOP spinlock_loop(struct worker *worker, uint64_t count) {
-    struct spinlock *lock = worker->memory;
+BENCH_LOOP bench_spinlock_loop(struct bench_worker *worker, uint64_t count)
+{
+    struct bench_spinlock *lock = worker->memory;
     for (; count; count--) {
         while (!lit_test_set_flag(&lock->flag)) {
             do lit_spin_delay();
@@ -21,4 +23,5 @@ BENCH_LOOP spinlock_loop(struct worker *worker, uint64_t count) {
     }
 }
 
-static const struct kernel spinlock = {sizeof(struct spinlock), spinlock_prepare, spinlock_loop};
+static const struct bench_kernel bench_spinlock = {
+    sizeof(struct bench_spinlock), bench_spinlock_prepare, bench_spinlock_loop};

@@ -58,7 +58,10 @@ impl Report {
             let heading = format!("# {cell}, ns per operation{emulated}: {}", shortened(label));
             // The number puts the base first, where ministat expects it, and keeps the names apart.
             let path = format!("ministat/{cell}/{:02}-{}.txt", index + 1, file_name(label));
-            files::write(&directory.join(path), format!("{heading}\n{}\n", cost.samples.iter().format("\n")))?;
+            files::write(
+                &directory.join(path),
+                format!("{heading}\n{}\n", cost.samples.iter().format("\n")),
+            )?;
         }
         Ok(())
     }

@@ -16,7 +16,10 @@ pub(crate) fn describe(compared: &Compared) -> String {
     };
     let conclusion = if compared.p < ALPHA { "they differ" } else { NO_DIFFERENCE };
     let student = compared.student.map(student).unwrap_or_default();
-    format!("{table}\nRatio of medians: {ratio}\nMann-Whitney p = {}: {conclusion}\n\n{student}", p_value(compared.p))
+    format!(
+        "{table}\nRatio of medians: {ratio}\nMann-Whitney p = {}: {conclusion}\n\n{student}",
+        p_value(compared.p)
+    )
 }
 
 fn row(numbers: &Numbers) -> Vec<String> {

@@ -69,7 +69,8 @@ impl Axes {
     fn fit(points: &[Point]) -> Axes {
         let most = points.iter().map(|point| point.cost.median + point.cost.mad).fold(1e-3, f64::max);
         let decade = 10_f64.powf((most / 5.0).log10().floor());
-        let tick = [1.0, 2.0, 5.0].into_iter().find(|step| step * decade * 5.0 >= most).unwrap_or(10.0) * decade;
+        let tick =
+            [1.0, 2.0, 5.0].into_iter().find(|step| step * decade * 5.0 >= most).unwrap_or(10.0) * decade;
         let threads = points.iter().map(|point| point.threads).sorted().dedup().collect();
         Axes { threads, tick, ticks: ((most / tick).ceil() as u32).min(5) }
     }

@@ -21,7 +21,8 @@ pub(super) fn render(report: &Report, width: Option<usize>) -> String {
 
 fn setting(report: &Report) -> String {
     let (machine, method) = (&report.machine, &report.method);
-    let emulated = if report.emulated { format!("{BAD}{}{BAD:#} ", EMULATED.to_uppercase()) } else { String::new() };
+    let emulated =
+        if report.emulated { format!("{BAD}{}{BAD:#} ", EMULATED.to_uppercase()) } else { String::new() };
     let pinned = match method.cpus.len() {
         0 => "not pinned".to_owned(),
         _ => format!("{} placement", method.placement),
@@ -53,7 +54,8 @@ fn costs(report: &Report, other: Option<usize>, width: Option<usize>) -> String 
         aligned(&lines, |column| (2..=5).contains(&column))
     };
     let full = lay_out(Detail::Full);
-    let longest = anstream::adapter::strip_str(&full).to_string().lines().map(|line| line.chars().count()).max();
+    let longest =
+        anstream::adapter::strip_str(&full).to_string().lines().map(|line| line.chars().count()).max();
     let table = if width.is_some() && longest > width { lay_out(Detail::Brief) } else { full };
     table + &other.map(|other| tally(report, other)).unwrap_or_default()
 }
@@ -85,10 +87,17 @@ fn line(row: &Row, other: Option<usize>, detail: Detail) -> Vec<String> {
         }
     };
     let cell = row.cell;
-    let mut cells = vec![cell.kernel.to_string(), cell.sharing.to_string(), cell.threads.to_string(), cost(&row.costs[0])];
+    let mut cells = vec![
+        cell.kernel.to_string(),
+        cell.sharing.to_string(),
+        cell.threads.to_string(),
+        cost(&row.costs[0]),
+    ];
     if let Some(other) = other.map(|index| &row.costs[index]) {
         cells.push(cost(other));
-        cells.extend(other.iter().filter_map(|cost| cost.comparison).flat_map(|found| compared(found, detail)));
+        cells.extend(
+            other.iter().filter_map(|cost| cost.comparison).flat_map(|found| compared(found, detail)),
+        );
     }
     cells
 }
@@ -116,7 +125,9 @@ fn tally(report: &Report, other: usize) -> String {
     let outcome = match (count(Difference::Slower), count(Difference::Faster), count(Difference::None)) {
         (0, 0, 0) => "no cell that both can run".to_owned(),
         (0, 0, _) => format!("{NO_DIFFERENCE} in {cells}"),
-        (slower, faster, none) => format!("of {cells}, {slower} slower, {faster} faster, {none} with {NO_DIFFERENCE}"),
+        (slower, faster, none) => {
+            format!("of {cells}, {slower} slower, {faster} faster, {none} with {NO_DIFFERENCE}")
+        }
     };
     let label = |index: usize| one_line(&report.contenders[index].label);
     format!("{HEADING}{} against {}:{HEADING:#} {outcome}\n", label(other), label(0))
