@@ -6,6 +6,7 @@ use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
+use crate::lang::{self, Signature};
 use crate::program::{Operation, Width};
 
 /// A small algorithm written in the portable operations.
@@ -38,16 +39,6 @@ impl Subject {
         Workload::VARIANTS.iter().copied().map(Subject::Workload)
     }
 
-    pub(super) fn target(self) -> Option<Target> {
-        use Operation::*;
-        let Subject::Operation(operation) = self else { return None };
-        Some(match operation {
-            InitFlag | TestSetFlag | UnlockedTestFlag | ClearFlag => Target::Flag,
-            CompilerBarrier | ReadBarrier | WriteBarrier | MemoryBarrier | SpinDelay => Target::Nothing,
-            _ => Target::Word,
-        })
-    }
-
     /// Whether it is legal, and says something, to run it so.
     fn can_be(self, sharing: Sharing) -> bool {
         match self {
@@ -65,14 +56,6 @@ impl fmt::Display for Subject {
             Subject::Workload(workload) => workload.fmt(f),
         }
     }
-}
-
-/// What an operation works on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Target {
-    Word,
-    Flag,
-    Nothing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
@@ -164,8 +147,8 @@ impl Selection {
     pub(super) fn kernels(&self) -> Vec<Kernel> {
         let all = Subject::operations().chain(Subject::workloads()).collect_vec();
         let widths = or_all(&self.widths, &[Bits::U32, Bits::U64]);
-        let of = |name: Subject| match name.target() {
-            Some(Target::Word) => widths.iter().map(|&bits| Kernel { name, width: Some(bits) }).collect(),
+        let of = |name: Subject| match name {
+            Subject::Operation(operation) if Signature::of(operation).subject == lang::Subject::Atomic => widths.iter().map(|&bits| Kernel { name, width: Some(bits) }).collect(),
             _ => vec![Kernel { name, width: None }],
         };
         or_all(&self.subjects, &all).into_iter().flat_map(of).collect()

@@ -218,7 +218,7 @@ impl Program {
 }
 
 fn compile(toolchain: &Toolchain, machine: &Machine, source: &str, mut flags: Vec<String>) -> Result<PathBuf, Error> {
-    flags.push("-pthread".to_owned());
+    flags.extend(["-pthread", "-D_GNU_SOURCE"].map(str::to_owned));
     Ok(toolchain.build(&Build { source, flags: &flags, link: machine.link() })?)
 }
 

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::cell::{Kernel, Subject, Target, Workload};
+use super::cell::{Kernel, Subject, Workload};
 use crate::emit::Layer;
 use crate::hardware::PLATFORM;
+use crate::lang::{self, Signature};
 use crate::program::{Operation, Width};
 
 /// The most threads in one cell.
@@ -19,8 +20,8 @@ pub(super) fn program(layer: &Layer, kernels: &[Kernel]) -> String {
     let pieces = kernels.iter().flat_map(|&kernel| pieces(kernel)).unique().join("\n");
     let table = kernels.iter().map(|kernel| format!("&bench_{kernel}")).join(", ");
     [
-        PLATFORM,
         &layer.header(),
+        PLATFORM,
         include_str!("c/kernel.h"),
         &pieces,
         &format!("#define BENCH_MAX_THREADS {MAX_THREADS}"),
@@ -34,12 +35,9 @@ pub(super) fn program(layer: &Layer, kernels: &[Kernel]) -> String {
 pub(super) fn supports(layer: &Layer, kernel: Kernel) -> bool {
     use Operation::*;
     let (operations, width): (&[Operation], _) = match kernel.name {
-        Subject::Operation(operation) if kernel.name.target() == Some(Target::Flag) => {
-            (&[InitFlag, operation], Width::U32)
-        }
         Subject::Operation(operation) => (&[operation], kernel.width.map_or(Width::U32, |bits| bits.width())),
         Subject::Workload(Workload::Spinlock) => {
-            (&[InitFlag, TestSetFlag, UnlockedTestFlag, ClearFlag, SpinDelay], Width::U32)
+            (&[TestSetFlag, UnlockedTestFlag, ClearFlag, SpinDelay], Width::U32)
         }
         Subject::Workload(Workload::Lwlock) => (&[Read, CompareExchange, SubFetch, SpinDelay], Width::U32),
         Subject::Workload(Workload::Seqcount) => {
@@ -79,7 +77,7 @@ fn instance(kernel: Kernel, operation: Operation) -> String {
     let arguments = format!("bench_{kernel}, BENCH_{usage}, lit_{kernel}");
     match kernel.width {
         Some(bits) => format!("BENCH_WORD({arguments}, {})", u32::from(bits)),
-        None if kernel.name.target() == Some(Target::Flag) => format!("BENCH_FLAG({arguments})"),
+        None if Signature::of(operation).subject == lang::Subject::Flag => format!("BENCH_FLAG({arguments})"),
         None => format!("BENCH_BARRIER({arguments})"),
     }
 }

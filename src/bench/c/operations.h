@@ -43,5 +43,5 @@ struct bench_line {
 
 #define BENCH_WORD(name, use, function, bits) \
     BENCH_OPERATION(name, use, function, u##bits, uint##bits##_t, LIT_POKE_U##bits(x, 0))
-#define BENCH_FLAG(name, use, function) BENCH_OPERATION(name, use, function, flag, uint32_t, lit_init_flag(x))
+#define BENCH_FLAG(name, use, function) BENCH_OPERATION(name, use, function, flag, uint32_t, lit_flag_reset(x))
 #define BENCH_BARRIER(name, use, function) BENCH_OPERATION(name, use, function, plain, uint32_t, *x = 0)

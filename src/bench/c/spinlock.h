@@ -7,7 +7,7 @@ struct bench_spinlock {
 
 static void bench_spinlock_prepare(void *memory)
 {
-    lit_init_flag(&((struct bench_spinlock *)memory)->flag);
+    lit_flag_reset(&((struct bench_spinlock *)memory)->flag);
 }
 
 BENCH_LOOP bench_spinlock_loop(struct bench_worker *worker, uint64_t count)

@@ -5,7 +5,6 @@ use itertools::Itertools;
 use super::{EMULATED, NO_DIFFERENCE, aligned, figure, interval, p_value};
 use crate::bench::report::{Comparison, Contender, Cost, Difference, Report, Row};
 use crate::report::style::{self, BAD, DIM, GOOD, HEADING, WARN};
-use crate::results::Verdict;
 use crate::text::{counted, one_line};
 
 pub(super) fn render(report: &Report, width: Option<usize>) -> String {
@@ -144,11 +143,8 @@ fn standings(report: &Report) -> String {
 fn standing(contender: &Contender) -> String {
     let Some(suite) = &contender.suite else { return format!("{DIM}not checked on the suite{DIM:#}") };
     let (verdict, style) = (suite.verdict, style::of_verdict(suite.verdict));
-    let tests = counted(suite.tests, "test");
-    let share = match verdict {
-        Verdict::Ok => format!("on {tests}"),
-        _ => format!("on {} of {tests}", suite.tests_with_verdict),
-    };
-    let known = if suite.known > 0 { format!(", {} known", suite.known) } else { String::new() };
-    format!("{style}{verdict}{style:#} {share}{known} {DIM}({}){DIM:#}", suite.engines.iter().join(", "))
+    let share = format!("on {} of {}", suite.tests_with_verdict, counted(suite.tests, "test"));
+    let also = |count: u64, what: &str| if count > 0 { format!(", {count} {what}") } else { String::new() };
+    let rest = also(suite.known, "known") + &also(suite.skipped, "skipped");
+    format!("{style}{verdict}{style:#} {share}{rest} {DIM}({}){DIM:#}", suite.engines.iter().join(", "))
 }
