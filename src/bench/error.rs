@@ -1,5 +1,6 @@
 //! Why a benchmark could not be run or read.
 
+use crate::arch::Arch;
 use crate::error::{Blame, Blamed};
 use crate::hardware::MachineError;
 use crate::text::one_line;
@@ -15,6 +16,8 @@ pub(crate) enum Error {
     SeveralMachines,
     #[error("no cell fits --op, --sharing and --threads together: `uncontended` is one thread, the others more")]
     NoCells,
+    #[error("this machine is not {0}: name one that is with --host or --runner, or under `machines` in litmus.yaml")]
+    NoMachine(Arch),
     #[error("backend `{}` has none of these operations: choose others with --op", one_line(.0))]
     LacksAll(String),
     #[error("--fail-slower has nothing to compare: give two backends, compilers or sets of flags")]
@@ -51,7 +54,7 @@ impl Blamed for Error {
         match self {
             NotAReport(_) | OtherSchema(_) | SeveralMachines | NoCells | LacksAll(_) | NothingToCompare
             | TooFewRuns(_) => Blame::Input,
-            Emulated(_) | Garbled(_) | MachineChanged(_) | Toolchain(_) | Machine(_) => Blame::Tool,
+            NoMachine(_) | Emulated(_) | Garbled(_) | MachineChanged(_) | Toolchain(_) | Machine(_) => Blame::Tool,
         }
     }
 }

@@ -1,12 +1,274 @@
-//! `litmus bench`.
+//! `litmus bench` and `litmus bench compare`.
 
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::value_parser;
+use itertools::Itertools;
+
+use super::machines::Machines;
+use super::options::{self, Arches, Backends, Compilers, duration};
+use super::terminal;
+use crate::arch::Arch;
+use crate::backend::Backend;
+use crate::bench::output::{self, Format};
+use crate::bench::{self, Benchmark, Bits, Compared, Numbers, Placement, Report, Selection, Sharing, Subject};
 use crate::error::Error;
 use crate::exit::Exit;
+use crate::hardware::{Machine, MachinesConfig};
+use crate::input::{self, Source};
+use crate::text::one_line;
 
-/// Measure what each backend costs
+const EXAMPLES: &str = "\
+Examples:
+  litmus bench traditional stdatomic                       Every operation and workload
+  litmus bench stdatomic stdatomic-seq-cst --op write      One operation
+  litmus bench --cc gcc,clang --op workloads               Two compilers
+  litmus bench --arch aarch64,aarch64-lse,aarch64-outline --host user@board
+  litmus bench old.yaml new.yaml --fail-slower 5% --save results
+  litmus bench compare before.txt after.txt                Any two files of numbers";
+
+/// Measure what each backend, compiler or set of flags costs
+///
+/// Every combination of the backends, architectures, compilers and flags given is measured, and compared
+/// with the first. With nothing to compare, it compares traditional with stdatomic.
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
 
-pub(super) fn run(_args: Args) -> Result<Exit, Error> {
-    Err(Error::input("`litmus bench` is not built yet"))
+    /// Backends, by name or file; the same as --backend
+    #[arg(value_name = "BACKEND", value_delimiter = ',', conflicts_with = "backends")]
+    named: Vec<String>,
+    #[command(flatten)]
+    backends: Backends,
+    #[command(flatten)]
+    arches: Arches,
+    #[command(flatten)]
+    compilers: Compilers,
+    #[command(flatten)]
+    measurement: Measurement,
+    #[command(flatten)]
+    outputs: Outputs,
+    #[command(flatten)]
+    machines: Machines,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Measurement")]
+struct Measurement {
+    /// Operations (read, fetch_add, ...) and workloads (spinlock, lwlock, seqcount, hash_build,
+    /// hash_probe), or `operations` or `workloads` for all of a kind [default: all]
+    #[arg(long = "op", visible_alias = "workload", value_name = "NAME", value_delimiter = ',', value_parser = subjects)]
+    subjects: Vec<std::vec::Vec<Subject>>,
+
+    /// The widths of the operations [default: both]
+    #[arg(long = "width", value_name = "BITS", value_delimiter = ',')]
+    widths: Vec<Bits>,
+
+    /// How the threads share memory [default: every way]
+    #[arg(long = "sharing", value_name = "HOW", value_delimiter = ',')]
+    sharings: Vec<Sharing>,
+
+    /// The numbers of threads [default: 1, 2, 4 and so on, up to the cores]
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    #[arg(value_parser = value_parser!(u32).range(1..=i64::from(bench::MAX_THREADS)))]
+    threads: Vec<u32>,
+
+    /// Which CPUs the threads are pinned to
+    #[arg(long, value_name = "HOW", default_value = "compact")]
+    placement: Placement,
+
+    /// The fresh processes of each contender, each of which samples every cell once
+    #[arg(long, value_name = "N", default_value = "20", value_parser = value_parser!(u32).range(1..=10_000))]
+    runs: u32,
+
+    /// How long one sample takes, after a quarter as long to warm up
+    #[arg(long, value_name = "TIME", default_value = "4ms", value_parser = sample_time)]
+    sample_time: Duration,
+
+    /// Measure under an emulator too, although its timings say nothing about the architecture
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+struct Outputs {
+    /// What goes to standard output
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    format: Format,
+
+    /// Also write the table, JSON, CSV, plots and files for ministat into this directory
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    save: Option<PathBuf>,
+
+    /// Exit with 1 if a cell is measurably slower than the first contender's by more than this, as in 5%
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_slower: Option<f64>,
+
+    /// Do not check the contenders on the suite
+    #[arg(long)]
+    no_verdicts: bool,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    Compare(Compare),
+}
+
+/// Compare two files of numbers, such as pgbench results
+///
+/// Each has a number on every line, and `#` starts a comment.
+#[derive(Debug, clap::Args)]
+struct Compare {
+    /// The base
+    a: PathBuf,
+    /// What is compared with it
+    b: PathBuf,
+
+    /// Which of the columns, separated by blanks, has the numbers
+    #[arg(long, short = 'C', value_name = "N", default_value = "1")]
+    column: NonZeroUsize,
+
+    /// What goes to standard output
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    format: CompareFormat,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum CompareFormat {
+    Human,
+    Json,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Error> {
+    if let Some(Command::Compare(compare)) = &args.command {
+        return compare.run();
+    }
+    let (entries, machine) = args.contenders()?;
+    let settings = args.measurement.settings();
+    let benchmark = Benchmark::build(&entries, &machine, &settings)?;
+    if let Some(blindness) = args.outputs.fail_slower.and_then(|_| benchmark.blindness()) {
+        return Err(blindness.into());
+    }
+    let (report, stopped) = {
+        let progress = terminal::progress("Measuring", benchmark.steps());
+        benchmark.run(&|| progress.inc(1))?
+    };
+    let exit = args.outputs.deliver(&report)?;
+    Ok(exit.max(match stopped {
+        None => Exit::Success,
+        Some(error) if error.is_interrupted() => Exit::Inconclusive,
+        Some(error) => {
+            terminal::error(error);
+            Exit::Tool
+        }
+    }))
+}
+
+impl Args {
+    fn contenders(&self) -> Result<(Vec<bench::Entry>, Machine), Error> {
+        let choice = self.machines.choice();
+        let mut arches = self.arches.named();
+        if arches.is_empty() {
+            arches = choice.host_archs();
+        }
+        if arches.is_empty() {
+            arches.push(options::host()?);
+        }
+        let Compilers { cc, cflags } = &self.compilers;
+        let mut names = self.named.iter().chain(&self.backends.backends).map(String::as_str).collect_vec();
+        if names.is_empty() {
+            let varied = arches.len() > 1 || cc.len() > 1 || cflags.len() > 1;
+            names = if varied { vec!["stdatomic"] } else { vec!["traditional", "stdatomic"] };
+        }
+        let backends: Vec<Backend> = names.into_iter().map(Backend::find).try_collect()?;
+        let cflags = cflags.iter().map(|flags| shlex::split(flags).unwrap()).collect_vec();
+        let entries = bench::entries(&backends, &arches, cc, &cflags)?;
+        let machine = one_machine(choice.choose(&arches[..1], &MachinesConfig::default()).into_values().flatten().collect(), arches[0], choice.hosts.len())?;
+        Ok((entries, machine))
+    }
+}
+
+fn one_machine(machines: Vec<Machine>, arch: Arch, hosts: usize) -> Result<Machine, Error> {
+    if hosts > 1 {
+        return Err(bench::Error::SeveralMachines.into());
+    }
+    machines.into_iter().next().ok_or_else(|| bench::Error::NoMachine(arch).into())
+}
+
+impl Measurement {
+    fn settings(&self) -> bench::Settings {
+        let selection = Selection {
+            subjects: self.subjects.concat(),
+            widths: self.widths.clone(),
+            sharings: self.sharings.clone(),
+            threads: self.threads.clone(),
+        };
+        let Measurement { runs, sample_time, placement, force, .. } = *self;
+        bench::Settings { selection, runs, sample_time, placement, force }
+    }
+}
+
+impl Outputs {
+    /// Prints first, so that a directory that cannot be written loses nothing.
+    fn deliver(&self, report: &Report) -> Result<Exit, Error> {
+        let text = report.render(self.format, terminal::width());
+        if self.format == Format::Human { terminal::print(text) } else { terminal::print_raw(text) }?;
+        report.warnings.iter().for_each(terminal::warning);
+        if let Some(directory) = &self.save {
+            report.save(directory)?;
+        }
+        Ok(self.fail_slower.map_or(Exit::Success, |percent| gate(report, percent)))
+    }
+}
+
+fn gate(report: &Report, percent: f64) -> Exit {
+    let mut exit = Exit::Success;
+    for (cell, index, comparison) in report.comparisons() {
+        if comparison.slower_by(percent / 100.0) {
+            let (label, slower) = (one_line(&report.contenders[index].label), comparison.ratio.estimate - 1.0);
+            terminal::error(format!("{label} is {:.1}% slower on {cell}, and the limit is {percent}%", slower * 100.0));
+            exit = Exit::Broken;
+        }
+    }
+    exit
+}
+
+impl Compare {
+    fn run(&self) -> Result<Exit, Error> {
+        let read = |path| Numbers::parse(&Source::read(path)?, self.column);
+        let compared = Compared::new(read(&self.a)?, read(&self.b)?);
+        match self.format {
+            CompareFormat::Human => terminal::print(output::describe(&compared))?,
+            CompareFormat::Json => terminal::print_raw(output::json(&compared))?,
+        }
+        Ok(Exit::Success)
+    }
+}
+
+fn subjects(name: &str) -> Result<Vec<Subject>, String> {
+    let name = name.trim().replace('-', "_");
+    let all = || Subject::operations().chain(Subject::workloads());
+    match name.as_str() {
+        "operations" => Ok(Subject::operations().collect()),
+        "workloads" => Ok(Subject::workloads().collect()),
+        name => match all().find(|subject| subject.to_string() == name) {
+            Some(subject) => Ok(vec![subject]),
+            None => Err(input::suggestion(name, all().map(|subject| subject.to_string()))),
+        },
+    }
+}
+
+fn sample_time(text: &str) -> Result<Duration, String> {
+    let allowed = Duration::from_micros(100)..=Duration::from_secs(10);
+    duration(text).ok().filter(|time| allowed.contains(time)).ok_or("give from 100us to 10s, as in 20ms".into())
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().strip_suffix('%').and_then(|number| number.trim().parse().ok());
+    number.filter(|number| (0.0..f64::INFINITY).contains(number)).ok_or("give a percentage with its sign, as in 5%")
 }
