@@ -148,7 +148,9 @@ impl Selection {
         let all = Subject::operations().chain(Subject::workloads()).collect_vec();
         let widths = or_all(&self.widths, &[Bits::U32, Bits::U64]);
         let of = |name: Subject| match name {
-            Subject::Operation(operation) if Signature::of(operation).subject == lang::Subject::Atomic => widths.iter().map(|&bits| Kernel { name, width: Some(bits) }).collect(),
+            Subject::Operation(operation) if Signature::of(operation).subject == lang::Subject::Atomic => {
+                widths.iter().map(|&bits| Kernel { name, width: Some(bits) }).collect()
+            }
             _ => vec![Kernel { name, width: None }],
         };
         or_all(&self.subjects, &all).into_iter().flat_map(of).collect()

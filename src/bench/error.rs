@@ -14,9 +14,13 @@ pub(crate) enum Error {
     OtherSchema(u32),
     #[error("costs compare only on one machine: give one --host, and architectures of one instruction set")]
     SeveralMachines,
-    #[error("no cell fits --op, --sharing and --threads together: `uncontended` is one thread, the others more")]
+    #[error(
+        "no cell fits --op, --sharing and --threads together: `uncontended` is one thread, the others more"
+    )]
     NoCells,
-    #[error("this machine is not {0}: name one that is with --host or --runner, or under `machines` in litmus.yaml")]
+    #[error(
+        "this machine is not {0}: name one that is with --host or --runner, or under `machines` in litmus.yaml"
+    )]
     NoMachine(Arch),
     #[error("backend `{}` has none of these operations: choose others with --op", one_line(.0))]
     LacksAll(String),
@@ -54,7 +58,9 @@ impl Blamed for Error {
         match self {
             NotAReport(_) | OtherSchema(_) | SeveralMachines | NoCells | LacksAll(_) | NothingToCompare
             | TooFewRuns(_) => Blame::Input,
-            NoMachine(_) | Emulated(_) | Garbled(_) | MachineChanged(_) | Toolchain(_) | Machine(_) => Blame::Tool,
+            NoMachine(_) | Emulated(_) | Garbled(_) | MachineChanged(_) | Toolchain(_) | Machine(_) => {
+                Blame::Tool
+            }
         }
     }
 }

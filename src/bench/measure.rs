@@ -49,7 +49,11 @@ struct Program {
 
 impl<'a> Benchmark<'a> {
     /// `entries` is not empty.
-    pub(crate) fn build(entries: &'a [Entry], machine: &'a Machine, settings: &'a Settings) -> Result<Self, Error> {
+    pub(crate) fn build(
+        entries: &'a [Entry],
+        machine: &'a Machine,
+        settings: &'a Settings,
+    ) -> Result<Self, Error> {
         let prober = compile(&entries[0].toolchain, machine, &source::probe(), Vec::new())?;
         let probe = Answer::get(machine, &prober, &[], Duration::ZERO)?.probe()?;
         if let Some(emulator) = probe.machine.emulator.clone().filter(|_| !settings.force) {
@@ -144,7 +148,8 @@ impl<'a> Benchmark<'a> {
             let index = program.cells.iter().position(|&own| own == cell);
             rounds.iter().filter_map(|round| Some(round[entry][index?].nanoseconds)).collect()
         };
-        let row = |&cell: &Cell| (cell, self.programs.iter().enumerate().map(|own| samples(cell, own)).collect());
+        let row =
+            |&cell: &Cell| (cell, self.programs.iter().enumerate().map(|own| samples(cell, own)).collect());
         let readings = rounds.iter().flatten().flatten().copied().collect_vec();
         let pinned = readings.iter().all(|reading| reading.pinned);
         let cpus = self.cpu_order().into_iter().filter(|_| pinned).map(|index| self.probe.cpus[index].id);
@@ -217,7 +222,12 @@ impl Program {
     }
 }
 
-fn compile(toolchain: &Toolchain, machine: &Machine, source: &str, mut flags: Vec<String>) -> Result<PathBuf, Error> {
+fn compile(
+    toolchain: &Toolchain,
+    machine: &Machine,
+    source: &str,
+    mut flags: Vec<String>,
+) -> Result<PathBuf, Error> {
     flags.extend(["-pthread", "-D_GNU_SOURCE"].map(str::to_owned));
     Ok(toolchain.build(&Build { source, flags: &flags, link: machine.link() })?)
 }

@@ -31,7 +31,8 @@ impl Placement {
     /// Indices into `cpus`, in the order that threads take them.
     pub(super) fn order(self, cpus: &[Cpu]) -> Vec<usize> {
         let (mut in_core, mut in_node) = (HashMap::new(), HashMap::new());
-        let by_place = cpus.iter().enumerate().sorted_by_key(|(_, cpu)| (cpu.node, cpu.socket, cpu.core, cpu.id));
+        let by_place =
+            cpus.iter().enumerate().sorted_by_key(|(_, cpu)| (cpu.node, cpu.socket, cpu.core, cpu.id));
         let ranked = by_place.map(|(index, cpu)| {
             let sibling = *in_core.entry((cpu.socket, cpu.core)).and_modify(|seen| *seen += 1).or_insert(0);
             let turn = *in_node.entry((cpu.node, sibling)).and_modify(|seen| *seen += 1).or_insert(0);

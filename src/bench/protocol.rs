@@ -41,7 +41,12 @@ pub(super) struct Answer {
 }
 
 impl Answer {
-    pub(super) fn get(machine: &Machine, program: &Path, args: &[String], silence: Duration) -> Result<Answer, Error> {
+    pub(super) fn get(
+        machine: &Machine,
+        program: &Path,
+        args: &[String],
+        silence: Duration,
+    ) -> Result<Answer, Error> {
         let mut lines = Vec::new();
         machine.execute(program, args, silence, &mut |line| {
             if lines.len() < MOST_LINES {
@@ -72,9 +77,11 @@ impl Answer {
         let governors = governors.filter(|[governor]| !matches!(*governor, "" | "performance"));
         let governors = governors.map(|[governor]| Warning::Governor { governor: governor.to_owned() });
         let turbo = self.records("turbo").flatten();
-        let turbo = turbo.map(|[switch, off]| Warning::Turbo { switch: switch.to_owned(), off: off.to_owned() });
+        let turbo =
+            turbo.map(|[switch, off]| Warning::Turbo { switch: switch.to_owned(), off: off.to_owned() });
         let load = self.records("load").flatten().filter_map(|[load]| load.parse().ok());
-        let load = load.filter(|load| (BUSY..f64::INFINITY).contains(load)).map(|load| Warning::Load { load });
+        let load =
+            load.filter(|load| (BUSY..f64::INFINITY).contains(load)).map(|load| Warning::Load { load });
         let warnings = governors.chain(turbo).chain(load).collect();
         Ok(Probe { machine: self.machine, cpus, warnings })
     }
@@ -131,7 +138,8 @@ mod tests {
 
     #[test]
     fn a_steady_idle_machine_gets_no_warning_and_a_busy_one_does() {
-        let warnings = |body: &str| answer(&format!("cpu\t0\t0\t0\t0\n{body}\nend")).unwrap().probe().unwrap().warnings;
+        let warnings =
+            |body: &str| answer(&format!("cpu\t0\t0\t0\t0\n{body}\nend")).unwrap().probe().unwrap().warnings;
         assert_eq!(warnings("governor\tperformance\ngovernor\t\nload\t0.1"), []);
         assert_eq!(warnings("load\t2.5"), [Warning::Load { load: 2.5 }]);
     }

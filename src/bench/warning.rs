@@ -33,7 +33,10 @@ pub(crate) enum Warning {
     },
     OneCore,
     Unpinned,
-    SharedCores { threads: u32, cores: u32 },
+    SharedCores {
+        threads: u32,
+        cores: u32,
+    },
     OneNode,
     TooFewRuns {
         runs: u32,

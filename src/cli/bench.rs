@@ -13,7 +13,9 @@ use super::terminal;
 use crate::arch::Arch;
 use crate::backend::Backend;
 use crate::bench::output::{self, Format};
-use crate::bench::{self, Benchmark, Bits, Compared, Numbers, Placement, Report, Selection, Sharing, Subject};
+use crate::bench::{
+    self, Benchmark, Bits, Compared, Numbers, Placement, Report, Selection, Sharing, Subject,
+};
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::hardware::{Machine, MachinesConfig};
@@ -188,7 +190,11 @@ impl Args {
         let backends: Vec<Backend> = names.into_iter().map(Backend::find).try_collect()?;
         let cflags = cflags.iter().map(|flags| shlex::split(flags).unwrap()).collect_vec();
         let entries = bench::entries(&backends, &arches, cc, &cflags)?;
-        let machine = one_machine(choice.choose(&arches[..1], &MachinesConfig::default()).into_values().flatten().collect(), arches[0], choice.hosts.len())?;
+        let machine = one_machine(
+            choice.choose(&arches[..1], &MachinesConfig::default()).into_values().flatten().collect(),
+            arches[0],
+            choice.hosts.len(),
+        )?;
         Ok((entries, machine))
     }
 }
@@ -230,8 +236,12 @@ fn gate(report: &Report, percent: f64) -> Exit {
     let mut exit = Exit::Success;
     for (cell, index, comparison) in report.comparisons() {
         if comparison.slower_by(percent / 100.0) {
-            let (label, slower) = (one_line(&report.contenders[index].label), comparison.ratio.estimate - 1.0);
-            terminal::error(format!("{label} is {:.1}% slower on {cell}, and the limit is {percent}%", slower * 100.0));
+            let (label, slower) =
+                (one_line(&report.contenders[index].label), comparison.ratio.estimate - 1.0);
+            terminal::error(format!(
+                "{label} is {:.1}% slower on {cell}, and the limit is {percent}%",
+                slower * 100.0
+            ));
             exit = Exit::Broken;
         }
     }
@@ -265,10 +275,15 @@ fn subjects(name: &str) -> Result<Vec<Subject>, String> {
 
 fn sample_time(text: &str) -> Result<Duration, String> {
     let allowed = Duration::from_micros(100)..=Duration::from_secs(10);
-    duration(text).ok().filter(|time| allowed.contains(time)).ok_or("give from 100us to 10s, as in 20ms".into())
+    duration(text)
+        .ok()
+        .filter(|time| allowed.contains(time))
+        .ok_or("give from 100us to 10s, as in 20ms".into())
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
     let number = text.trim().strip_suffix('%').and_then(|number| number.trim().parse().ok());
-    number.filter(|number| (0.0..f64::INFINITY).contains(number)).ok_or("give a percentage with its sign, as in 5%")
+    number
+        .filter(|number| (0.0..f64::INFINITY).contains(number))
+        .ok_or("give a percentage with its sign, as in 5%")
 }
