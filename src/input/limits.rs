@@ -16,6 +16,8 @@ pub(crate) const NESTING: usize = 128;
 pub(crate) const INLINED_NODES: usize = 100_000;
 /// Statements and expressions in a test, with a backend's operations inlined as well.
 pub(crate) const EXPANDED_NODES: usize = 200_000;
+/// Nesting, through those operations too.
+pub(crate) const EXPANDED_NESTING: usize = 2 * NESTING;
 pub(crate) const THREADS: usize = 64;
 pub(crate) const LOCATIONS: usize = 1024;
 /// Elements in one array, and in all the locations of a test.

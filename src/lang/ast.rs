@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::Callee;
+use super::{Callee, Returns};
 use crate::input::Span;
 use crate::program::{BinOp, LocationId, Order};
 
@@ -33,6 +33,8 @@ pub(crate) struct Local {
     pub name: String,
     /// It belongs to one [`Inlined`] call.
     pub inlined: bool,
+    /// It is sure to be assigned before it is read, so its starting value does not matter.
+    pub assigned_first: bool,
     /// Its first mention.
     pub span: Span,
 }
@@ -177,6 +179,17 @@ impl Statement {
 }
 
 impl Expr {
+    /// Its value can only be 0 or 1.
+    pub(crate) fn is_truth(&self) -> bool {
+        use BinOp::{Eq, Ge, Gt, Le, Lt, Ne};
+        match &self.kind {
+            ExprKind::Const(0 | 1) | ExprKind::Not(_) | ExprKind::And(..) | ExprKind::Or(..) => true,
+            ExprKind::Binary(op, ..) => matches!(op, Eq | Ne | Lt | Le | Gt | Ge),
+            ExprKind::Call(call) => call.callee.signature().returns == Returns::Truth,
+            _ => false,
+        }
+    }
+
     pub(crate) fn walk<'a>(&'a self, visit: &mut impl FnMut(Visited<'a>)) {
         visit(Visited::Expr(self));
         match &self.kind {

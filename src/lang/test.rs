@@ -87,7 +87,7 @@ impl Test {
     }
 
     pub(crate) fn parse(source: Source) -> Result<Test, InputError> {
-        super::file::parse(source)
+        super::file::parse(&source)
     }
 
     pub(crate) fn has_tag(&self, tag: &str) -> bool {
@@ -104,7 +104,9 @@ impl Test {
             })
             .collect()
     }
+}
 
+impl Test {
     /// What is legal but probably a mistake, such as a `forbid` that no ordering at all could reach.
     pub(crate) fn warnings(&self) -> Vec<InputError> {
         Vec::new()

@@ -5,10 +5,12 @@
 
 mod build;
 mod code;
+mod one_or_more;
 mod tree;
 mod typed;
 
 pub(crate) use build::tree;
 pub(crate) use code::Code;
+pub(crate) use one_or_more::{OneOrMore, one_or_more};
 pub(crate) use tree::{Entry, Fields, Node};
 pub(crate) use typed::{deserialize, parse, quote};

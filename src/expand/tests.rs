@@ -1,0 +1,1 @@
+//! What expanded programs compute.
