@@ -1,10 +1,38 @@
-//! The exhaustive explorer.
+//! The exhaustive explorer: every consistent execution graph of a program, once, and none stored.
+//!
+//! It only ever adds events. A write picks its place in coherence order. A read picks one of the
+//! writes that are there, or is *postponed*: it will see a write that is still to come, and its thread
+//! waits. Each new write offers itself to the postponed reads, which take it or go on waiting. Since
+//! the schedule is fixed by the state, a graph is built in exactly one way, and since nothing is ever
+//! taken out of the middle, every check is incremental and going back is popping a stack.
+//!
+//! A read is postponed only while another thread may still write its cell (`plan`). When all threads
+//! wait, that branch is dead, unless the model has load buffering (`ahead`).
+
+mod access;
+mod ahead;
+mod choice;
+mod constants;
+mod machine;
+mod memory;
+mod plan;
+mod schedule;
+mod search;
+mod snapshot;
+mod step;
+mod tally;
+mod trail;
+mod turns;
 
 use std::time::Instant;
 
 use crate::arch::MemoryModel;
 use crate::execution::Witness;
 use crate::program::Program;
+use machine::Abort;
+use plan::Plan;
+use search::search;
+use tally::Tally;
 
 pub(crate) const DEFAULT_UNROLL: u32 = 16;
 
@@ -84,6 +112,35 @@ pub(crate) enum Limit {
 
 /// Finds every outcome and every kind of failure of `program` under `model`. A long search spreads
 /// over rayon's current pool.
-pub(crate) fn explore(_program: &Program, _model: MemoryModel, _options: &Options) -> Exploration {
-    Exploration { cut_short: Some(Limit::Events(0)), ..Exploration::default() }
+pub(crate) fn explore(program: &Program, model: MemoryModel, options: &Options) -> Exploration {
+    let mut grains: Vec<_> = program.locations.iter().map(|location| location.width).collect();
+    let (mut size, mut extra_turns) = (0, 1);
+    // What an abandoned search found is real, and is kept in case the next one is cut short.
+    let mut abandoned = Tally::default();
+    loop {
+        let (capacity, search) = SEARCHES[size];
+        let plan = Plan::new(program, model, options, &grains, extra_turns);
+        let mut tally = search(&plan);
+        let limit = match plan.abort.into_inner() {
+            None | Some(Abort::FirstFailure) => return tally.finish(program.observed.len()),
+            Some(Abort::Limit(limit)) => limit,
+            Some(Abort::Overflow) if size + 1 == SEARCHES.len() => Limit::Events(capacity),
+            Some(restart) => {
+                match restart {
+                    Abort::TooCoarse { location, grain } => grains[location] = grain,
+                    Abort::Overflow => size += 1,
+                    _ => extra_turns += 1,
+                }
+                abandoned.merge(tally.into_failures());
+                continue;
+            }
+        };
+        tally.merge(abandoned);
+        tally.cut_short(limit);
+        return tally.finish(program.observed.len());
+    }
 }
+
+/// The search is compiled for a few sizes of event set, and moves up when an execution needs it.
+type SizedSearch = (usize, fn(&Plan) -> Tally);
+const SEARCHES: [SizedSearch; 3] = [(64, search::<1>), (256, search::<4>), (2048, search::<32>)];

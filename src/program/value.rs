@@ -65,6 +65,10 @@ impl Width {
         value & (u64::MAX >> (64 - self.bits()))
     }
 
+    pub(crate) fn extend(self, value: u64, signed: bool) -> u64 {
+        if signed { self.sign_extend(value) } else { self.cut(value) }
+    }
+
     /// The low bits of `value`, sign-extended.
     pub(crate) fn sign_extend(self, value: u64) -> u64 {
         let spare = 64 - self.bits();

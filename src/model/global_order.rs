@@ -1,0 +1,76 @@
+//! What x86-TSO, Armv8 and RVWMO share: a write reaches all other threads at once, so one order of all
+//! accesses explains an execution. That order exists when `rfe ∪ co ∪ fr ∪ ppo` is acyclic, and the
+//! architectures differ only in `ppo`, the part of program order that they preserve.
+//!
+//! Within a thread, `co` and `fr` lead to a later write of the same cell, which all of them preserve.
+//! Communication that reaches one piece of an access reaches them all (single-copy atomicity).
+
+use super::dag::Dag;
+use super::{Bits, EventId, Graph, Model, Traits};
+
+pub(super) trait Architecture<const N: usize> {
+    const TRAITS: Traits;
+
+    /// The accesses before `access` in program order that stay before it.
+    fn preserved(&mut self, graph: &Graph<N>, access: EventId) -> Bits<N>;
+}
+
+pub(super) struct GlobalOrder<const N: usize, A> {
+    architecture: A,
+    order: Dag<N>,
+}
+
+impl<const N: usize, A> GlobalOrder<N, A> {
+    pub(super) fn new(architecture: A) -> Self {
+        GlobalOrder { architecture, order: Dag::default() }
+    }
+}
+
+impl<const N: usize, A: Architecture<N>> Model<N> for GlobalOrder<N, A> {
+    fn traits(&self) -> Traits {
+        A::TRAITS
+    }
+
+    fn view(&self, _graph: &Graph<N>, po: Bits<N>) -> Bits<N> {
+        po
+    }
+
+    fn admit(&mut self, graph: &Graph<N>, pieces: Bits<N>) -> bool {
+        let accesses = graph.committed.reads | graph.committed.writes;
+        if !pieces.meets(accesses) {
+            return true;
+        }
+        let others = accesses - pieces;
+        let before = pieces.union_of(|piece| communication_to(graph, piece));
+        for piece in pieces.iter() {
+            self.order.add(piece, (before | self.architecture.preserved(graph, piece)) & others);
+        }
+        pieces.iter().all(|piece| {
+            let after = communication_from(graph, piece) & others;
+            self.order.link(Bits::only(piece), after.union_of(|target| graph.effects[target].pieces))
+        })
+    }
+
+    fn mark(&self) -> usize {
+        self.order.mark()
+    }
+
+    fn undo(&mut self, mark: usize) {
+        self.order.undo(mark);
+    }
+}
+
+/// The sources of `rfe`, `co` and `fr` to `access`.
+fn communication_to<const N: usize>(graph: &Graph<N>, access: EventId) -> Bits<N> {
+    if graph.is_write(access) {
+        graph.older_than(graph.events[access].cell, graph.position(access))
+    } else {
+        graph.source(access).map_or(Bits::EMPTY, Bits::only) - graph.same_thread(access)
+    }
+}
+
+/// The targets of `rfe`, `co` and `fr` from `access`.
+fn communication_from<const N: usize>(graph: &Graph<N>, access: EventId) -> Bits<N> {
+    let event = &graph.events[access];
+    graph.writes_after(event.cell, graph.position(access)) | (event.readers - graph.same_thread(access))
+}

@@ -1,0 +1,162 @@
+//! RC11 (Lahav, Vafeiadis, Kang, Hur and Dreyer, PLDI 2017), with same-thread release sequences.
+//!
+//! Of its four axioms, COHERENCE is [`Model::view`], ATOMICITY is the explorer's, and NO-THIN-AIR holds
+//! because events are added along `sb ∪ rf`. That leaves SC, the acyclicity of `psc`. Since a new
+//! event happens before nothing, happens-before among the old ones never changes.
+
+use super::dag::{Dag, store};
+use super::{Bits, EventId, Graph, Kind, Model, Traits};
+
+#[derive(Default)]
+pub(super) struct Rc11<const N: usize> {
+    /// By event: itself, and what happens before it.
+    hb: Vec<Bits<N>>,
+    /// By write: what happens before a read that acquires it.
+    released: Vec<Bits<N>>,
+    psc: Dag<N>,
+}
+
+impl<const N: usize> Model<N> for Rc11<N> {
+    fn traits(&self) -> Traits {
+        Traits { data_races: true, ..Traits::IN_ORDER }
+    }
+
+    fn view(&self, graph: &Graph<N>, po: Bits<N>) -> Bits<N> {
+        po.last().map_or(Bits::EMPTY, |last| self.happens_before(graph.effects[last].pieces))
+    }
+
+    fn admit(&mut self, graph: &Graph<N>, pieces: Bits<N>) -> bool {
+        for event in pieces.iter() {
+            let hb = Bits::only(event) | self.view(graph, graph.effects[event].po) | self.acquired(graph, event);
+            store(&mut self.hb, event, hb);
+            let released = self.release_sequences(graph, event);
+            store(&mut self.released, event, released);
+        }
+        let sc = graph.committed.seq_cst;
+        for event in (pieces & sc).iter() {
+            let before = match graph.events[event].kind {
+                Kind::Fence(_) => self.psc_to_fence(graph, event),
+                _ => self.psc_to_access(graph, event),
+            };
+            self.psc.add(event, (before & sc) - pieces);
+        }
+        let accesses = pieces & (graph.committed.reads | graph.committed.writes);
+        sc.is_empty() || accesses.iter().all(|access| self.psc_through(graph, access))
+    }
+
+    fn races(&self, graph: &Graph<N>, access: EventId) -> Bits<N> {
+        let sets = &graph.committed;
+        let conflicting = graph.same_cell(access) & (sets.writes | sets.reads.when(graph.is_write(access)));
+        let not_both_atomic = sets.plain | sets.all.when(sets.plain.contains(access));
+        (conflicting & not_both_atomic) - self.hb[access]
+    }
+
+    fn mark(&self) -> usize {
+        self.psc.mark()
+    }
+
+    fn undo(&mut self, mark: usize) {
+        self.psc.undo(mark);
+    }
+}
+
+/// `sw = [E⊒rel]; ([F]; sb)?; rs; rf; [R⊒rlx]; (sb; [F])?; [E⊒acq]`
+impl<const N: usize> Rc11<N> {
+    fn happens_before(&self, events: Bits<N>) -> Bits<N> {
+        events.union_of(|event| self.hb[event])
+    }
+
+    /// The left half of `sw`, with `rs = [W]; sb|loc?; [W⊒rlx]; (rf; rmw)*`.
+    fn release_sequences(&self, graph: &Graph<N>, event: EventId) -> Bits<N> {
+        let (sets, effect) = (&graph.committed, &graph.effects[event]);
+        if !(sets.writes - sets.plain).contains(event) {
+            return Bits::EMPTY;
+        }
+        let heads = sets.fences | (sets.writes & graph.same_cell(event));
+        let last_head = ((effect.po | Bits::only(event)) & heads & sets.releases).last();
+        let continued = self.released_to(graph, effect.paired & graph.same_cell(event));
+        last_head.map_or(Bits::EMPTY, |head| self.hb[head]) | continued
+    }
+
+    /// The right half of `sw`.
+    fn acquired(&self, graph: &Graph<N>, event: EventId) -> Bits<N> {
+        let sets = &graph.committed;
+        let reads = match graph.events[event].kind {
+            Kind::Fence(_) => graph.effects[event].po & (sets.reads - sets.plain),
+            _ => Bits::only(event),
+        };
+        self.released_to(graph, reads.when(sets.acquires.contains(event)))
+    }
+
+    fn released_to(&self, graph: &Graph<N>, reads: Bits<N>) -> Bits<N> {
+        reads.union_of(|read| graph.source(read).map_or(Bits::EMPTY, |write| self.released[write]))
+    }
+}
+
+/// ```text
+/// scb      = sb ∪ sb|≠loc; hb; sb|≠loc ∪ hb|loc ∪ mo ∪ rb
+/// psc_base = ([Esc] ∪ [Fsc]; hb?); scb; ([Esc] ∪ hb?; [Fsc])
+/// psc_F    = [Fsc]; (hb ∪ hb; eco; hb); [Fsc]
+/// ```
+/// The functions that give sources may give more than the seq_cst events among them.
+impl<const N: usize> Rc11<N> {
+    fn psc_to_access(&self, graph: &Graph<N>, access: EventId) -> Bits<N> {
+        let sets = &graph.committed;
+        let (sb, same_cell) = (graph.effects[access].po, graph.same_cell(access));
+
+        let through_hb = self.view(graph, sb - same_cell);
+        let sb_hb_sb = ((through_hb & sets.seq_cst) - sb - sets.fences)
+            .filter(|first| (later_in_thread(graph, first) - graph.same_cell(first)).meets(through_hb));
+        let hb_loc = (self.hb[access] & same_cell) - Bits::only(access);
+        let mo_rb = match graph.is_write(access) {
+            true => graph.older_than(graph.events[access].cell, graph.position(access)),
+            false => Bits::EMPTY,
+        };
+
+        let scb = sb | sb_hb_sb | hb_loc | mo_rb;
+        let sc_fences = sets.seq_cst & sets.fences;
+        if sc_fences.is_empty() { scb } else { scb | (self.happens_before(scb) & sc_fences) }
+    }
+
+    fn psc_to_fence(&self, graph: &Graph<N>, fence: EventId) -> Bits<N> {
+        let (sets, hb) = (&graph.committed, self.hb[fence]);
+        // `sb|≠loc; hb; sb|≠loc` starts with `sb` too.
+        let sb_or_hb_loc = ((hb & sets.seq_cst) - sets.fences).filter(|first| {
+            let same_cell = (hb & graph.same_cell(first)) - Bits::only(first);
+            later_in_thread(graph, first).meets(hb) || self.happens_before(same_cell).contains(first)
+        });
+
+        let (mut mo_rb, mut eco) = (Bits::EMPTY, Bits::EMPTY);
+        let mut accesses = hb & (sets.reads | sets.writes);
+        while let Some(access) = accesses.first() {
+            let cell = graph.events[access].cell;
+            accesses -= graph.same_cell(access);
+            let furthest = graph.furthest(cell, hb);
+            mo_rb |= graph.older_than(cell, graph.furthest(cell, hb & sets.writes));
+            eco |= graph.older_than(cell, furthest) | graph.write_at(cell, furthest).map_or(Bits::EMPTY, Bits::only);
+        }
+        // From a fence, `psc_base` is part of `psc_F`.
+        let psc_f = (hb | self.happens_before(eco)) & sets.fences;
+        sb_or_hb_loc | mo_rb | psc_f
+    }
+
+    /// Adds the edges that the `mo`, `rb` and `eco` from a new access give, and says if `psc` is acyclic.
+    fn psc_through(&mut self, graph: &Graph<N>, access: EventId) -> bool {
+        let mo_rb = graph.writes_after(graph.events[access].cell, graph.position(access));
+        if mo_rb.is_empty() {
+            return true;
+        }
+        let (sc, sc_fences) = (graph.committed.seq_cst, graph.committed.seq_cst & graph.committed.fences);
+        let fences_after = |events: Bits<N>| sc_fences.filter(|fence| self.hb[fence].meets(events));
+        let fences_before = sc_fences & self.hb[access];
+        let eco = mo_rb | mo_rb.union_of(|write| graph.events[write].readers);
+
+        let psc_base = (fences_before | (sc & Bits::only(access)), (sc & mo_rb) | fences_after(mo_rb));
+        let psc_f = (fences_before, fences_after(eco));
+        [psc_base, psc_f].into_iter().all(|(from, to)| from.is_empty() || self.psc.link(from, to))
+    }
+}
+
+fn later_in_thread<const N: usize>(graph: &Graph<N>, event: EventId) -> Bits<N> {
+    graph.same_thread(event) - graph.effects[event].po - graph.effects[event].pieces
+}
