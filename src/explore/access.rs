@@ -48,17 +48,28 @@ struct Stored<const N: usize> {
 impl<const N: usize> Machine<'_, N> {
     /// Gives none if a read of it is postponed.
     #[inline]
-    pub(super) fn access(&mut self, thread: usize, op: &Op, span: Span, address: Taint<N>) -> Result<Option<()>, Pause> {
+    pub(super) fn access(
+        &mut self,
+        thread: usize,
+        op: &Op,
+        span: Span,
+        address: Taint<N>,
+    ) -> Result<Option<()>, Pause> {
         let access = Access { thread, span, address, atomicity: atomicity(op) };
         match *op {
             Op::Store { src, order, .. } => {
-                self.write(&access, Stored { value: self.get(thread, src), order, offset: 0, paired: Bits::EMPTY })?;
+                self.write(
+                    &access,
+                    Stored { value: self.get(thread, src), order, offset: 0, paired: Bits::EMPTY },
+                )?;
             }
             Op::StoreExclusive { status, src, order, .. } => {
                 self.store_exclusive(&access, status, self.get(thread, src), order)?;
             }
             _ => {
-                let Some(loaded) = self.read(&access, self.updates(thread, op, span))? else { return Ok(None) };
+                let Some(loaded) = self.read(&access, self.updates(thread, op, span))? else {
+                    return Ok(None);
+                };
                 let taint = self.use_read(&access, op, loaded)?;
                 if let Some(dst) = op.destination() {
                     self.set_result(thread, dst, loaded.number, taint);
@@ -96,7 +107,11 @@ impl<const N: usize> Machine<'_, N> {
             Op::Cas { expected, new, width, order, failure, form, .. } => {
                 let expected = self.get(thread, expected);
                 let succeeds = loaded.number == width.cut(expected.number);
-                let read = self.commit_read(access, loaded.events, if succeeds { halves(order, form).0 } else { failure })?;
+                let read = self.commit_read(
+                    access,
+                    loaded.events,
+                    if succeeds { halves(order, form).0 } else { failure },
+                )?;
                 let comparison = (read | expected.taint).picked();
                 let mut value = self.get(thread, new);
                 match form {
@@ -107,7 +122,8 @@ impl<const N: usize> Machine<'_, N> {
                     return Ok(read);
                 }
                 let write = self.update(access, loaded, value, order, form)?;
-                let keeps_register = form == RmwForm::Single && self.keeps_expected(access, expected.taint)?;
+                let keeps_register =
+                    form == RmwForm::Single && self.keeps_expected(access, expected.taint)?;
                 Ok(if keeps_register { expected.taint | comparison } else { read | write })
             }
             Op::LoadExclusive { order, .. } => {
@@ -145,7 +161,8 @@ impl<const N: usize> Machine<'_, N> {
         order: Order,
         form: RmwForm,
     ) -> Result<Taint<N>, Pause> {
-        let stored = Stored { value, order: halves(order, form).1, offset: access.span.pieces, paired: loaded.events };
+        let stored =
+            Stored { value, order: halves(order, form).1, offset: access.span.pieces, paired: loaded.events };
         let write = self.write(access, stored)?.when(self.traits.results_depend_on_writes);
         if form == RmwForm::ExclusiveLoop {
             self.threads[access.thread].control |= write;
@@ -154,16 +171,31 @@ impl<const N: usize> Machine<'_, N> {
         Ok(Taint::from(write))
     }
 
-    fn store_exclusive(&mut self, access: &Access<N>, status: Reg, value: Value<N>, order: Order) -> Result<(), Pause> {
+    fn store_exclusive(
+        &mut self,
+        access: &Access<N>,
+        status: Reg,
+        value: Value<N>,
+        order: Order,
+    ) -> Result<(), Pause> {
         let thread = access.thread;
         let reserved = self.threads[thread].reservation.filter(|(span, _)| *span == access.span);
         match reserved {
             Some((_, paired)) if self.chosen(thread, 0)? => {
                 let write = self.write(access, Stored { value, order, offset: 1, paired })?;
-                self.set_result(thread, status, 0, Taint::from(write.when(self.traits.results_depend_on_writes)));
+                self.set_result(
+                    thread,
+                    status,
+                    0,
+                    Taint::from(write.when(self.traits.results_depend_on_writes)),
+                );
             }
             _ => {
-                self.commit_marker(thread, Kind::FailedStoreExclusive { spurious: reserved.is_some() }, Order::Relaxed)?;
+                self.commit_marker(
+                    thread,
+                    Kind::FailedStoreExclusive { spurious: reserved.is_some() },
+                    Order::Relaxed,
+                )?;
                 self.set_result(thread, status, 1, Taint::default());
             }
         }
@@ -204,10 +236,16 @@ impl<const N: usize> Machine<'_, N> {
     #[inline]
     fn commit_read(&mut self, access: &Access<N>, pieces: Bits<N>, order: Order) -> Result<Taint<N>, Pause> {
         if !pieces.meets(self.threads[access.thread].po) {
-            self.graph.commit(Effect { order, atomicity: access.atomicity, address: access.address, ..self.effect(access.thread, pieces) });
+            self.graph.commit(Effect {
+                order,
+                atomicity: access.atomicity,
+                address: access.address,
+                ..self.effect(access.thread, pieces)
+            });
             for piece in pieces.when(self.traits.load_buffering).iter() {
                 if let Some(write) = self.graph.local_write_before(piece) {
-                    self.graph.effects[piece].data = self.graph.effects[write].data | self.graph.effects[write].address;
+                    self.graph.effects[piece].data =
+                        self.graph.effects[write].data | self.graph.effects[write].address;
                 }
             }
             self.admit(access.thread, pieces)?;
@@ -218,7 +256,8 @@ impl<const N: usize> Machine<'_, N> {
     /// Finds or asks for the place of each piece, and commits them unless that is done.
     #[inline]
     fn write(&mut self, access: &Access<N>, stored: Stored<N>) -> Result<Bits<N>, Pause> {
-        let (Access { thread, span, address, atomicity }, Stored { value, order, paired, .. }) = (*access, stored);
+        let (Access { thread, span, address, atomicity }, Stored { value, order, paired, .. }) =
+            (*access, stored);
         let mut pieces = Bits::EMPTY;
         for (cell, offset) in span.cells().zip(stored.offset..) {
             let site = self.site(thread, offset);
@@ -232,7 +271,14 @@ impl<const N: usize> Machine<'_, N> {
             if !paired.iter().all(|read| self.is_atomic(read, pieces)) {
                 return Err(Pause::Dead);
             }
-            self.graph.commit(Effect { order, atomicity, address, paired, data: value.taint, ..self.effect(thread, pieces) });
+            self.graph.commit(Effect {
+                order,
+                atomicity,
+                address,
+                paired,
+                data: value.taint,
+                ..self.effect(thread, pieces)
+            });
             self.admit(thread, pieces)?;
         }
         Ok(pieces)
@@ -242,7 +288,10 @@ impl<const N: usize> Machine<'_, N> {
     fn is_atomic(&self, read: EventId, write: Bits<N>) -> bool {
         let graph = &self.graph;
         let later = &graph.cells[graph.events[read].cell].writes[graph.position(read)..];
-        later.iter().take_while(|next| !write.contains(**next)).all(|next| graph.same_thread(read).contains(*next))
+        later
+            .iter()
+            .take_while(|next| !write.contains(**next))
+            .all(|next| graph.same_thread(read).contains(*next))
     }
 
     /// Adds and commits an event that is no access.
@@ -279,7 +328,8 @@ impl<const N: usize> Machine<'_, N> {
         let sets = &self.graph.committed;
         if self.traits.data_races && self.progress.race.is_none() && !sets.plain.is_empty() {
             let mut accesses = (pieces & (sets.reads | sets.writes)).iter();
-            self.progress.race = accesses.find_map(|access| Some((self.model.races(&self.graph, access).first()?, access)));
+            self.progress.race =
+                accesses.find_map(|access| Some((self.model.races(&self.graph, access).first()?, access)));
         }
         Ok(())
     }

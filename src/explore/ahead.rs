@@ -63,7 +63,9 @@ impl<const N: usize> Machine<'_, N> {
     /// The cells that threads other than `thread` wait for.
     fn wanted_from(&self, thread: usize) -> CellMask {
         let mut wanted = CellMask::default();
-        for other in (0..self.plan.threads.len()).filter(|other| *other != thread && self.is_postponed(*other)) {
+        for other in
+            (0..self.plan.threads.len()).filter(|other| *other != thread && self.is_postponed(*other))
+        {
             for slot in self.open_slots(other) {
                 if let Slot::Postponed { cell, .. } = *slot {
                     wanted |= CellMask::only(cell);
@@ -80,9 +82,13 @@ impl<const N: usize> Machine<'_, N> {
         }
         let plan = &self.plan.threads[thread];
         scratch.registers.clear();
-        scratch.registers.extend((0..plan.registers as u32).map(|reg| Known::Value(self.get(thread, Reg(reg).into()).number)));
+        scratch.registers.extend(
+            (0..plan.registers as u32).map(|reg| Known::Value(self.get(thread, Reg(reg).into()).number)),
+        );
         scratch.dirty.clear();
-        scratch.dirty.extend((0..plan.flow.loops.len()).map(|index| !self.is_quiet(self.turn(thread, index))));
+        scratch
+            .dirty
+            .extend((0..plan.flow.loops.len()).map(|index| !self.is_quiet(self.turn(thread, index))));
         let mut walk = Walk {
             machine: self,
             plan,
@@ -177,8 +183,12 @@ impl<const N: usize> Walk<'_, '_, N> {
         let nothing = Known::Value(0);
         Ok(match *op {
             Op::Move { src, .. } => self.get(src),
-            Op::Binary { op, lhs, rhs, .. } => self.combine(self.get(lhs), self.get(rhs), |a, b| op.apply(a, b)),
-            Op::Extend { src, width, signed, .. } => self.combine(self.get(src), nothing, |a, _| width.extend(a, signed)),
+            Op::Binary { op, lhs, rhs, .. } => {
+                self.combine(self.get(lhs), self.get(rhs), |a, b| op.apply(a, b))
+            }
+            Op::Extend { src, width, signed, .. } => {
+                self.combine(self.get(src), nothing, |a, _| width.extend(a, signed))
+            }
             Op::Select { condition, then, otherwise, .. } => match self.get(condition) {
                 Known::Value(condition) => self.get(if condition != 0 { then } else { otherwise }),
                 unknown => self.combine(unknown, nothing, |a, _| a),
@@ -191,7 +201,9 @@ impl<const N: usize> Walk<'_, '_, N> {
                 let computed = self.need(self.get(address.operand()))?;
                 let span = match self.machine.plan.memory.resolve(address, computed, width, op.may_write()) {
                     Ok(span) => span,
-                    Err(Miss::TooCoarse { location, grain }) => return Err(End::Abort(Abort::TooCoarse { location, grain })),
+                    Err(Miss::TooCoarse { location, grain }) => {
+                        return Err(End::Abort(Abort::TooCoarse { location, grain }));
+                    }
                     Err(_) => return Err(End::Useless),
                 };
                 let result = self.access(op, span)?;
@@ -204,7 +216,8 @@ impl<const N: usize> Walk<'_, '_, N> {
     /// A walk starts at a postponed read, so there is always one before the fence.
     fn holds_writes_back(&self, fence: Fence) -> bool {
         match fence {
-            Fence::Barrier { before: Accesses::Writes, .. } | Fence::Barrier { after: Accesses::Reads, .. } => false,
+            Fence::Barrier { before: Accesses::Writes, .. }
+            | Fence::Barrier { after: Accesses::Reads, .. } => false,
             Fence::Barrier { before, .. } => before == Accesses::All || self.blocked_load,
             Fence::Tso => true,
             _ => false,
@@ -218,7 +231,9 @@ impl<const N: usize> Walk<'_, '_, N> {
                 self.reservation = Some(span);
                 self.read(span, Some(order))
             }
-            Op::Store { src, order, .. } => self.write(span, 0, self.get(src), order, None).map(|()| Known::Value(0)),
+            Op::Store { src, order, .. } => {
+                self.write(span, 0, self.get(src), order, None).map(|()| Known::Value(0))
+            }
             Op::Rmw { dst, op, operand, width, order, .. } => {
                 let (old, operand) = (self.read(span, dst.map(|_| order))?, self.get(operand));
                 let new = match op {
@@ -228,13 +243,22 @@ impl<const N: usize> Walk<'_, '_, N> {
                 self.write(span, span.pieces, new, order, Some(old)).map(|()| old)
             }
             Op::Cas { dst, expected, new, width, order, failure, form, .. } => {
-                let old = self.read(span, dst.map(|_| Order::from_halves(order.acquires() && failure.acquires(), false)))?;
+                let old = self.read(
+                    span,
+                    dst.map(|_| Order::from_halves(order.acquires() && failure.acquires(), false)),
+                )?;
                 let equal = self.combine(old, self.get(expected), |a, b| u64::from(a == width.cut(b)));
                 if form == RmwForm::ExclusiveLoop {
                     self.need(equal)?;
                 }
                 if equal != Known::Value(0) {
-                    self.write(span, span.pieces, self.combine(equal, self.get(new), |_, b| width.cut(b)), order, Some(old))?;
+                    self.write(
+                        span,
+                        span.pieces,
+                        self.combine(equal, self.get(new), |_, b| width.cut(b)),
+                        order,
+                        Some(old),
+                    )?;
                 }
                 Ok(old)
             }
@@ -278,17 +302,27 @@ impl<const N: usize> Walk<'_, '_, N> {
                 }
                 undecided => {
                     let seen = if let Slot::Postponed { seen, .. } = undecided { Some(seen) } else { None };
-                    self.first.get_or_insert_with(|| machine.source_choice(Read { site, cell, seen, updates: Updates::Unsure }));
+                    self.first.get_or_insert_with(|| {
+                        machine.source_choice(Read { site, cell, seen, updates: Updates::Unsure })
+                    });
                     Known::Soon
                 }
             };
-            value = self.combine(value, piece, |low, high| low | high << machine.plan.memory.shift(span, cell));
+            value =
+                self.combine(value, piece, |low, high| low | high << machine.plan.memory.shift(span, cell));
         }
         Ok(value)
     }
 
     /// `old` is what the same instruction has read.
-    fn write(&mut self, span: Span, offset: u32, value: Known, order: Order, old: Option<Known>) -> Result<(), End> {
+    fn write(
+        &mut self,
+        span: Span,
+        offset: u32,
+        value: Known,
+        order: Order,
+        old: Option<Known>,
+    ) -> Result<(), End> {
         let machine = self.machine;
         if !matches!(value, Known::Value(_)) || old != Some(value) {
             self.scratch.dirty.fill(true);

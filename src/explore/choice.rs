@@ -64,9 +64,13 @@ impl<const N: usize> Machine<'_, N> {
         }
 
         let later = options.end.max(options.start);
-        let is_ahead = site.pc != self.threads[site.thread].pc || !self.uncommitted(site.thread).is_empty();
-        let may_wait = self.others_may_write(site.thread, cell) || is_ahead && self.may_write(site.thread).contains(cell);
-        Choice { question: Question::Source { read, later }, options: options.start..later + usize::from(may_wait) }
+        let is_ahead = self.threads[site.thread].status != Status::Running;
+        let may_wait = self.others_may_write(site.thread, cell)
+            || is_ahead && self.may_write(site.thread).contains(cell);
+        Choice {
+            question: Question::Source { read, later },
+            options: options.start..later + usize::from(may_wait),
+        }
     }
 
     /// The write of a read-modify-write is `atomic`: it has only one place, if its read is there.
@@ -79,7 +83,11 @@ impl<const N: usize> Machine<'_, N> {
         {
             start = start.max(self.graph.position(write));
         }
-        let end = after.iter().map(|next| self.graph.position(next)).min().unwrap_or(self.graph.last_position(cell) + 1);
+        let end = after
+            .iter()
+            .map(|next| self.graph.position(next))
+            .min()
+            .unwrap_or(self.graph.last_position(cell) + 1);
         let end = if atomic { end.min(start + 1) } else { end };
         Choice { question: Question::Place { site, cell, value }, options: start..end }
     }
@@ -104,7 +112,10 @@ impl<const N: usize> Machine<'_, N> {
     }
 
     pub(super) fn guess_at(&self, site: Site) -> Option<u64> {
-        self.progress.guess.filter(|guess| (guess.thread, guess.slot) == (site.thread, site.slot)).map(|guess| guess.value)
+        self.progress
+            .guess
+            .filter(|guess| (guess.thread, guess.slot) == (site.thread, site.slot))
+            .map(|guess| guess.value)
     }
 
     /// Whether a write by `thread` after `position` would come between the halves of another's update.
@@ -126,7 +137,11 @@ impl<const N: usize> Machine<'_, N> {
         self.tick()?;
         match *question {
             Question::Source { read: Read { site, cell, .. }, later } if option == later => {
-                self.set_slot(site.thread, site.slot, Slot::Postponed { cell, seen: self.graph.events.len() });
+                self.set_slot(
+                    site.thread,
+                    site.slot,
+                    Slot::Postponed { cell, seen: self.graph.events.len() },
+                );
             }
             Question::Source { read, .. } => {
                 if !self.may_read(&read, option) {
@@ -137,7 +152,8 @@ impl<const N: usize> Machine<'_, N> {
                 self.set_slot(read.site.thread, read.site.slot, Slot::Event(event));
             }
             Question::Place { site, cell, value } => {
-                if self.splits_update(site.thread, cell, option) || self.outdates_a_wait(cell, option, value) {
+                if self.splits_update(site.thread, cell, option) || self.outdates_a_wait(cell, option, value)
+                {
                     return Err(Pause::Dead);
                 }
                 self.make_room()?;

@@ -20,7 +20,9 @@ impl Constants {
             Op::Binary { op: BinOp::Xor | BinOp::Sub, lhs, rhs, .. } if lhs == rhs => Some(0),
             Op::Binary { op, lhs, rhs, .. } => Some(op.apply(self.of(lhs)?, self.of(rhs)?)),
             Op::Extend { src, width, signed, .. } => Some(width.extend(self.of(src)?, signed)),
-            Op::Select { then, otherwise, .. } => self.of(then).filter(|value| self.of(otherwise) == Some(*value)),
+            Op::Select { then, otherwise, .. } => {
+                self.of(then).filter(|value| self.of(otherwise) == Some(*value))
+            }
             _ => None,
         }
     }

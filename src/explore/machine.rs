@@ -28,7 +28,10 @@ pub(super) enum Pause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Abort {
     /// It must start again, with this location cut into smaller cells.
-    TooCoarse { location: usize, grain: Width },
+    TooCoarse {
+        location: usize,
+        grain: Width,
+    },
     /// It must start again, with larger event sets.
     Overflow,
     /// It must start again, with one more of the turns that only seem to be waits.
@@ -48,7 +51,10 @@ pub(super) enum Status {
     #[default]
     Running,
     /// Its next read sees a write to `cell` that is not among the first `seen` events.
-    Postponed { cell: CellId, seen: EventId },
+    Postponed {
+        cell: CellId,
+        seen: EventId,
+    },
     /// It has made one turn of a wait.
     Parked,
     Finished,
@@ -78,7 +84,10 @@ pub(super) struct ThreadState<const N: usize> {
 pub(super) enum Slot {
     Empty,
     /// A read that sees none of the first `seen` events, nor the initial value.
-    Postponed { cell: CellId, seen: EventId },
+    Postponed {
+        cell: CellId,
+        seen: EventId,
+    },
     Event(EventId),
     Chosen(bool),
 }

@@ -29,7 +29,10 @@ pub(super) enum Miss {
     /// No architecture promises that it is atomic, and no model says what it does.
     Misaligned,
     /// The location's cells must be no larger than this.
-    TooCoarse { location: usize, grain: Width },
+    TooCoarse {
+        location: usize,
+        grain: Width,
+    },
 }
 
 /// A set of cells that may hold others too: cells 128 apart share a bit.
@@ -101,7 +104,13 @@ impl<'a> Memory<'a> {
 
     /// The cells of `op`'s access, when the computed part of its address is `value`.
     #[inline]
-    pub(super) fn resolve(&self, address: Address, value: u64, width: Width, writes: bool) -> Result<Span, Miss> {
+    pub(super) fn resolve(
+        &self,
+        address: Address,
+        value: u64,
+        width: Width,
+        writes: bool,
+    ) -> Result<Span, Miss> {
         let (location, offset) = match address {
             Address::Element { location, .. } => {
                 let array = &self.locations[location.index()];

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::Options;
 use super::constants::propagate_constants;
 use super::machine::Abort;
-use crate::arch::MemoryModel;
 use super::memory::{CellMask, Memory};
+use crate::arch::MemoryModel;
 use crate::program::{Address, Flow, Op, Operand, Order, Program, Reg, Thread, Width};
 
 pub(super) struct Plan<'a> {
@@ -61,7 +61,8 @@ impl Footprint {
     }
 
     fn of(op: &Op, cells: CellMask) -> Footprint {
-        let plain = matches!(op, Op::Load { order: Order::Plain, .. } | Op::Store { order: Order::Plain, .. });
+        let plain =
+            matches!(op, Op::Load { order: Order::Plain, .. } | Op::Store { order: Order::Plain, .. });
         let when = |condition| if condition { cells } else { CellMask::default() };
         Footprint {
             accesses: cells,
@@ -73,7 +74,13 @@ impl Footprint {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(program: &'a Program, model: MemoryModel, options: &'a Options, grains: &'a [Width], extra_turns: usize) -> Plan<'a> {
+    pub(super) fn new(
+        program: &'a Program,
+        model: MemoryModel,
+        options: &'a Options,
+        grains: &'a [Width],
+        extra_turns: usize,
+    ) -> Plan<'a> {
         let memory = Memory::new(program, grains);
         let mut threads: Vec<ThreadPlan> = Vec::with_capacity(program.threads.len());
         let (mut first_register, mut earlier) = (0, Footprint::default());
@@ -87,13 +94,32 @@ impl<'a> Plan<'a> {
             }
             let (may_write, footprint) = reach(thread, &memory);
             threads.iter_mut().for_each(|other| other.others.include(&footprint));
-            let twin = (0..index).rev().find(|other| options.symmetry && interchangeable(program, *other, index));
-            threads.push(ThreadPlan { flow, first_register, loop_registers, registers, may_write, others: earlier, twin });
+            let twin =
+                (0..index).rev().find(|other| options.symmetry && interchangeable(program, *other, index));
+            threads.push(ThreadPlan {
+                flow,
+                first_register,
+                loop_registers,
+                registers,
+                may_write,
+                others: earlier,
+                twin,
+            });
             earlier.include(&footprint);
             first_register += registers;
         }
         let (abort, guesses) = Default::default();
-        Plan { program, model, options, extra_turns, memory, threads, registers: first_register, abort, guesses }
+        Plan {
+            program,
+            model,
+            options,
+            extra_turns,
+            memory,
+            threads,
+            registers: first_register,
+            abort,
+            guesses,
+        }
     }
 
     /// The values worth guessing for a read: 0, 1, and the first few constants that the program names.
@@ -154,4 +180,3 @@ fn reach(thread: &Thread, memory: &Memory) -> (Vec<CellMask>, Footprint) {
     }
     (may_write, all)
 }
-

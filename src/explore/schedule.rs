@@ -9,7 +9,8 @@ impl<const N: usize> Machine<'_, N> {
     pub(super) fn advance(&mut self) -> Pause {
         loop {
             let current = self.progress.current;
-            let running = current < self.plan.threads.len() && self.threads[current].status == Status::Running;
+            let running =
+                current < self.plan.threads.len() && self.threads[current].status == Status::Running;
             if let Err(pause) = if running { self.run(current) } else { self.switch() } {
                 return pause;
             }
@@ -59,7 +60,9 @@ impl<const N: usize> Machine<'_, N> {
     pub(super) fn may_write(&self, thread: usize) -> CellMask {
         let state = &self.threads[thread];
         match state.status {
-            Status::Running | Status::Postponed { .. } => self.plan.threads[thread].may_write[state.pc as usize],
+            Status::Running | Status::Postponed { .. } => {
+                self.plan.threads[thread].may_write[state.pc as usize]
+            }
             _ => CellMask::default(),
         }
     }

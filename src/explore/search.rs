@@ -49,7 +49,10 @@ pub(super) fn search<const N: usize>(plan: &Plan) -> Tally {
     let taken: Vec<usize> = frames.iter().map(|frame| frame.taken).collect();
     rayon::in_place_scope(|scope| {
         for (depth, frame) in frames.iter().enumerate().filter(|(_, frame)| frame.taken + 1 < frame.end) {
-            team.spawn::<N>(scope, Part { prefix: taken[..depth].to_vec(), options: frame.taken + 1..frame.end });
+            team.spawn::<N>(
+                scope,
+                Part { prefix: taken[..depth].to_vec(), options: frame.taken + 1..frame.end },
+            );
         }
     });
     team.tally.into_inner().unwrap_or_else(PoisonError::into_inner)
@@ -118,10 +121,16 @@ impl<'a, const N: usize> Search<'a, N> {
             _ => {}
         }
         if let Some(part) = &self.part {
-            options = part.prefix.get(self.frames.len()).map_or(part.options.clone(), |option| *option..option + 1);
+            options =
+                part.prefix.get(self.frames.len()).map_or(part.options.clone(), |option| *option..option + 1);
             self.part.take_if(|part| part.prefix.len() == self.frames.len());
         }
-        self.frames.push(Frame { question, taken: options.start, end: options.end, mark: self.machine.mark() });
+        self.frames.push(Frame {
+            question,
+            taken: options.start,
+            end: options.end,
+            mark: self.machine.mark(),
+        });
         self.machine.answer(&question, options.start)
     }
 
@@ -149,7 +158,8 @@ impl<'a, const N: usize> Search<'a, N> {
 
     /// Gives away the options that are left nearest the root, which are likely the most work.
     fn split(&mut self) -> Option<Part> {
-        let depth = self.frames[..self.frames.len() - 1].iter().position(|frame| frame.taken + 1 < frame.end)?;
+        let depth =
+            self.frames[..self.frames.len() - 1].iter().position(|frame| frame.taken + 1 < frame.end)?;
         let prefix = self.frames[..depth].iter().map(|frame| frame.taken).collect();
         let frame = &mut self.frames[depth];
         let options = frame.taken + 1..std::mem::replace(&mut frame.end, frame.taken + 1);

@@ -21,7 +21,9 @@ impl<const N: usize> Machine<'_, N> {
             let event = &graph.events[id];
             let (cell, value) = (|| self.plan.memory.cells[event.cell], event.value);
             let action = match event.kind {
-                Kind::Read { source } => Action::Read { cell: cell(), value, from: source.map(|write| indices[write]) },
+                Kind::Read { source } => {
+                    Action::Read { cell: cell(), value, from: source.map(|write| indices[write]) }
+                }
                 Kind::Write => Action::Write { cell: cell(), value, position: graph.position(id) },
                 Kind::Fence(_) => Action::Fence,
                 Kind::FailedStoreExclusive { .. } => Action::FailedStoreExclusive,

@@ -69,11 +69,18 @@ impl Tally {
             let size = machine.graph.events.len();
             if !tally.failures.iter().any(|kept| kept.kind == kind && kept.rank().0 <= size) {
                 let (execution, indices) = machine.execution();
-                tally.keep(Smallest { kind, witness: Witness { failure: failure(&indices), execution }, path: path() });
+                tally.keep(Smallest {
+                    kind,
+                    witness: Witness { failure: failure(&indices), execution },
+                    path: path(),
+                });
             }
         };
         if let Some((first, second)) = progress.race {
-            fail(self, FailureKind::Race, &|indices| Failure::Race { first: indices[first], second: indices[second] });
+            fail(self, FailureKind::Race, &|indices| Failure::Race {
+                first: indices[first],
+                second: indices[second],
+            });
         }
         if let Some((thread, pc, fault)) = progress.fault {
             fail(self, FailureKind::Fault(fault), &|_| Failure::Fault { thread, pc, fault });
@@ -81,7 +88,9 @@ impl Tally {
             return self.cut_short(limit);
         } else if machine.threads.iter().all(|state| state.status == Status::Finished) {
             if self.count_outcome(machine) {
-                fail(self, FailureKind::Forbidden, &|_| Failure::Forbidden { outcome: outcome(machine).collect() });
+                fail(self, FailureKind::Forbidden, &|_| Failure::Forbidden {
+                    outcome: outcome(machine).collect(),
+                });
             }
         } else if machine.threads.iter().all(|state| machine.repeats_for_ever(state.turn)) {
             fail(self, FailureKind::Hang, &|_| Failure::Hang { waiting: waiters(machine) });
@@ -134,7 +143,11 @@ impl Tally {
     }
 
     pub(super) fn finish(mut self, observed: usize) -> Exploration {
-        let unpacked = |(packed, seen): (Packed, Seen)| Outcome { values: unpack(&packed, observed), count: seen.count, racy: seen.racy };
+        let unpacked = |(packed, seen): (Packed, Seen)| Outcome {
+            values: unpack(&packed, observed),
+            count: seen.count,
+            racy: seen.racy,
+        };
         let mut outcomes: Vec<Outcome> = self.outcomes.into_iter().map(unpacked).collect();
         outcomes.sort_unstable();
         self.failures.sort_by_key(|failure| (failure.rank().0, failure.kind));
@@ -151,20 +164,23 @@ fn outcome<const N: usize>(machine: &Machine<N>) -> impl Iterator<Item = u64> {
     let (program, memory) = (machine.plan.program, &machine.plan.memory);
     let final_value = move |location, index| {
         let span = memory.element(location, index);
-        span.cells().fold(0, |value, cell| value | machine.graph.final_value(cell) << memory.shift(span, cell))
+        span.cells()
+            .fold(0, |value, cell| value | machine.graph.final_value(cell) << memory.shift(span, cell))
     };
     program.observed.iter().map(move |observed| match observed.what {
         Observable::Register { thread, reg } => machine.get(thread, reg.into()).number,
         Observable::Memory { location, index } => final_value(location.index(), index),
-        Observable::Changed { location, index } => {
-            u64::from(final_value(location.index(), index) != program.locations[location.index()].initial[index])
-        }
+        Observable::Changed { location, index } => u64::from(
+            final_value(location.index(), index) != program.locations[location.index()].initial[index],
+        ),
     })
 }
 
 fn waiters<const N: usize>(machine: &Machine<N>) -> Vec<Waiter> {
     let parked = machine.threads.iter().enumerate().filter(|(_, state)| state.status == Status::Parked);
-    parked.map(|(thread, state)| Waiter { thread, pc: state.pc, turn_events: state.turn.iter().count() }).collect()
+    parked
+        .map(|(thread, state)| Waiter { thread, pc: state.pc, turn_events: state.turn.iter().count() })
+        .collect()
 }
 
 fn pack(values: &[u64], bytes: &mut Vec<u8>) {
@@ -181,6 +197,8 @@ fn pack(values: &[u64], bytes: &mut Vec<u8>) {
 fn unpack(bytes: &[u8], len: usize) -> Vec<u64> {
     let mut values = Vec::with_capacity(len);
     let groups = bytes.split_inclusive(|byte| *byte < 0x80);
-    values.extend(groups.map(|group| group.iter().rev().fold(0, |value, byte| value << 7 | u64::from(byte & 0x7f))));
+    values.extend(
+        groups.map(|group| group.iter().rev().fold(0, |value, byte| value << 7 | u64::from(byte & 0x7f))),
+    );
     values
 }

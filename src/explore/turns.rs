@@ -24,7 +24,10 @@ impl<const N: usize> Machine<'_, N> {
         }
         self.tick()?;
         let turn = self.turn(thread, index);
-        if !(self.uncommitted(thread).is_empty() && self.same_locals(thread, index) && self.restores_memory(turn)) {
+        if !(self.uncommitted(thread).is_empty()
+            && self.same_locals(thread, index)
+            && self.restores_memory(turn))
+        {
             return self.next_turn(thread, index);
         }
         if self.can_be_cut_out(thread, turn) || self.extra_turns.len() == self.plan.extra_turns {
@@ -60,7 +63,8 @@ impl<const N: usize> Machine<'_, N> {
 
     /// The events of the current turn.
     pub(super) fn turn(&self, thread: usize, index: usize) -> Bits<N> {
-        self.threads[thread].po - self.get(thread, self.plan.threads[thread].loop_registers[index].into()).taint.direct
+        self.threads[thread].po
+            - self.get(thread, self.plan.threads[thread].loop_registers[index].into()).taint.direct
     }
 
     /// A turn that keeps a value and drops its dependency has changed it. Reading it again has not.
@@ -78,7 +82,8 @@ impl<const N: usize> Machine<'_, N> {
         let mut writes = turn & self.graph.committed.writes;
         std::iter::from_fn(move || {
             let any = writes.first()?;
-            let positions = || (writes & self.graph.same_cell(any)).iter().map(|write| self.graph.position(write));
+            let positions =
+                || (writes & self.graph.same_cell(any)).iter().map(|write| self.graph.position(write));
             let range = (self.graph.events[any].cell, positions().min()?, positions().max()?);
             writes -= self.graph.same_cell(any);
             Some(range)
@@ -86,7 +91,9 @@ impl<const N: usize> Machine<'_, N> {
     }
 
     fn restores_memory(&self, turn: Bits<N>) -> bool {
-        self.written(turn).all(|(cell, first, last)| self.graph.value_at(cell, first - 1) == self.graph.value_at(cell, last))
+        self.written(turn).all(|(cell, first, last)| {
+            self.graph.value_at(cell, first - 1) == self.graph.value_at(cell, last)
+        })
     }
 
     /// Whether every write of `turn` has the value that was there.
@@ -108,7 +115,8 @@ impl<const N: usize> Machine<'_, N> {
                 (false, true) => others.plain_accesses,
                 (false, false) => others.plain_writes,
             };
-            let can_overwrite = writes && self.graph.effects[access].paired.is_empty() && others.writes.contains(cell);
+            let can_overwrite =
+                writes && self.graph.effects[access].paired.is_empty() && others.writes.contains(cell);
             can_overwrite || self.traits.data_races && racing.contains(cell)
         };
         self.is_quiet(turn) && !(turn & (sets.reads | sets.writes)).iter().any(matters)
@@ -118,7 +126,8 @@ impl<const N: usize> Machine<'_, N> {
     /// whatever goes wrong while it sees older ones goes wrong then too.
     pub(super) fn park(&mut self, thread: usize, index: usize) -> Result<(), Pause> {
         let (turn, graph) = (self.turn(thread, index), &self.graph);
-        if turn.iter().any(|event| graph.events[event].kind == Kind::FailedStoreExclusive { spurious: true }) {
+        if turn.iter().any(|event| graph.events[event].kind == Kind::FailedStoreExclusive { spurious: true })
+        {
             return Err(Pause::Dead);
         }
         let watched = (turn & graph.committed.reads).when(self.is_quiet(turn));
@@ -163,7 +172,8 @@ impl<const N: usize> Machine<'_, N> {
         let parked = self.threads.iter().fold(Bits::EMPTY, |all, state| all | state.turn);
         let matters = |turn: &Bits<N>| {
             self.written(*turn).any(|(cell, first, last)| {
-                let (restored, writes) = (graph.value_at(cell, last), &graph.cells[cell].writes[first - 1..last]);
+                let (restored, writes) =
+                    (graph.value_at(cell, last), &graph.cells[cell].writes[first - 1..last]);
                 let shows = |write: &EventId| {
                     let event = &graph.events[*write];
                     let intrudes = !(*turn | parked).contains(*write);

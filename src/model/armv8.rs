@@ -18,7 +18,8 @@ pub(super) struct Armv8<const N: usize> {
 }
 
 impl<const N: usize> Architecture<N> for Armv8<N> {
-    const TRAITS: Traits = Traits { load_buffering: true, results_depend_on_writes: false, data_races: false };
+    const TRAITS: Traits =
+        Traits { load_buffering: true, results_depend_on_writes: false, data_races: false };
 
     fn preserved(&mut self, graph: &Graph<N>, access: EventId) -> Bits<N> {
         let (sets, effect) = (&graph.committed, &graph.effects[access]);
@@ -31,7 +32,8 @@ impl<const N: usize> Architecture<N> for Armv8<N> {
         store(&mut self.lob, access, lob);
 
         // pick-lob: a pick dependency that reaches a read through memory, then lob to a write.
-        let through_memory = |reads: Bits<N>| (reads & sets.reads).union_of(|read| graph.effects[read].data.any);
+        let through_memory =
+            |reads: Bits<N>| (reads & sets.reads).union_of(|read| graph.effects[read].data.any);
         if graph.is_write(access) && !(through_memory(effect.po) - lob).is_empty() {
             return lob | through_memory(lob.closure(|earlier| self.lob[earlier]));
         }
@@ -74,7 +76,8 @@ fn barrier_ordered<const N: usize>(graph: &Graph<N>, access: EventId) -> Bits<N>
 
     let dmb = graph.fenced(po, sets.reads - sets.without_result, graph.is_write(access));
     let acquire_release_amo = po & releases & sets.acquires & (sets.amos - sets.without_result);
-    let release_then_acquire = (po & releases).when(acquires.contains(access) && effect.order != Order::AcquirePc);
+    let release_then_acquire =
+        (po & releases).when(acquires.contains(access) && effect.order != Order::AcquirePc);
     let after_acquire = po & acquires;
     let before_release = po.when(releases.contains(access));
 

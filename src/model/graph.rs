@@ -18,11 +18,15 @@ pub(crate) type Position = usize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     /// Without a source, it reads the initial value.
-    Read { source: Option<EventId> },
+    Read {
+        source: Option<EventId>,
+    },
     Write,
     Fence(Fence),
     /// It is `spurious` if the store could have succeeded.
-    FailedStoreExclusive { spurious: bool },
+    FailedStoreExclusive {
+        spurious: bool,
+    },
 }
 
 /// Where in the program's run an event is.

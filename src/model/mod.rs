@@ -52,7 +52,8 @@ pub(crate) struct Traits {
 }
 
 impl Traits {
-    const IN_ORDER: Traits = Traits { load_buffering: false, results_depend_on_writes: false, data_races: false };
+    const IN_ORDER: Traits =
+        Traits { load_buffering: false, results_depend_on_writes: false, data_races: false };
 }
 
 pub(crate) fn checker<const N: usize>(model: MemoryModel) -> Box<dyn Model<N>> {

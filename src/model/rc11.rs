@@ -27,7 +27,8 @@ impl<const N: usize> Model<N> for Rc11<N> {
 
     fn admit(&mut self, graph: &Graph<N>, pieces: Bits<N>) -> bool {
         for event in pieces.iter() {
-            let hb = Bits::only(event) | self.view(graph, graph.effects[event].po) | self.acquired(graph, event);
+            let hb =
+                Bits::only(event) | self.view(graph, graph.effects[event].po) | self.acquired(graph, event);
             store(&mut self.hb, event, hb);
             let released = self.release_sequences(graph, event);
             store(&mut self.released, event, released);
@@ -133,7 +134,8 @@ impl<const N: usize> Rc11<N> {
             accesses -= graph.same_cell(access);
             let furthest = graph.furthest(cell, hb);
             mo_rb |= graph.older_than(cell, graph.furthest(cell, hb & sets.writes));
-            eco |= graph.older_than(cell, furthest) | graph.write_at(cell, furthest).map_or(Bits::EMPTY, Bits::only);
+            eco |= graph.older_than(cell, furthest)
+                | graph.write_at(cell, furthest).map_or(Bits::EMPTY, Bits::only);
         }
         // From a fence, `psc_base` is part of `psc_F`.
         let psc_f = (hb | self.happens_before(eco)) & sets.fences;

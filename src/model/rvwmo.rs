@@ -20,7 +20,8 @@ impl<const N: usize> Architecture<N> for Rvwmo {
         let atomics = sets.amos | sets.exclusives;
         let rcsc = (sets.acquires | sets.releases) & atomics;
         // An access is one memory operation, however many pieces it has.
-        let forwarded_from = effect.pieces.union_of(|piece| graph.source(piece).map_or(Bits::EMPTY, Bits::only)) & po;
+        let forwarded_from =
+            effect.pieces.union_of(|piece| graph.source(piece).map_or(Bits::EMPTY, Bits::only)) & po;
 
         // Overlapping addresses
         let r3 = forwarded_from & atomics;
@@ -35,7 +36,8 @@ impl<const N: usize> Architecture<N> for Rvwmo {
         let r10 = effect.data.any.when(is_store);
         let r11 = effect.control.when(is_store);
         // Pipeline dependencies
-        let r12 = forwarded_from.union_of(|store| (graph.effects[store].address | graph.effects[store].data).any);
+        let r12 =
+            forwarded_from.union_of(|store| (graph.effects[store].address | graph.effects[store].data).any);
         let r13 = effect.earlier_addresses.when(is_store);
 
         r3 | r4 | r5 | r6 | r7 | r8 | r9 | r10 | r11 | r12 | r13

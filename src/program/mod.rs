@@ -10,7 +10,7 @@ mod operation;
 mod value;
 
 pub(crate) use condition::{Condition, Observable, Observed};
-pub(crate) use flow::Flow;
+pub(crate) use flow::{Flow, Loop};
 pub(crate) use instruction::{
     Accesses, Address, Fault, Fence, Instruction, Op, Order, Origin, RmwForm, RmwOp,
 };
