@@ -1,0 +1,154 @@
+//! Answering a test's question from the outcomes of a search.
+
+use super::HerdTest;
+use super::log::Log;
+use super::question::Quantifier;
+use crate::execution::Failure;
+use crate::explore::{Exploration, Limit, Outcome};
+
+/// What a search says about a test's question.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Answer {
+    /// The names of a state's values: `0:X0`, `[x]`.
+    pub observed: Vec<String>,
+    /// Those that pass the test's `filter`.
+    pub states: Vec<State>,
+    pub reply: Reply,
+    pub frequency: Frequency,
+    /// How a thread failed by itself, which leaves the question open.
+    pub fault: Option<String>,
+    /// This test's part of herd7's log, with the empty line that ends it.
+    pub log: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct State {
+    pub values: Vec<u64>,
+    /// The executions that end in it.
+    pub count: u64,
+    /// Whether the proposition after `exists` or `forall` is true of it.
+    pub satisfies: bool,
+}
+
+/// Whether the condition holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+pub(crate) enum Reply {
+    Ok,
+    No,
+    /// A C test has a data race.
+    Undef,
+    /// The search was cut short, or a thread faulted.
+    Unknown,
+}
+
+/// In how many executions the proposition is true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+pub(crate) enum Frequency {
+    Never,
+    Sometimes,
+    Always,
+}
+
+/// The executions in which the proposition is true, and the others.
+#[derive(Clone, Copy)]
+pub(super) struct Tally {
+    pub positive: u64,
+    pub negative: u64,
+}
+
+impl Tally {
+    pub(super) fn of(states: &[State]) -> Tally {
+        let sum = |satisfies| {
+            states.iter().filter(|state| state.satisfies == satisfies).map(|state| state.count).sum()
+        };
+        Tally { positive: sum(true), negative: sum(false) }
+    }
+
+    pub(super) fn frequency(self) -> Frequency {
+        match self {
+            Tally { positive: 0, .. } => Frequency::Never,
+            Tally { negative: 0, .. } => Frequency::Always,
+            _ => Frequency::Sometimes,
+        }
+    }
+
+    fn reply(self, quantifier: Quantifier) -> Reply {
+        let holds = match quantifier {
+            Quantifier::Exists => self.positive > 0,
+            Quantifier::NotExists => self.positive == 0,
+            Quantifier::ForAll => self.negative == 0,
+        };
+        if holds { Reply::Ok } else { Reply::No }
+    }
+}
+
+impl HerdTest {
+    /// `exploration` must be of this test's program, without symmetry reduction. An execution that
+    /// waits for ever has no final state, and is left out.
+    pub(crate) fn answer(&self, exploration: &Exploration) -> Answer {
+        let question = &self.question;
+        let passes = |outcome: &&Outcome| {
+            question.filter.as_ref().is_none_or(|filter| filter.holds(&question.columns, &outcome.values))
+        };
+        let states = self.states(exploration.outcomes.iter().filter(passes));
+        let tally = Tally::of(&states);
+        let racy = match question.filter {
+            Some(_) => exploration.outcomes.iter().filter(passes).any(|outcome| outcome.racy),
+            None => {
+                exploration.failures.iter().any(|witness| matches!(witness.failure, Failure::Race { .. }))
+            }
+        };
+        let so_far = if racy { Reply::Undef } else { tally.reply(question.quantifier) };
+        let fault = self.fault(exploration);
+        let (looped, printed) = match (exploration.cut_short, &fault) {
+            (None, None) => (false, so_far),
+            (Some(Limit::Unroll { .. }), None) => (true, so_far),
+            _ => (false, Reply::Unknown),
+        };
+        let log = Log {
+            name: &self.name,
+            quantifier: question.quantifier,
+            states: &states,
+            looped,
+            reply: printed,
+        };
+        let slots = question.shown.iter().flat_map(|&column| question.columns[column].slots.clone());
+        Answer {
+            observed: slots.map(|slot| self.program.observed[slot].name.clone()).collect(),
+            reply: if looped { Reply::Unknown } else { printed },
+            frequency: tally.frequency(),
+            fault,
+            log: log.of_test(self),
+            states,
+        }
+    }
+
+    /// What is shown of these outcomes, each once and in order.
+    fn states<'o>(&self, outcomes: impl Iterator<Item = &'o Outcome>) -> Vec<State> {
+        let question = &self.question;
+        let state = |outcome: &Outcome| {
+            let mut values = Vec::with_capacity(outcome.values.len());
+            for column in question.shown.iter().map(|&column| &question.columns[column]) {
+                values.extend(column.values(&outcome.values).map(|value| column.ty.width.cut(value)));
+            }
+            let satisfies = question.proposition.holds(&question.columns, &outcome.values);
+            State { values, count: outcome.count, satisfies }
+        };
+        let mut states: Vec<State> = outcomes.map(state).collect();
+        states.sort_unstable_by(|a, b| a.values.cmp(&b.values));
+        states.dedup_by(|next, kept| {
+            let same = next.values == kept.values;
+            kept.count += if same { next.count } else { 0 };
+            same
+        });
+        states
+    }
+
+    fn fault(&self, exploration: &Exploration) -> Option<String> {
+        exploration.failures.iter().find_map(|witness| {
+            let Failure::Fault { thread, pc, fault } = witness.failure else { return None };
+            let thread = &self.program.threads[thread];
+            Some(format!("{fault} in {}, at line {}", thread.name, thread.code[pc as usize].origin.line))
+        })
+    }
+}

@@ -1,0 +1,157 @@
+//! herd7's log. It has no `Time` or `Hash` line, which say nothing about the answer.
+
+use std::fmt::Write;
+
+use super::HerdTest;
+use super::answer::{Frequency, Reply, State, Tally};
+use super::question::{Column, Proposition, Quantifier};
+use super::read::location_at;
+
+pub(super) struct Log<'a> {
+    pub name: &'a str,
+    pub quantifier: Quantifier,
+    pub states: &'a [State],
+    /// A loop was cut at its bound, which herd7 marks with `Loop`.
+    pub looped: bool,
+    pub reply: Reply,
+}
+
+/// The log of a test that is no herd file. Its condition is that no state which `satisfies` exists.
+pub(crate) fn log_of(name: &str, observed: &[String], states: &[State], reply: Reply) -> String {
+    let fields = |state: &State| {
+        observed.iter().zip(state.values.clone()).map(|(name, value)| format!("{name}={value}"))
+    };
+    let name = super::write::test_name(name);
+    let log = Log { name: &name, quantifier: Quantifier::NotExists, states, looped: false, reply };
+    let forbidden: Vec<String> = states
+        .iter()
+        .filter(|state| state.satisfies)
+        .map(|state| fields(state).collect::<Vec<_>>().join(" /\\ "))
+        .collect();
+    log.render(
+        |out, state| fields(state).for_each(|field| out.extend([&field, "; "])),
+        |out| out.push_str(&if forbidden.is_empty() { "false".to_owned() } else { forbidden.join(" \\/ ") }),
+    )
+}
+
+impl Log<'_> {
+    pub(super) fn of_test(&self, test: &HerdTest) -> String {
+        self.render(
+            |out, state| test.push_state(out, state),
+            |out| test.push_proposition(out, &test.question.proposition, None),
+        )
+    }
+
+    /// `push_state` ends every field with `"; "`.
+    fn render(
+        &self,
+        push_state: impl Fn(&mut String, &State),
+        push_proposition: impl Fn(&mut String),
+    ) -> String {
+        let Log { name, states, reply, .. } = *self;
+        let tally @ Tally { positive, negative } = Tally::of(states);
+        let (kind, quantifier, witnesses) = match self.quantifier {
+            Quantifier::Exists => ("Allowed", "exists", [positive, negative]),
+            Quantifier::NotExists => ("Forbidden", "~exists", [negative, positive]),
+            Quantifier::ForAll => ("Required", "forall", [positive, negative]),
+        };
+        let frequency = match tally.frequency() {
+            Frequency::Never | Frequency::Always if reply == Reply::Unknown => "Unknown",
+            frequency => frequency.into(),
+        };
+        let mut out =
+            String::with_capacity(256 + states.iter().map(|state| 10 * state.values.len()).sum::<usize>());
+        let _ = writeln!(out, "Test {name} {kind}\nStates {}", states.len());
+        for state in states {
+            push_state(&mut out, state);
+            out.truncate(out.trim_end_matches(' ').len());
+            out.push('\n');
+        }
+        out.extend([if self.looped { "Loop " } else { "" }, reply.into()]);
+        let _ = writeln!(out, "\nWitnesses\nPositive: {} Negative: {}", witnesses[0], witnesses[1]);
+        out.extend([
+            if reply == Reply::Undef { "Flag *undef*\n" } else { "" },
+            "Condition ",
+            quantifier,
+            " (",
+        ]);
+        push_proposition(&mut out);
+        let _ = writeln!(out, ")\nObservation {name} {frequency} {positive} {negative}\n");
+        out
+    }
+}
+
+impl HerdTest {
+    fn push_state(&self, out: &mut String, state: &State) {
+        let mut values = state.values.iter();
+        for column in self.question.shown.iter().map(|&column| &self.question.columns[column]) {
+            let own = values.by_ref().take(column.slots.len());
+            self.push_field(out, column, own.map(|&value| (column.ty.extend(value), column.ty.signed)));
+            out.push_str("; ");
+        }
+    }
+
+    fn column_name<'a>(&'a self, column: &'a Column) -> &'a str {
+        column.array.as_deref().unwrap_or_else(|| &self.program.observed[column.slots.start].name)
+    }
+
+    /// `[x]=1` or `t={1,2}`, from each value and whether it is signed.
+    fn push_field(&self, out: &mut String, column: &Column, values: impl Iterator<Item = (u64, bool)>) {
+        out.push_str(self.column_name(column));
+        out.push_str(if column.array.is_some() { "={" } else { "=" });
+        for (index, (value, signed)) in values.enumerate() {
+            out.extend((index > 0).then_some(','));
+            self.push_value(out, value, signed);
+        }
+        out.extend(column.array.is_some().then_some('}'));
+    }
+
+    fn push_value(&self, out: &mut String, value: u64, signed: bool) {
+        if value < 10 {
+            return out.push(char::from(b'0' + value as u8));
+        }
+        let _ = match location_at(&self.program.locations, value) {
+            Some((location, 0)) => write!(out, "{}", location.name),
+            Some((location, offset)) => write!(out, "{}+{offset}", location.name),
+            None if signed => write!(out, "{}", value as i64),
+            None => write!(out, "{value}"),
+        };
+    }
+
+    /// With the parentheses that herd7 puts around a part of `whole`.
+    fn push_proposition(&self, out: &mut String, proposition: &Proposition, whole: Option<&Proposition>) {
+        use Proposition::{All, Any, Implies, Is, Not, Same};
+        let columns = &self.question.columns;
+        let (parts, separator) = match proposition {
+            Is(column, literals) => {
+                let values = literals.iter().map(|literal| (literal.value, literal.negative));
+                return self.push_field(out, &columns[*column], values);
+            }
+            Same(a, b) => {
+                return out.extend([self.column_name(&columns[*a]), "=", self.column_name(&columns[*b])]);
+            }
+            Not(part) => {
+                out.push_str("not (");
+                self.push_proposition(out, part, None);
+                return out.push(')');
+            }
+            All(parts) if parts.is_empty() => return out.push_str("true"),
+            Any(parts) if parts.is_empty() => return out.push_str("false"),
+            All(parts) => (&parts[..], " /\\ "),
+            Any(parts) => (&parts[..], " \\/ "),
+            Implies(parts) => (&parts[..], " => "),
+        };
+        let bracketed = matches!(
+            (whole, proposition),
+            (Some(Implies(_)), All(_) | Any(_))
+                | (Some(All(_)), Any(_) | Implies(_))
+                | (Some(Any(_)), Implies(_))
+        );
+        out.extend(bracketed.then_some('('));
+        for (index, part) in parts.iter().enumerate() {
+            out.push_str(if index > 0 { separator } else { "" });
+            self.push_proposition(out, part, Some(proposition));
+        }
+        out.extend(bracketed.then_some(')'));
+    }
+}
