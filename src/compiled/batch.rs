@@ -34,19 +34,19 @@ pub(crate) fn build(
     tests.par_chunks(size).flat_map_iter(|batch| builder.batch(batch)).collect()
 }
 
-struct Builder<'a> {
+pub(super) struct Builder<'a> {
     layer: &'a Layer,
     toolchain: &'a Toolchain,
     /// As the compiled header has it, if it can be modelled.
-    flag: Option<Flag>,
+    pub flag: Option<Flag>,
 }
 
 impl<'a> Builder<'a> {
     /// Builds the backend alone, so that a header or a compiler at fault is met once and not per batch.
-    fn new(layer: &'a Layer, toolchain: &'a Toolchain) -> Result<Builder<'a>, Error> {
+    pub(super) fn new(layer: &'a Layer, toolchain: &'a Toolchain) -> Result<Builder<'a>, Error> {
         let mut unit = Unit::new(layer);
         unit.variable("lit_flag", "probed_flag");
-        unit.function("void", "reset_flag", "void", "{ lit_flag_reset(&probed_flag); }");
+        unit.function("reset_flag", "void reset_flag(void)", "{ lit_flag_reset(&probed_flag); }");
         let image = unit.build(toolchain).map_err(|error| blame_backend(error, layer))?;
         Ok(Builder { layer, toolchain, flag: probe_flag(&image)? })
     }
@@ -70,7 +70,7 @@ impl<'a> Builder<'a> {
         placed.into_par_iter().zip(tests).map(lift).collect()
     }
 
-    fn flag_for(&self, test: &Test) -> Result<Flag, Error> {
+    pub(super) fn flag_for(&self, test: &Test) -> Result<Flag, Error> {
         let has_none = test.shared.iter().all(|shared| shared.kind != SharedKind::Flag);
         let flag = self.flag.or(has_none.then(Flag::default));
         flag.ok_or_else(|| Error::Flag { backend: self.layer.backend().name.clone() })
@@ -106,7 +106,7 @@ fn probe_flag(image: &Image) -> Result<Option<Flag>, Error> {
 }
 
 /// Adds the next step to an error from compiling nothing but the backend.
-pub(super) fn blame_backend(error: Error, layer: &Layer) -> Error {
+fn blame_backend(error: Error, layer: &Layer) -> Error {
     let Error::Toolchain(reason) = &error else { return error };
     let Some(output) = reason.rejection() else { return error };
     let c = layer.section();

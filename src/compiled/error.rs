@@ -38,6 +38,10 @@ impl Error {
 
 impl Blamed for Error {
     fn blame(&self) -> Blame {
-        if self.is_skip() { Blame::Input } else { Blame::Tool }
+        match self {
+            Error::Missing(_) => Blame::Input,
+            Error::Toolchain(error) => error.blame(),
+            _ => Blame::Tool,
+        }
     }
 }

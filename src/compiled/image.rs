@@ -1,7 +1,7 @@
 //! A linked executable: its instructions as text, its symbols and its data.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 use rustc_hash::FxHashMap;
@@ -10,11 +10,12 @@ use super::Error;
 use super::listing::Listing;
 use crate::arch::Isa;
 use crate::program::Width;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Mnemonics, Toolchain};
 
 #[derive(Debug)]
 pub(crate) struct Image {
     pub(super) isa: Isa,
+    pub(super) path: PathBuf,
     pub(super) listing: Listing,
     symbols: FxHashMap<String, Range<u64>>,
     sections: Vec<Section>,
@@ -31,7 +32,7 @@ struct Section {
 impl Image {
     /// `executable` comes from [`Toolchain::build`], and is not position-independent.
     pub(crate) fn open(toolchain: &Toolchain, executable: &Path) -> Result<Image, Error> {
-        let (bytes, text) = toolchain.disassemble(executable)?;
+        let (bytes, text) = toolchain.disassemble(executable, Mnemonics::Exact)?;
         let unreadable = |reason: object::Error| Error::NotElf { reason: reason.to_string() };
         let file = object::File::parse(&*bytes).map_err(unreadable)?;
         let symbols = file
@@ -53,7 +54,13 @@ impl Image {
             let bytes = section.data().map_err(unreadable)?.to_vec();
             sections.push(Section { addresses: span(section.address(), section.size()), bytes, constant });
         }
-        Ok(Image { isa: toolchain.arch.isa(), listing: Listing::parse(&text), symbols, sections })
+        Ok(Image {
+            isa: toolchain.arch.isa(),
+            path: executable.to_owned(),
+            listing: Listing::parse(&text),
+            symbols,
+            sections,
+        })
     }
 
     /// The addresses of a function or variable.

@@ -82,24 +82,26 @@ impl Frame {
 impl Line {
     /// The text for a reader: without comments, and with a target's name in place of its address.
     pub(super) fn readable(&self) -> String {
-        let code = [" # ", "\t# ", "//"]
-            .iter()
-            .fold(self.text.as_str(), |text, mark| text.split_once(mark).map_or(text, |(code, _)| code));
-        let code = match code.split_once(" <") {
-            Some((start, name)) => {
-                // A thread's function is numbered within its batch, which means nothing to a reader.
-                let offset = name
-                    .strip_prefix(THREAD)
-                    .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-                format!(
-                    "{}<{}",
-                    start.trim_end_matches(|c: char| c.is_ascii_hexdigit()),
-                    offset.unwrap_or(name)
-                )
-            }
-            None => code.to_owned(),
-        };
-        code.split_whitespace().join(" ")
+        let (start, target) = self.split_target();
+        let Some((_, name)) = target else { return start };
+        // A thread's function is numbered within its batch, which means nothing to a reader.
+        let offset =
+            name.strip_prefix(THREAD).map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+        format!("{start}<{}>", offset.unwrap_or(name))
+    }
+
+    /// The text up to any final `1048a <name+0x6>`, and that address and name.
+    pub(super) fn split_target(&self) -> (String, Option<(u64, &str)>) {
+        let before = |text, mark| str::split_once(text, mark).map_or(text, |(code, _)| code);
+        let code = [" # ", "\t# ", "//"].into_iter().fold(self.text.as_str(), before).trim_end();
+        let target =
+            code.strip_suffix('>').and_then(|code| code.split_once(" <")).and_then(|(text, name)| {
+                let start = text.trim_end_matches(|c: char| c.is_ascii_hexdigit());
+                Some((start, (u64::from_str_radix(&text[start.len()..], 16).ok()?, name)))
+            });
+        let start = target.map_or(code, |(start, _)| start);
+        let space = if start.ends_with(char::is_whitespace) { " " } else { "" };
+        (start.split_whitespace().join(" ") + space, target.map(|(_, target)| target))
     }
 }
 

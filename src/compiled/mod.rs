@@ -5,25 +5,32 @@
 
 mod batch;
 mod cause;
+mod compare;
+mod effects;
 mod error;
 mod image;
+mod inspect;
 mod lift;
 mod listing;
 mod unit;
 
-use itertools::Itertools;
-use strum::Display;
+use std::path::PathBuf;
 
 pub(crate) use batch::build;
 pub(crate) use cause::cause;
+pub(crate) use compare::{Subject, side_by_side};
+pub(crate) use effects::Locking;
 pub(crate) use error::Error;
 pub(crate) use image::Image;
+pub(crate) use inspect::{Survey, survey};
 pub(crate) use lift::{Entry, Layout, Variant, lift};
 
 use crate::arch::Isa;
+use crate::emit::Layer;
 use crate::execution::Failure;
 use crate::explore::{self, Exploration, Limit, Options};
-use crate::program::{Fault, Op, Program};
+use crate::program::{Fault, Program};
+use crate::toolchain::Toolchain;
 
 /// What a compiler made of a test.
 #[derive(Clone, Debug)]
@@ -31,37 +38,6 @@ pub(crate) struct Compiled {
     /// One, or with outline atomics two. The test passes if each does. Locations, threads and observed
     /// values have the indices that they have in the test.
     pub variants: Vec<Variant>,
-}
-
-/// How code for aarch64 makes its read-modify-writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
-pub(crate) enum Flavour {
-    #[strum(to_string = "LL/SC")]
-    Exclusive,
-    #[strum(to_string = "LSE")]
-    Lse,
-    #[strum(to_string = "LL/SC and LSE")]
-    Both,
-    #[strum(to_string = "outline atomics")]
-    Outline,
-}
-
-impl Flavour {
-    /// None if the code has no read-modify-write.
-    fn of<'a>(variants: impl IntoIterator<Item = &'a Variant>) -> Option<Flavour> {
-        let variants = variants.into_iter().collect_vec();
-        if variants.iter().any(|variant| variant.path.is_some()) {
-            return Some(Flavour::Outline);
-        }
-        let code =
-            variants.iter().flat_map(|variant| &variant.program.threads).flat_map(|thread| &thread.code);
-        let flavours = code.filter_map(|instruction| match instruction.op {
-            Op::LoadExclusive { .. } => Some(Flavour::Exclusive),
-            Op::Rmw { .. } | Op::Cas { .. } => Some(Flavour::Lse),
-            _ => None,
-        });
-        flavours.reduce(|a, b| if a == b { a } else { Flavour::Both })
-    }
 }
 
 /// Explores one variant under its architecture's model.
@@ -78,4 +54,10 @@ pub(crate) fn explore(program: &Program, isa: Isa, options: &Options) -> Explora
         _ => true,
     });
     exploration
+}
+
+/// The file that the backend's first include turns out to be, if it has one and the compiler finds it.
+pub(crate) fn header_path(layer: &Layer, toolchain: &Toolchain) -> Option<PathBuf> {
+    let name = layer.section().includes.first()?.trim_matches(['<', '>', '"']);
+    toolchain.locate(name, &layer.cflags())
 }

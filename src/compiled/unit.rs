@@ -51,8 +51,8 @@ impl<'a> Unit<'a> {
     }
 
     /// `body` is a block.
-    pub(super) fn function(&mut self, returns: &str, name: &str, parameters: &str, body: &str) {
-        let _ = writeln!(self.code, "LIT_KEEP {returns} {name}({parameters})\n{body}");
+    pub(super) fn function(&mut self, name: &str, prototype: &str, body: &str) {
+        let _ = writeln!(self.code, "LIT_KEEP {prototype}\n{body}");
         self.functions.push(name.to_owned());
     }
 
@@ -69,8 +69,9 @@ impl<'a> Unit<'a> {
         for thread in 0..test.threads.len() {
             let body = emit::thread_body(test, thread, self.layer, &Globals { memory: &memory, test })?;
             let body = body + "#line 1 \"litmus-batch\"\n";
-            threads
-                .push(self.once(THREAD, body, |unit, name, body| unit.function("void", name, "void", body)));
+            threads.push(self.once(THREAD, body, |unit, name, body| {
+                unit.function(name, &format!("void {name}(void)"), body)
+            }));
         }
         self.results = self.results.max(test.observed.len());
         Ok(Placed { memory, threads, flag })

@@ -124,7 +124,7 @@ impl Layer {
         let functions = self.functions();
         for &(operation, width) in &functions {
             let parameters = Signature::of(operation).parameters();
-            let _ = writeln!(out, "{};", prototype(operation, width, &parameters));
+            let _ = writeln!(out, "{};", inline(operation, width, &parameters));
         }
         let strict =
             STRICT.iter().map(|name| format!("#pragma GCC diagnostic error \"-W{name}\"\n")).join("");
@@ -200,7 +200,7 @@ impl Layer {
                     body.replace("{bits}", &width.bits().to_string()).replace("{type}", &integer_type(width));
                 let end = if body.trim_end().ends_with(';') { "" } else { "\n;" };
                 let body = body.trim_end().lines().map(|line| format!("    {line}")).join("\n");
-                format!("{}\n{{\n{body}{end}\n}}\n", prototype(operation, width, &parameters))
+                format!("{}\n{{\n{body}{end}\n}}\n", inline(operation, width, &parameters))
             }
             Implementation::Defined(definition) => {
                 let signature = Signature::of(operation);
@@ -212,7 +212,7 @@ impl Layer {
                 let mut writer =
                     Writer::new(&definition.body, Scope::Operation { definition, width, own_type });
                 writer.run_operation(signature.returns, width);
-                format!("{}\n{}", prototype(operation, width, &signature.parameters()), writer.finish())
+                format!("{}\n{}", inline(operation, width, &signature.parameters()), writer.finish())
             }
         })
     }
@@ -238,7 +238,12 @@ impl Layer {
     }
 }
 
-fn prototype(operation: Operation, width: Width, parameters: &[&str]) -> String {
+fn inline(operation: Operation, width: Width, parameters: &[&str]) -> String {
+    format!("LIT_INLINE {}", prototype(&function_name(operation, width), operation, width, parameters))
+}
+
+/// The head of a function that takes and gives what the operation does.
+pub(crate) fn prototype(name: &str, operation: Operation, width: Width, parameters: &[&str]) -> String {
     let (signature, integer) = (Signature::of(operation), integer_type(width));
     let subject = match signature.subject {
         Subject::Atomic => Some(atomic_type(width) + " *"),
@@ -255,5 +260,5 @@ fn prototype(operation: Operation, width: Width, parameters: &[&str]) -> String 
         Returns::Truth => "bool",
     };
     let list = if list.is_empty() { "void" } else { &list };
-    format!("LIT_INLINE {returns} {}({list})", function_name(operation, width))
+    format!("{returns} {name}({list})")
 }

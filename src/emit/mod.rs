@@ -11,7 +11,7 @@ mod layer;
 mod tests;
 mod text;
 
-pub(crate) use layer::{Layer, Missing, function_name, operation_of};
+pub(crate) use layer::{Layer, Missing, function_name, operation_of, prototype};
 pub(crate) use text::{comment, string_literal};
 
 use crate::lang::{FinalValue, Shared, SharedKind, Test};

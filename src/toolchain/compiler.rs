@@ -54,6 +54,17 @@ impl Compiler {
         Compiler::identify(found.as_deref().unwrap_or(cc), isa)
     }
 
+    /// Those of `names` that compile for `isa`, of which there must be one; without names, the first.
+    pub(crate) fn chosen(names: &[String], isa: Isa) -> Result<Vec<Arc<Compiler>>, Error> {
+        let (foreign, own): (Vec<_>, Vec<_>) = (names.iter().unique().map(|name| Compiler::named(name, isa)))
+            .partition(|found| matches!(found, Err(Error::WrongTarget { .. })));
+        match names {
+            [] => Ok(vec![Compiler::first(isa)?]),
+            _ if own.is_empty() => foreign.into_iter().collect(),
+            _ => own.into_iter().collect(),
+        }
+    }
+
     /// gcc if there is one, else the newest clang.
     pub(crate) fn first(isa: Isa) -> Result<Arc<Compiler>, Error> {
         Compiler::installed(isa).next().ok_or(Error::NoCompiler(isa))

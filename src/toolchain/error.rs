@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::search::{binutils_package, gcc_package};
 use crate::arch::Isa;
+use crate::error::{Blame, Blamed};
 use crate::process;
 
 /// It can be cloned, because one failed build fails every test in it.
@@ -22,13 +23,17 @@ pub(crate) enum Error {
     WrongTarget { name: String, target: String, isa: Isa },
     #[error("`{command}` names neither gcc nor clang, so --cc cannot use it. It printed: {output:?}")]
     Unrecognised { command: String, output: String },
+    #[error("the compiler flags {flags:?} have a quote that is not closed")]
+    Quoting { flags: String },
+    #[error("the include directory {} does not exist, so another header could be checked in place of yours", path.display())]
+    NoDirectory { path: PathBuf },
     #[error("no GNU objdump for {0} was found: install {package}", package = binutils_package(*.0))]
     NoObjdump(Isa),
     #[error("qemu-{0} was not found: install qemu-user")]
     NoEmulator(Isa),
     #[error("cannot write to the build cache at {}: {reason}; set LITMUS_CACHE_DIR to another directory", path.display())]
     Cache { path: PathBuf, reason: Arc<io::Error> },
-    #[error("`{command}` succeeded but wrote no executable: check --cc and --cflags")]
+    #[error("`{command}` succeeded but wrote no file: check --cc and --cflags")]
     NoOutput { command: String },
     #[error("{0}{advice}", advice = advice(.0))]
     Process(Arc<process::Error>),
@@ -69,8 +74,12 @@ fn advice(error: &process::Error) -> &'static str {
     }
 }
 
-impl crate::error::Blamed for Error {
-    fn blame(&self) -> crate::error::Blame {
-        crate::error::Blame::Tool
+impl Blamed for Error {
+    fn blame(&self) -> Blame {
+        if matches!(self, Error::Quoting { .. } | Error::NoDirectory { .. }) {
+            Blame::Input
+        } else {
+            Blame::Tool
+        }
     }
 }

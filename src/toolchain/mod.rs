@@ -8,15 +8,16 @@ mod search;
 #[cfg(test)]
 mod tests;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-pub(crate) use build::{Build, Link};
+pub(crate) use build::{Build, Link, Mnemonics};
 pub(crate) use cache::Cache;
 pub(crate) use compiler::{Compiler, Family};
 pub(crate) use error::Error;
-pub(crate) use search::{emulator, objdump};
+pub(crate) use search::{binutils_package, emulator, gcc_package, is_host, objdump};
 
 use crate::arch::Arch;
 use crate::process::quote;
@@ -42,11 +43,30 @@ impl Toolchain {
         Toolchain::with_compiler(arch, compiler, cflags)
     }
 
+    /// Each compiler with each set of flags, for each architecture. A set of flags is split as a shell
+    /// would. A gcc is left out where it is for another machine, so long as another compiler serves.
+    pub(crate) fn matrix(arches: &[Arch], cc: &[String], cflags: &[String]) -> Result<Vec<Toolchain>, Error> {
+        let split =
+            |flags: &String| shlex::split(flags).ok_or_else(|| Error::Quoting { flags: flags.clone() });
+        let mut sets: Vec<Vec<String>> = cflags.iter().map(split).try_collect()?;
+        sets.resize(sets.len().max(1), Vec::new());
+        let mut matrix = Vec::new();
+        for &arch in arches {
+            for (compiler, flags) in Compiler::chosen(cc, arch.isa())?.into_iter().cartesian_product(&sets) {
+                matrix.push(Toolchain::with_compiler(arch, compiler, flags)?);
+            }
+        }
+        Ok(matrix)
+    }
+
     pub(crate) fn with_compiler(
         arch: Arch,
         compiler: Arc<Compiler>,
         cflags: &[String],
     ) -> Result<Toolchain, Error> {
+        if let Some(path) = build::values(cflags, "-I").map(Path::new).find(|path| !path.is_dir()) {
+            return Err(Error::NoDirectory { path: path.to_owned() });
+        }
         let level = (!cflags.iter().any(|flag| flag.starts_with("-O"))).then(|| "-O2".to_owned());
         let cflags = level.into_iter().chain(cflags.iter().cloned()).collect();
         Ok(Toolchain { arch, compiler, cflags, cache: Cache::open()? })

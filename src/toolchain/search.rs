@@ -7,13 +7,13 @@ use std::{env, fs};
 
 use itertools::Itertools;
 
-use super::{Error, Toolchain};
+use super::{Compiler, Error};
 use crate::arch::{Arch, Isa};
 
 /// What cross tools have between the instruction set and their own name.
 const SYSTEMS: [&str; 3] = ["linux-gnu", "unknown-linux-gnu", "linux-musl"];
 
-pub(super) fn is_host(isa: Isa) -> bool {
+pub(crate) fn is_host(isa: Isa) -> bool {
     Arch::host().is_some_and(|host| host.isa() == isa)
 }
 
@@ -39,11 +39,11 @@ pub(super) fn versions_of(name: &str) -> Vec<String> {
     found.sorted().map(|(_, name)| name).collect()
 }
 
-/// GNU objdump for the toolchain's target: the one installed beside a cross compiler, else any.
-pub(crate) fn objdump(toolchain: &Toolchain) -> Result<PathBuf, Error> {
-    let (compiler, isa) = (&toolchain.compiler, toolchain.arch.isa());
-    let beside = compiler.path.with_file_name(format!("{}-objdump", compiler.target));
-    let mut candidates = std::iter::once(beside).chain(gnu_names("objdump", isa).map(PathBuf::from));
+/// GNU objdump for `isa`: the one installed beside a cross compiler, else any.
+pub(crate) fn objdump(isa: Isa, compiler: Option<&Compiler>) -> Result<PathBuf, Error> {
+    let beside =
+        compiler.map(|compiler| compiler.path.with_file_name(format!("{}-objdump", compiler.target)));
+    let mut candidates = beside.into_iter().chain(gnu_names("objdump", isa).map(PathBuf::from));
     candidates.find_map(|name| which::which(name).ok()).ok_or(Error::NoObjdump(isa))
 }
 
@@ -55,11 +55,11 @@ pub(crate) fn emulator(arch: Arch) -> Result<Vec<String>, Error> {
     Ok(vec![name.ok_or(Error::NoEmulator(isa))?])
 }
 
-pub(super) fn gcc_package(isa: Isa) -> String {
+pub(crate) fn gcc_package(isa: Isa) -> String {
     package("gcc", isa)
 }
 
-pub(super) fn binutils_package(isa: Isa) -> String {
+pub(crate) fn binutils_package(isa: Isa) -> String {
     package("binutils", isa)
 }
 

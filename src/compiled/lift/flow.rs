@@ -2,7 +2,7 @@
 //!
 //! A basic block is lifted once for each chain of calls that leads to it, which inlines every call.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,6 +19,9 @@ const CALL_DEPTH: usize = 32;
 const BLOCKS: usize = 20_000;
 /// Where the thread's function returns to.
 const END: u64 = STACK.end;
+
+/// The address of each instruction that control gets to, with its index in the program's listing.
+pub(super) type Reached = BTreeMap<u64, u32>;
 
 /// The start of a basic block.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -46,17 +49,12 @@ struct Node {
 }
 
 /// The steps of the thread. A jump goes backwards only to close a loop.
-pub(super) fn follow(
-    memory: &Memory<'_>,
-    entry: &Entry,
-    listing: &mut Vec<String>,
-) -> Result<Vec<Step>, Error> {
+pub(super) fn follow(memory: &Memory<'_>, entry: &Entry, reached: &mut Reached) -> Result<Vec<Step>, Error> {
     let start = Point { address: memory.image.symbol(&entry.function)?.start, calls: Vec::new() };
     let prologue = prologue(memory, entry);
     let mut graph = Graph {
         memory,
-        listing,
-        listed: FxHashMap::default(),
+        reached,
         targets: FxHashSet::default(),
         nodes: Vec::new(),
         numbers: FxHashMap::default(),
@@ -92,9 +90,7 @@ fn prologue<'a>(memory: &'a Memory<'a>, entry: &Entry) -> Block<'a> {
 
 struct Graph<'a> {
     memory: &'a Memory<'a>,
-    listing: &'a mut Vec<String>,
-    /// The index in `listing` of the instruction at each address.
-    listed: FxHashMap<u64, u32>,
+    reached: &'a mut Reached,
     /// The addresses at which some block starts.
     targets: FxHashSet<u64>,
     /// The first is the end of the thread, and the second its start.
@@ -142,10 +138,8 @@ impl Graph<'_> {
         let image = self.memory.image;
         let (mut address, mut ops) = (point.address, Vec::new());
         while let Some((line, next)) = image.listing.at(address).filter(|_| self.nodes.len() < BLOCKS) {
-            let index = *self.listed.entry(address).or_insert_with(|| {
-                self.listing.push(line.readable());
-                self.listing.len() as u32 - 1
-            });
+            let fresh = self.reached.len() as u32;
+            let index = *self.reached.entry(address).or_insert(fresh);
             let caller = point.calls.last();
             block.origin = Origin {
                 line: caller.map(|call| call.line).filter(|&line| line > 0).unwrap_or(line.line),

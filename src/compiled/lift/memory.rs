@@ -11,6 +11,8 @@ use crate::program::{Address, Fault, Location, LocationId, Op, Operand, Program,
 
 /// Every thread's stack is here, far from any executable.
 pub(super) const STACK: Range<u64> = 0x7f00_0000_0000..0x7f00_0100_0000;
+/// The name of the unused bytes beside a small location.
+pub(crate) const PADDING: &str = "padding";
 /// The flag that the start-up code sets for outline atomics.
 const LSE_FLAG: &str = "__aarch64_have_lse_atomics";
 /// An access to a small location may take in the rest of its aligned word of this size.
@@ -137,7 +139,7 @@ fn pad(locations: &mut Vec<Location>) {
         let after = extent.end..extent.end.next_multiple_of(WORD).min(next);
         filled = after.end;
         for gap in [before, after].into_iter().filter(|gap| !gap.is_empty()) {
-            let (name, initial) = ("padding".to_owned(), gap.clone().map(|_| 0).collect());
+            let (name, initial) = (PADDING.to_owned(), gap.clone().map(|_| 0).collect());
             locations.push(Location {
                 name,
                 address: gap.start,

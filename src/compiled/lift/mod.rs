@@ -24,6 +24,7 @@ use std::ops::Range;
 use super::{Error, Image};
 use crate::program::{Fault, Location, Program, Thread, Width};
 use memory::Memory;
+pub(super) use memory::PADDING;
 
 /// Where a test lives in an executable.
 #[derive(Clone, Debug, Default)]
@@ -75,30 +76,34 @@ pub(crate) struct Variant {
     /// None if the code is the same on every CPU.
     pub path: Option<OutlinePath>,
     pub program: Program,
+    /// The addresses of the instructions that it was made from, in order.
+    pub reached: Vec<u64>,
 }
 
 /// One variant, or two if the code asks whether the CPU has LSE. The programs observe nothing yet.
 pub(crate) fn lift(image: &Image, layout: &Layout) -> Result<Vec<Variant>, Error> {
-    let (program, asked) = lift_path(image, layout, OutlinePath::Exclusive)?;
-    if !asked {
-        return Ok(vec![Variant { path: None, program }]);
-    }
-    let (with_lse, _) = lift_path(image, layout, OutlinePath::Lse)?;
-    Ok(vec![
-        Variant { path: Some(OutlinePath::Exclusive), program },
-        Variant { path: Some(OutlinePath::Lse), program: with_lse },
-    ])
+    let first = lift_path(image, layout, OutlinePath::Exclusive)?;
+    let second = first.path.map(|_| lift_path(image, layout, OutlinePath::Lse)).transpose()?;
+    Ok([first].into_iter().chain(second).collect())
 }
 
-/// Also says whether the path mattered.
-fn lift_path(image: &Image, layout: &Layout, path: OutlinePath) -> Result<(Program, bool), Error> {
+fn lift_path(image: &Image, layout: &Layout, path: OutlinePath) -> Result<Variant, Error> {
     let memory = Memory::new(image, layout, path);
     let mut program = Program { locations: layout.locations.clone(), ..Program::default() };
+    let mut reached = flow::Reached::new();
     for entry in &layout.threads {
-        let steps = flow::follow(&memory, entry, &mut program.listing)?;
+        let steps = flow::follow(&memory, entry, &mut reached)?;
         let (code, registers) = tidy::tidy(slots::promote(&steps, &entry.results), entry.results.len());
         program.threads.push(Thread { name: entry.name.clone(), registers, code });
     }
+    program.listing = vec![String::new(); reached.len()];
+    for (&address, &index) in &reached {
+        program.listing[index as usize].extend(image.listing.at(address).map(|(line, _)| line.readable()));
+    }
     memory.complete(&mut program);
-    Ok((program, memory.asked_for_lse()))
+    Ok(Variant {
+        path: memory.asked_for_lse().then_some(path),
+        program,
+        reached: reached.into_keys().collect(),
+    })
 }
