@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::program::{Fault, Width};
+use crate::program::{Fault, Location, Width};
 
 /// An index into [`Execution::events`].
 pub(crate) type EventIndex = usize;
@@ -51,6 +51,14 @@ pub(crate) struct Cell {
     /// In bytes, from the location's start.
     pub offset: u64,
     pub width: Width,
+}
+
+impl Cell {
+    pub(crate) fn initial_value(self, locations: &[Location]) -> u64 {
+        let location = &locations[self.location];
+        let size = location.width.bytes();
+        self.width.cut(location.initial[(self.offset / size) as usize] >> (self.offset % size * 8))
+    }
 }
 
 /// An execution that fails, and how.

@@ -98,7 +98,7 @@ impl<const N: usize> Machine<'_, N> {
         let thread = access.thread;
         match *op {
             Op::Rmw { op, operand, width, order, form, .. } => {
-                let read = self.commit_read(access, loaded.events, halves(order, form).0)?;
+                let read = self.commit_read(access, loaded.events, form.halves(order).0)?;
                 let operand = self.get(thread, operand);
                 let taint = if op == RmwOp::Exchange { operand.taint } else { operand.taint | read };
                 let value = Value { number: op.apply(loaded.number, operand.number, width), taint };
@@ -110,7 +110,7 @@ impl<const N: usize> Machine<'_, N> {
                 let read = self.commit_read(
                     access,
                     loaded.events,
-                    if succeeds { halves(order, form).0 } else { failure },
+                    if succeeds { form.halves(order).0 } else { failure },
                 )?;
                 let comparison = (read | expected.taint).picked();
                 let mut value = self.get(thread, new);
@@ -162,7 +162,7 @@ impl<const N: usize> Machine<'_, N> {
         form: RmwForm,
     ) -> Result<Taint<N>, Pause> {
         let stored =
-            Stored { value, order: halves(order, form).1, offset: access.span.pieces, paired: loaded.events };
+            Stored { value, order: form.halves(order).1, offset: access.span.pieces, paired: loaded.events };
         let write = self.write(access, stored)?.when(self.traits.results_depend_on_writes);
         if form == RmwForm::ExclusiveLoop {
             self.threads[access.thread].control |= write;
@@ -345,10 +345,3 @@ fn atomicity(op: &Op) -> Atomicity {
     }
 }
 
-/// The orders of the read and of the write of a read-modify-write.
-fn halves(order: Order, form: RmwForm) -> (Order, Order) {
-    match form {
-        RmwForm::Single => (order, order),
-        RmwForm::ExclusiveLoop => order.exclusive_pair(),
-    }
-}

@@ -95,14 +95,10 @@ impl<'a> Memory<'a> {
     }
 
     pub(super) fn initial_values(&self) -> impl Iterator<Item = u64> {
-        self.cells.iter().map(|cell| {
-            let location = &self.locations[cell.location];
-            let size = location.width.bytes();
-            cell.width.cut(location.initial[(cell.offset / size) as usize] >> (cell.offset % size * 8))
-        })
+        self.cells.iter().map(|cell| cell.initial_value(self.locations))
     }
 
-    /// The cells of `op`'s access, when the computed part of its address is `value`.
+    /// The cells of an access, when the computed part of its address is `value`.
     #[inline]
     pub(super) fn resolve(
         &self,

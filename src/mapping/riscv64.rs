@@ -23,7 +23,7 @@ pub(super) fn lower(op: Op) -> Option<Lowering> {
         }
         Op::Cas { dst, expected, new, address, width, order, failure, .. } => {
             let order = either_order(order, failure);
-            let (failure, store) = order.exclusive_pair();
+            let (failure, store) = RmwForm::ExclusiveLoop.halves(order);
             let (size, form) = (size(width), RmwForm::ExclusiveLoop);
             let text = format!("lr.{size}{}; bne; sc.{size}{}; bnez", annotation(failure), annotation(store));
             Lowering::single(Op::Cas { dst, expected, new, address, width, order, failure, form }, text)

@@ -157,14 +157,6 @@ impl Order {
         matches!(self, Order::Release | Order::AcqRel | Order::SeqCst)
     }
 
-    /// The annotations on the load and on the store of an [`RmwForm::ExclusiveLoop`] with this order.
-    pub(crate) fn exclusive_pair(self) -> (Order, Order) {
-        (
-            Order::from_halves(self.acquires(), self == Order::SeqCst),
-            Order::from_halves(false, self.releases()),
-        )
-    }
-
     /// The annotation with these two halves.
     pub(crate) fn from_halves(acquire: bool, release: bool) -> Order {
         match (acquire, release) {
@@ -221,6 +213,18 @@ pub(crate) enum RmwForm {
     /// The last, successful turn of a load-exclusive and store-exclusive loop, with its branches. Its
     /// load acquires and its store releases as `order` says; `SeqCst` is RISC-V's `lr.aqrl`, `sc.rl`.
     ExclusiveLoop,
+}
+
+impl RmwForm {
+    /// The orders of the read and of the write of a successful read-modify-write.
+    pub(crate) fn halves(self, order: Order) -> (Order, Order) {
+        match self {
+            RmwForm::Single => (order, order),
+            RmwForm::ExclusiveLoop => {
+                (Order::from_halves(order.acquires(), order == Order::SeqCst), Order::from_halves(false, order.releases()))
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
