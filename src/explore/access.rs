@@ -344,4 +344,3 @@ fn atomicity(op: &Op) -> Atomicity {
         _ => Atomicity::Exclusive,
     }
 }
-

@@ -220,9 +220,10 @@ impl RmwForm {
     pub(crate) fn halves(self, order: Order) -> (Order, Order) {
         match self {
             RmwForm::Single => (order, order),
-            RmwForm::ExclusiveLoop => {
-                (Order::from_halves(order.acquires(), order == Order::SeqCst), Order::from_halves(false, order.releases()))
-            }
+            RmwForm::ExclusiveLoop => (
+                Order::from_halves(order.acquires(), order == Order::SeqCst),
+                Order::from_halves(false, order.releases()),
+            ),
         }
     }
 }

@@ -83,7 +83,8 @@ fn rc11(x: &Candidate) -> Judgement {
     let coherence = (&hb * eco.optional()).is_irreflexive();
     let sequential_consistency = (psc_base | psc_f).is_acyclic();
     let no_thin_air = (&sb | &rf).is_acyclic();
-    let conflicting = x.relation(|a, b| (a.is_write() || b.is_write()) && [a.order, b.order].contains(&Order::Plain));
+    let conflicting =
+        x.relation(|a, b| (a.is_write() || b.is_write()) && [a.order, b.order].contains(&Order::Plain));
     Judgement {
         consistent: x.is_coherent_and_atomic() && coherence && sequential_consistency && no_thin_air,
         races: Some((conflicting & loc) - x.internal() - &hb - hb.inverse()),
@@ -113,7 +114,8 @@ fn armv8(x: &Candidate) -> Vec<(Rule, Relation)> {
 
     // From a read to the reads that its value reaches through registers and memory, and from there on.
     let dependencies = |picks| {
-        let (address, data) = (x.dependency(|step| &step.address, picks), x.dependency(|step| &step.data, picks));
+        let (address, data) =
+            (x.dependency(|step| &step.address, picks), x.dependency(|step| &step.data, picks));
         let reaches = (&address * &r | (&address | &data) * &w * &lrs).star();
         let control = &reaches * x.dependency(|step| &step.control, picks);
         (&reaches * address - &amo, &reaches * data - &amo, control, reaches)

@@ -114,7 +114,8 @@ impl<'a> Candidate<'a> {
 
     pub(super) fn fr(&self) -> Relation {
         let seen = |read: usize| self.sources[read].map_or(0, |write| self.positions[write]);
-        self.reads() * (Relation::new(self.steps.len(), |a, b| seen(a) < self.positions[b]) & self.same_cell())
+        self.reads()
+            * (Relation::new(self.steps.len(), |a, b| seen(a) < self.positions[b]) & self.same_cell())
     }
 
     /// From every piece of the read of a read-modify-write to every piece of its write.
@@ -132,7 +133,12 @@ impl<'a> Candidate<'a> {
     }
 
     /// What fences order, where `reads` and `writes` are the accesses that count as such.
-    pub(super) fn fenced(&self, reads_before: &Relation, reads_after: &Relation, writes: &Relation) -> Relation {
+    pub(super) fn fenced(
+        &self,
+        reads_before: &Relation,
+        reads_after: &Relation,
+        writes: &Relation,
+    ) -> Relation {
         let (po, all) = (self.po(), self.accesses());
         let across = |fence| &po * self.set(|step| step.kind == Kind::Fence(fence)) * &po;
         let class = |accesses, reads| match accesses {
@@ -143,7 +149,10 @@ impl<'a> Candidate<'a> {
         let classes = [Accesses::Reads, Accesses::Writes, Accesses::All];
         let tso = reads_before * across(Fence::Tso) * &all | writes * across(Fence::Tso) * writes;
         itertools::iproduct!(classes, classes).fold(tso, |ordered, (before, after)| {
-            ordered | class(before, reads_before) * across(Fence::Barrier { before, after }) * class(after, reads_after)
+            ordered
+                | class(before, reads_before)
+                    * across(Fence::Barrier { before, after })
+                    * class(after, reads_after)
         })
     }
 
@@ -154,4 +163,3 @@ impl<'a> Candidate<'a> {
             && (self.rmw() & same_cell & ((self.fr() - &internal) * (self.co() - &internal))).is_empty()
     }
 }
-

@@ -23,13 +23,20 @@ pub(super) struct Enumeration {
 const MOST_VISITS: usize = 3;
 
 /// Gives up when there are more than `budget` ways to put traces together, or to connect them.
-pub(super) fn enumerate(program: &Program, model: MemoryModel, grains: &[Width], budget: usize) -> Option<Enumeration> {
+pub(super) fn enumerate(
+    program: &Program,
+    model: MemoryModel,
+    grains: &[Width],
+    budget: usize,
+) -> Option<Enumeration> {
     let (mut found, mut left) = (Enumeration::default(), budget);
     let all_traces = all_traces(program, model, grains, 20 * budget)?;
     for traces in all_traces.iter().multi_cartesian_product() {
         let mut candidate = Candidate::new(&traces);
         let choices = connections(program, &candidate);
-        for (sources, orders) in choices.sources.iter().multi_cartesian_product().cartesian_product(&choices.orders) {
+        for (sources, orders) in
+            choices.sources.iter().multi_cartesian_product().cartesian_product(&choices.orders)
+        {
             left = left.checked_sub(1)?;
             candidate.sources = sources.into_iter().copied().collect();
             candidate.positions.clone_from(orders);
@@ -63,7 +70,12 @@ fn connections(program: &Program, candidate: &Candidate) -> Connections {
     let sources_of = |kind| match kind {
         Kind::Read(cell, value) => {
             let initial = (cell.initial_value(&program.locations) == value).then_some(None);
-            steps.iter().positions(|step| step.kind == Kind::Write(cell, value)).map(Some).chain(initial).collect()
+            steps
+                .iter()
+                .positions(|step| step.kind == Kind::Write(cell, value))
+                .map(Some)
+                .chain(initial)
+                .collect()
         }
         _ => vec![None],
     };
@@ -71,13 +83,20 @@ fn connections(program: &Program, candidate: &Candidate) -> Connections {
     if sources.iter().any(Vec::is_empty) {
         return Connections { sources, orders: Vec::new() };
     }
-    let in_program_order =
-        |order: &Vec<usize>| order.iter().tuple_combinations().all(|(a, b)| a < b || steps[*a].thread != steps[*b].thread);
-    let by_cell = steps.iter().positions(|step| step.is_write()).into_group_map_by(|write| steps[*write].cell());
-    let per_cell = by_cell.values().map(|writes| writes.iter().copied().permutations(writes.len()).filter(in_program_order).collect_vec());
+    let in_program_order = |order: &Vec<usize>| {
+        order.iter().array_combinations().all(|[a, b]| a < b || steps[*a].thread != steps[*b].thread)
+    };
+    let by_cell =
+        steps.iter().positions(|step| step.is_write()).into_group_map_by(|write| steps[*write].cell());
+    let per_cell = by_cell.values().map(|writes| {
+        writes.iter().copied().permutations(writes.len()).filter(in_program_order).collect_vec()
+    });
     let orders = per_cell.multi_cartesian_product().map(|orders| {
         let mut positions = vec![0; steps.len()];
-        orders.iter().flat_map(|order| order.iter().zip(1..)).for_each(|(write, position)| positions[*write] = position);
+        orders
+            .iter()
+            .flat_map(|order| order.iter().zip(1..))
+            .for_each(|(write, position)| positions[*write] = position);
         positions
     });
     Connections { sources, orders: orders.collect() }
@@ -85,9 +104,14 @@ fn connections(program: &Program, candidate: &Candidate) -> Connections {
 
 /// Each thread's traces, when a read may return any value that some trace writes. A chain of writes
 /// that each need the one before is no longer than an execution, which bounds the rounds.
-fn all_traces(program: &Program, model: MemoryModel, grains: &[Width], budget: usize) -> Option<Vec<Vec<Trace>>> {
+fn all_traces(
+    program: &Program,
+    model: MemoryModel,
+    grains: &[Width],
+    budget: usize,
+) -> Option<Vec<Vec<Trace>>> {
     let mut written: BTreeSet<(Cell, u64)> = BTreeSet::new();
-    for round in 0.. {
+    for round in 0usize.. {
         let mut traces = Vec::new();
         for thread in 0..program.threads.len() {
             let mut oracle = Odometer { program, written: &written, digits: Vec::new(), next: 0 };
@@ -101,12 +125,16 @@ fn all_traces(program: &Program, model: MemoryModel, grains: &[Width], budget: u
             return None;
         }
         let known = written.len();
-        written.extend(traces.iter().flatten().flat_map(|trace| &trace.steps).filter_map(|step| match step.kind {
-            Kind::Write(cell, value) => Some((cell, value)),
-            _ => None,
+        written.extend(traces.iter().flatten().flat_map(|trace| &trace.steps).filter_map(|step| {
+            match step.kind {
+                Kind::Write(cell, value) => Some((cell, value)),
+                _ => None,
+            }
         }));
         let writes = |trace: &Trace| trace.steps.iter().filter(|step| step.is_write()).count();
-        if written.len() == known || round >= traces.iter().filter_map(|own| own.iter().map(writes).max()).sum() {
+        if written.len() == known
+            || round >= traces.iter().filter_map(|own| own.iter().map(writes).max()).sum()
+        {
             return Some(traces);
         }
     }
@@ -141,7 +169,8 @@ impl Odometer<'_> {
 impl Oracle for Odometer<'_> {
     fn read(&mut self, _: usize, cell: Cell) -> Option<u64> {
         let written = self.written.range((cell, 0)..=(cell, u64::MAX)).map(|(_, value)| *value);
-        let values: Vec<u64> = written.chain([cell.initial_value(&self.program.locations)]).unique().collect();
+        let values: Vec<u64> =
+            written.chain([cell.initial_value(&self.program.locations)]).unique().collect();
         Some(values[self.choose(values.len())])
     }
 

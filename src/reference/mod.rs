@@ -25,13 +25,20 @@ use candidate::Candidate;
 use trace::Trace;
 
 /// The observed values, if every thread ran to its end.
-fn outcome(program: &Program, grains: &[Width], traces: &[&Trace], candidate: &Candidate) -> Option<Vec<u64>> {
+fn outcome(
+    program: &Program,
+    grains: &[Width],
+    traces: &[&Trace],
+    candidate: &Candidate,
+) -> Option<Vec<u64>> {
     let registers: Vec<_> = traces.iter().map(|trace| trace.registers.as_ref()).collect::<Option<_>>()?;
     let element = |location: LocationId, index: usize| {
         let (location, size) = (location.index(), program.locations[location.index()].width.bytes());
         let width = grains[location];
         (0..size).step_by(width.bytes() as usize).fold(0, |value, byte| {
-            value | candidate.final_value(program, Cell { location, offset: index as u64 * size + byte, width }) << (8 * byte)
+            value
+                | candidate.final_value(program, Cell { location, offset: index as u64 * size + byte, width })
+                    << (8 * byte)
         })
     };
     let values = program.observed.iter().map(|observed| match observed.what {

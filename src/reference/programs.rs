@@ -6,8 +6,8 @@ use proptest::sample::select;
 use crate::arch::MemoryModel;
 use crate::program::Accesses::{All, Reads, Writes};
 use crate::program::{
-    Address, BinOp, Fault, Fence, Instruction, Location, LocationId, Observable, Observed, Op, Operand, Order, Origin,
-    Program, Reg, RmwForm, RmwOp, Thread, Width,
+    Address, BinOp, Fault, Fence, Instruction, Location, LocationId, Observable, Observed, Op, Operand,
+    Order, Origin, Program, Reg, RmwForm, RmwOp, Thread, Width,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,11 @@ enum Link {
 enum Repeat {
     Once,
     /// Until its read gives this value, or does not. With `body`, the statement before repeats too.
-    Until { value: u64, equal: bool, body: bool },
+    Until {
+        value: u64,
+        equal: bool,
+        body: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +73,9 @@ fn fences(model: MemoryModel) -> Vec<Fence> {
     let barrier = |before, after| Fence::Barrier { before, after };
     match model {
         MemoryModel::Rc11 | MemoryModel::Sc => {
-            [Order::Acquire, Order::Release, Order::AcqRel, Order::SeqCst, Order::SeqCst].map(Fence::Thread).to_vec()
+            [Order::Acquire, Order::Release, Order::AcqRel, Order::SeqCst, Order::SeqCst]
+                .map(Fence::Thread)
+                .to_vec()
         }
         MemoryModel::Tso => vec![Fence::FULL],
         MemoryModel::Armv8 => vec![Fence::FULL, barrier(Reads, All), barrier(Writes, Writes), Fence::Isb],
@@ -95,14 +101,34 @@ fn statement(model: MemoryModel, shape: Shape) -> impl Strategy<Value = Statemen
     }
     let links = {
         use Link::*;
-        vec![None, None, None, None, Address, Data, Data, Copy, Control, Skip, PickAddress, PickData, Expected, Assert]
+        vec![
+            None,
+            None,
+            None,
+            None,
+            Address,
+            Data,
+            Data,
+            Copy,
+            Control,
+            Skip,
+            PickAddress,
+            PickData,
+            Expected,
+            Assert,
+        ]
     };
     let parts = match shape {
         Shape::MixedSizes => vec![(Width::U32, 0), (Width::U16, 0), (Width::U16, 2)],
         _ => vec![(Width::U32, 0)],
     };
-    let until = (0..3u64, any::<bool>(), any::<bool>()).prop_map(|(value, equal, body)| Repeat::Until { value, equal, body });
-    let repeat = (until, 0..3).prop_map(move |(until, dice)| if shape == Shape::Loops && dice == 0 { until } else { Repeat::Once });
+    let until = (0..3u64, any::<bool>(), any::<bool>()).prop_map(|(value, equal, body)| Repeat::Until {
+        value,
+        equal,
+        body,
+    });
+    let repeat = (until, 0..3)
+        .prop_map(move |(until, dice)| if shape == Shape::Loops && dice == 0 { until } else { Repeat::Once });
     let fence = proptest::option::weighted(0.3, select(fences(model)));
     let orders = (select(orders.clone()), select(orders));
     (fence, select(actions), select(links), repeat, 0..2u32, select(parts), orders, 0..3u64, 0..5).prop_map(
@@ -114,7 +140,9 @@ fn statement(model: MemoryModel, shape: Shape) -> impl Strategy<Value = Statemen
 }
 
 pub(super) fn programs(model: MemoryModel, shape: Shape) -> impl Strategy<Value = Program> {
-    let threads = |count, length| proptest::collection::vec(proptest::collection::vec(statement(model, shape), length), count);
+    let threads = |count, length| {
+        proptest::collection::vec(proptest::collection::vec(statement(model, shape), length), count)
+    };
     let threads = match shape {
         Shape::Straight => prop_oneof![threads(2..3, 2..5), threads(3..4, 1..4)].boxed(),
         Shape::MixedSizes | Shape::Loops => threads(2..3, 2..4).boxed(),
@@ -131,13 +159,27 @@ fn assemble(statements: &[Vec<Statement>], shape: Shape) -> Program {
     for (index, own) in statements.iter().enumerate() {
         let location = LocationId(index as u32);
         let (name, address) = (format!("x{index}"), SPACING * (index as u64 + 1));
-        program.observed.push(Observed { name: name.clone(), what: Observable::Memory { location, index: 0 } });
-        program.locations.push(Location { name, address, width: Width::U32, initial: vec![0], read_only: false });
+        program
+            .observed
+            .push(Observed { name: name.clone(), what: Observable::Memory { location, index: 0 } });
+        program.locations.push(Location {
+            name,
+            address,
+            width: Width::U32,
+            initial: vec![0],
+            read_only: false,
+        });
 
         let mut assembler = Assembler::default();
         for (step, statement) in own.iter().enumerate() {
             // The first statement is at the thread's own location and the last at the next one.
-            let hop = if step == 0 { 0 } else if step + 1 == own.len() { 1 } else { statement.hop as usize };
+            let hop = if step == 0 {
+                0
+            } else if step + 1 == own.len() {
+                1
+            } else {
+                statement.hop as usize
+            };
             assembler.statement(statement, SPACING * ((index + hop) % count + 1) as u64);
         }
         let results = assembler.results.iter().filter(|_| shape != Shape::Twins);
@@ -145,7 +187,11 @@ fn assemble(statements: &[Vec<Statement>], shape: Shape) -> Program {
             name: format!("t{index}.r{}", reg.0),
             what: Observable::Register { thread: index, reg },
         }));
-        program.threads.push(Thread { name: format!("t{index}"), registers: assembler.registers, code: assembler.code });
+        program.threads.push(Thread {
+            name: format!("t{index}"),
+            registers: assembler.registers,
+            code: assembler.code,
+        });
     }
     if shape == Shape::Twins {
         program.threads.push(program.threads[0].clone());
@@ -194,7 +240,8 @@ impl Assembler {
     fn statement(&mut self, statement: &Statement, address: u64) {
         let start = self.code.len() as u32;
         let last = self.results.last().map_or(Operand::Const(0), |reg| (*reg).into());
-        let (mut base, mut value, mut expected) = (Operand::Const(address), Operand::Const(statement.value), Operand::Const(0));
+        let (mut base, mut value, mut expected) =
+            (Operand::Const(address), Operand::Const(statement.value), Operand::Const(0));
         let mut skip = None;
         match statement.link {
             Link::None => {}
@@ -215,9 +262,11 @@ impl Assembler {
             }
         }
         statement.fence.into_iter().for_each(|fence| self.push(Op::Fence(fence)));
-        let result = self.access(statement, Address::Pointer { base, offset: statement.part.1 }, value, expected);
+        let result =
+            self.access(statement, Address::Pointer { base, offset: statement.part.1 }, value, expected);
         if let (Repeat::Until { value, equal, body }, Some(result), None) = (statement.repeat, result, skip) {
-            let condition = self.binary(if equal { BinOp::Ne } else { BinOp::Eq }, result.into(), Operand::Const(value));
+            let condition =
+                self.binary(if equal { BinOp::Ne } else { BinOp::Eq }, result.into(), Operand::Const(value));
             self.push(Op::Branch { condition, target: if body { self.previous_start } else { start } });
         }
         if let Some(branch) = skip {
@@ -227,7 +276,13 @@ impl Assembler {
         self.previous_start = start;
     }
 
-    fn access(&mut self, statement: &Statement, address: Address, value: Operand, expected: Operand) -> Option<Reg> {
+    fn access(
+        &mut self,
+        statement: &Statement,
+        address: Address,
+        value: Operand,
+        expected: Operand,
+    ) -> Option<Reg> {
         let (dst, width, (order, other)) = (self.fresh(), statement.part.0, statement.orders);
         let atomic = |order| if order == Order::Plain { Order::Relaxed } else { order };
         let reading = |order| if order == Order::Release { Order::Relaxed } else { order };
@@ -235,7 +290,9 @@ impl Assembler {
         let op = match statement.action {
             Action::Load => Op::Load { dst, address, width, order: reading(order) },
             Action::Store => Op::Store { src: value, address, width, order },
-            Action::Rmw(op, form) => Op::Rmw { dst: result(form), op, operand: value, address, width, order: atomic(order), form },
+            Action::Rmw(op, form) => {
+                Op::Rmw { dst: result(form), op, operand: value, address, width, order: atomic(order), form }
+            }
             Action::Cas(form) => {
                 let (order, failure) = (atomic(order), reading(atomic(other)));
                 Op::Cas { dst: result(form), expected, new: value, address, width, order, failure, form }

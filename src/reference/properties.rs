@@ -35,24 +35,33 @@ fn check_all_models(shape: Shape) {
             Ok(())
         });
         result.unwrap_or_else(|error| panic!("under {model}: {error}"));
-        assert!(compared.get() > cases / 3, "under {model}, only {} programs were small enough", compared.get());
+        assert!(
+            compared.get() > cases / 3,
+            "under {model}, only {} programs were small enough",
+            compared.get()
+        );
     }
 }
 
 /// Says whether the enumerator could do the program.
 fn check(program: &Program, model: MemoryModel, shape: Shape) -> Result<bool, TestCaseError> {
-    let grains = vec![if shape == Shape::MixedSizes { Width::U16 } else { Width::U32 }; program.locations.len()];
+    let grains =
+        vec![if shape == Shape::MixedSizes { Width::U16 } else { Width::U32 }; program.locations.len()];
     let Some(plain) = enumerate(program, model, &grains, BUDGET) else { return Ok(false) };
     let options = Options { symmetry: shape == Shape::Twins, unroll: 4, ..Options::default() };
     let fast = explore(program, model, &options);
     replay_failures(program, model, &fast)?;
 
-    let outcomes: BTreeMap<_, _> = fast.outcomes.iter().map(|outcome| (outcome.values.clone(), outcome.count)).collect();
+    let outcomes: BTreeMap<_, _> =
+        fast.outcomes.iter().map(|outcome| (outcome.values.clone(), outcome.count)).collect();
     let fault = fast.failures.iter().any(|witness| matches!(witness.failure, Failure::Fault { .. }));
     let race = fast.failures.iter().any(|witness| matches!(witness.failure, Failure::Race { .. }));
     if shape == Shape::Loops {
         // The enumerator stops sooner, so what it lacks has to be proved by a witness.
-        prop_assert!(plain.outcomes.keys().all(|outcome| outcomes.contains_key(outcome)), "{plain:?} {outcomes:?}");
+        prop_assert!(
+            plain.outcomes.keys().all(|outcome| outcomes.contains_key(outcome)),
+            "{plain:?} {outcomes:?}"
+        );
         prop_assert!((fault || !plain.fault) && (race || !plain.race));
         for extra in outcomes.keys().filter(|outcome| !plain.outcomes.contains_key(*outcome)).take(3) {
             let program = Program { forbid: Some(exactly(extra)), ..program.clone() };
@@ -67,7 +76,8 @@ fn check(program: &Program, model: MemoryModel, shape: Shape) -> Result<bool, Te
     prop_assert!(race == plain.race || fault);
     // Each execution is built once. Only the enumerator always counts both forms of Arm's `cas`.
     let mut ops = program.threads.iter().flat_map(|thread| &thread.code).map(|instruction| instruction.op);
-    let has_two_forms = model == MemoryModel::Armv8 && ops.any(|op| matches!(op, Op::Cas { form: RmwForm::Single, .. }));
+    let has_two_forms =
+        model == MemoryModel::Armv8 && ops.any(|op| matches!(op, Op::Cas { form: RmwForm::Single, .. }));
     if shape != Shape::Twins && !has_two_forms {
         prop_assert_eq!(outcomes, plain.outcomes);
     }
@@ -83,7 +93,8 @@ fn replay_failures(program: &Program, model: MemoryModel, found: &Exploration) -
 
 fn exactly(outcome: &[u64]) -> Condition {
     outcome.iter().enumerate().fold(Condition::Const(1), |all, (index, value)| {
-        let equal = Condition::Binary(BinOp::Eq, Condition::Value(index).into(), Condition::Const(*value).into());
+        let equal =
+            Condition::Binary(BinOp::Eq, Condition::Value(index).into(), Condition::Const(*value).into());
         Condition::And(all.into(), equal.into())
     })
 }

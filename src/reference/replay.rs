@@ -48,7 +48,11 @@ impl Replay {
     }
 }
 
-pub(crate) fn replay(program: &Program, model: MemoryModel, witness: &Witness) -> Result<Replay, ReplayError> {
+pub(crate) fn replay(
+    program: &Program,
+    model: MemoryModel,
+    witness: &Witness,
+) -> Result<Replay, ReplayError> {
     let events = &witness.execution.events;
     let grains = grains(program, events)?;
     let mut choices = Choices { reloads: 0, asked: 0 };
@@ -131,7 +135,8 @@ fn retrace(
 ) -> Result<Vec<Trace>, ReplayError> {
     let (mut traces, mut start) = (Vec::new(), 0);
     for thread in 0..program.threads.len() {
-        let own = &events[start..start + events[start..].iter().take_while(|event| event.thread == thread).count()];
+        let own =
+            &events[start..start + events[start..].iter().take_while(|event| event.thread == thread).count()];
         let mut trace = trace(program, thread, model, grains, &mut Script { events: own, choices });
         if trace.steps.len() > own.len() {
             // The thread was stopped, or waits: what it would do next is no part of the execution.
@@ -158,7 +163,11 @@ fn retrace(
 }
 
 /// Takes reads-from and coherence order from the witness.
-fn connect<'a>(program: &Program, traces: &[&'a Trace], events: &[Event]) -> Result<Candidate<'a>, ReplayError> {
+fn connect<'a>(
+    program: &Program,
+    traces: &[&'a Trace],
+    events: &[Event],
+) -> Result<Candidate<'a>, ReplayError> {
     let mut candidate = Candidate::new(traces);
     for (index, event) in events.iter().enumerate() {
         let fits = match event.action {
@@ -168,7 +177,9 @@ fn connect<'a>(program: &Program, traces: &[&'a Trace], events: &[Event]) -> Res
                 candidate.steps.get(write).is_some_and(|step| step.kind == Kind::Write(cell, value))
             }
             Action::Write { cell, position, .. } => {
-                let taken = |other: usize| candidate.positions[other] == position && candidate.steps[other].cell() == Some(cell);
+                let taken = |other: usize| {
+                    candidate.positions[other] == position && candidate.steps[other].cell() == Some(cell)
+                };
                 let fits = position > 0 && !(0..index).any(taken);
                 candidate.positions[index] = position;
                 fits
@@ -193,7 +204,8 @@ impl Checked<'_> {
     fn reaches(&self, failure: &Failure, judgement: &Judgement) -> bool {
         match failure {
             Failure::Forbidden { outcome } => {
-                super::outcome(self.program, self.grains, self.traces, self.candidate).as_ref() == Some(outcome)
+                super::outcome(self.program, self.grains, self.traces, self.candidate).as_ref()
+                    == Some(outcome)
                     && self.program.forbid.as_ref().is_some_and(|forbid| forbid.holds(outcome))
             }
             Failure::Fault { thread, pc, fault } => {
@@ -216,7 +228,9 @@ impl Checked<'_> {
     fn waits_for_ever(&self, waiter: &Waiter) -> bool {
         let trace = self.traces[waiter.thread];
         let Some(start) = trace.steps.len().checked_sub(waiter.turn_events) else { return false };
-        let visits_at = |steps| trace.visits.iter().enumerate().filter(move |(_, at)| (at.pc, at.steps) == (waiter.pc, steps));
+        let visits_at = |steps| {
+            trace.visits.iter().enumerate().filter(move |(_, at)| (at.pc, at.steps) == (waiter.pc, steps))
+        };
         let keeps_registers = visits_at(trace.steps.len())
             .rev()
             .take(1)
@@ -226,7 +240,9 @@ impl Checked<'_> {
         let final_value = |cell| self.candidate.final_value(self.program, cell);
         let mut written = std::collections::BTreeMap::new();
         let repeats = trace.steps[start..].iter().all(|step| match step.kind {
-            Kind::Read(cell, value) => value == written.get(&cell).copied().unwrap_or_else(|| final_value(cell)),
+            Kind::Read(cell, value) => {
+                value == written.get(&cell).copied().unwrap_or_else(|| final_value(cell))
+            }
             Kind::Write(cell, value) => {
                 written.insert(cell, value);
                 true

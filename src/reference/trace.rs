@@ -80,7 +80,13 @@ pub(super) struct Trace {
 }
 
 /// `grains` gives the size of each location's cells.
-pub(super) fn trace(program: &Program, thread: usize, model: MemoryModel, grains: &[Width], oracle: &mut dyn Oracle) -> Trace {
+pub(super) fn trace(
+    program: &Program,
+    thread: usize,
+    model: MemoryModel,
+    grains: &[Width],
+    oracle: &mut dyn Oracle,
+) -> Trace {
     let (code, flow) = (&program.threads[thread].code, Flow::of(program, thread));
     let mut tracer = Tracer {
         program,
@@ -150,7 +156,9 @@ impl Tracer<'_> {
                 let (a, b) = (self.get(lhs), self.get(rhs));
                 result = (op.apply(a.0, b.0), a.1.with(&b.1));
             }
-            Op::Extend { src, width, signed, .. } => result = (width.extend(self.get(src).0, signed), self.get(src).1),
+            Op::Extend { src, width, signed, .. } => {
+                result = (width.extend(self.get(src).0, signed), self.get(src).1)
+            }
             Op::Select { condition, then, otherwise, .. } => {
                 let condition = self.get(condition);
                 let (value, sources) = self.get(if condition.0 != 0 { then } else { otherwise });
@@ -162,7 +170,9 @@ impl Tracer<'_> {
                 self.control = sources.with(&self.control);
                 return Some(if taken != 0 { target } else { self.pc + 1 });
             }
-            Op::Check { condition, fault } if self.get(condition).0 == 0 => self.trace.faults.push((self.pc, fault)),
+            Op::Check { condition, fault } if self.get(condition).0 == 0 => {
+                self.trace.faults.push((self.pc, fault))
+            }
             Op::Check { .. } | Op::Fence(Fence::Compiler) => {}
             Op::Fence(fence @ Fence::Thread(order)) => _ = self.push(Kind::Fence(fence), order),
             Op::Fence(fence) => _ = self.push(Kind::Fence(fence), Order::Relaxed),
@@ -182,7 +192,9 @@ impl Tracer<'_> {
         let mut cells = Vec::new();
         for byte in 0..width.bytes() {
             let (location, offset) = match address {
-                Address::Element { location, .. } if computed < locations[location.index()].initial.len() as u64 => {
+                Address::Element { location, .. }
+                    if computed < locations[location.index()].initial.len() as u64 =>
+                {
                     (location.index(), computed * locations[location.index()].width.bytes() + byte)
                 }
                 Address::Element { .. } => return Err(Fault::IndexOutOfRange),
@@ -230,7 +242,8 @@ impl Tracer<'_> {
             }
             Op::Cas { expected, new, width, order, failure, form, .. } => {
                 let ((load, store), expected, new) = (form.halves(order), self.get(expected), self.get(new));
-                let old = self.read(&cells, |old| if old == width.cut(expected.0) { load } else { failure })?;
+                let old =
+                    self.read(&cells, |old| if old == width.cut(expected.0) { load } else { failure })?;
                 let comparison = expected.1.clone().with(&old.1);
                 if form == RmwForm::ExclusiveLoop {
                     self.control = comparison.clone().with(&self.control);
@@ -272,7 +285,13 @@ impl Tracer<'_> {
     }
 
     /// Gives what a result that follows from the write depends on: on RISC-V the write, else nothing.
-    fn write(&mut self, cells: &[Cell], (mut value, data): Value, order: Order, paired: Option<usize>) -> Sources {
+    fn write(
+        &mut self,
+        cells: &[Cell],
+        (mut value, data): Value,
+        order: Order,
+        paired: Option<usize>,
+    ) -> Sources {
         let mut written = Sources::default();
         for cell in cells {
             written.direct.extend((self.model == MemoryModel::Rvwmo).then_some(self.trace.steps.len()));
@@ -288,7 +307,18 @@ impl Tracer<'_> {
         let op = self.program.threads[thread].code[pc as usize].op;
         let address = op.access().map(|(address, _)| self.get(address.operand()).1).unwrap_or_default();
         let (data, control, index) = (Sources::default(), self.control.clone(), self.trace.steps.len());
-        self.trace.steps.push(Step { thread, pc, op, kind, order, instruction, paired: None, address, data, control });
+        self.trace.steps.push(Step {
+            thread,
+            pc,
+            op,
+            kind,
+            order,
+            instruction,
+            paired: None,
+            address,
+            data,
+            control,
+        });
         &mut self.trace.steps[index]
     }
 }
