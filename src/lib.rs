@@ -15,12 +15,15 @@ mod expand;
 mod explain;
 mod explore;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod hardware;
 mod herd;
 mod input;
 mod interleave;
 mod interrupt;
 mod lang;
+mod lint;
 mod mapping;
 mod model;
 mod process;

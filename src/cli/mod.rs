@@ -14,6 +14,7 @@ mod machines;
 mod man;
 mod merge;
 mod options;
+mod output;
 mod pack;
 mod report;
 mod repro;

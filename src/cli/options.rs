@@ -3,13 +3,12 @@
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
-use strum::VariantArray;
-
 use crate::arch::Arch;
+pub(super) use crate::config::duration;
+use crate::config::{self, Deny};
 use crate::error::Error;
 use crate::explore;
-use crate::results::Engine;
+use crate::results::{self, Engine};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Tests {
@@ -33,14 +32,15 @@ pub(super) struct Backends {
 pub(super) struct Arches {
     /// x86_64, aarch64, aarch64-lse, aarch64-outline, riscv64 or all, separated by commas [default: this
     /// machine's]
-    #[arg(long = "arch", short = 'a', value_name = "ARCH", value_delimiter = ',', value_parser = arches)]
-    arches: Vec<&'static [Arch]>,
+    #[arg(long = "arch", short = 'a', value_name = "ARCH", value_delimiter = ',')]
+    #[arg(value_parser = |name: &str| config::Arches::try_from(name.to_owned()))]
+    arches: Vec<config::Arches>,
 }
 
 impl Arches {
     /// Those named, each once. There may be none.
     pub(super) fn named(&self) -> Vec<Arch> {
-        self.arches.iter().copied().flatten().copied().unique().collect()
+        config::Arches::each(&self.arches)
     }
 
     /// Those named, or else the host's.
@@ -51,15 +51,6 @@ impl Arches {
 
 pub(super) fn host() -> Result<Arch, Error> {
     Arch::host().ok_or_else(|| Error::input("litmus has no model of this machine: choose one with --arch"))
-}
-
-fn arches(name: &str) -> Result<&'static [Arch], String> {
-    let name = name.trim();
-    if name.eq_ignore_ascii_case("all") {
-        return Ok(Arch::VARIANTS);
-    }
-    let found = Arch::VARIANTS.iter().find(|&&arch| name.parse() == Ok(arch));
-    found.map(std::slice::from_ref).ok_or_else(|| format!("use {} or all", Arch::VARIANTS.iter().join(", ")))
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -121,13 +112,24 @@ impl Bounds {
     }
 }
 
-/// A time above zero. A bare number is in seconds.
-pub(super) fn duration(text: &str) -> Result<Duration, String> {
-    let parsed = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    parsed
-        .filter(|time| !time.is_zero())
-        .ok_or_else(|| "give a time above zero, such as 30, 500ms or 5m".into())
+#[derive(Clone, Debug, Default, clap::Args)]
+pub(super) struct Gate {
+    /// Fail on known failures too
+    #[arg(long, help_heading = "Gate")]
+    strict: bool,
+
+    /// Fail on this verdict too
+    #[arg(long, value_name = "VERDICT", value_delimiter = ',', help_heading = "Gate")]
+    deny: Vec<Deny>,
+
+    /// Exit with 4 unless each architecture ran on a real machine
+    #[arg(long, help_heading = "Gate")]
+    require_hardware: bool,
+}
+
+impl Gate {
+    pub(super) fn gate(&self) -> results::Gate {
+        let deny_fragile = self.deny.contains(&Deny::Fragile);
+        results::Gate { strict: self.strict, deny_fragile, require_hardware: self.require_hardware }
+    }
 }

@@ -26,11 +26,11 @@ pub(super) fn choose_colour(choice: clap::ColorChoice) {
 /// Prints text for people, without its styles when colour is off. It adds no line end.
 pub(super) fn print(text: impl Display) -> Result<(), Error> {
     let text = text.to_string();
-    if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
-        print_raw(anstream::adapter::strip_str(&text).to_string())
-    } else {
-        print_raw(text)
-    }
+    print_raw(if has_colour() { text } else { anstream::adapter::strip_str(&text).to_string() })
+}
+
+pub(super) fn has_colour() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
 }
 
 /// Prints data exactly as it is.

@@ -1,1 +1,164 @@
-//! The user's `litmus.yaml`.
+//! The user's `litmus.yaml`: a project's defaults, its accepted failures and its machines.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, de};
+
+use crate::arch::Arch;
+use crate::backend::Known;
+use crate::hardware::MachinesConfig;
+use crate::input::yaml::{self, OneOrMore, one_or_more};
+use crate::input::{InputError, Source};
+use crate::results::Engine;
+
+pub(crate) const FILE_NAMES: [&str; 2] = ["litmus.yaml", "litmus.yml"];
+
+/// A project's settings. A flag wins over its key here. Paths start from this file's directory.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[schemars(title = "litmus.yaml")]
+pub(crate) struct Config {
+    /// What runs when no test is named: built-in tests, files, directories, or `suite` for the built-in suite.
+    #[serde(deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore<String>")]
+    pub tests: Vec<String>,
+    /// Backends, by name or file.
+    #[serde(deserialize_with = "one_or_more", alias = "backends")]
+    #[schemars(with = "OneOrMore<String>")]
+    pub backend: Vec<String>,
+    /// Architectures, or `all`.
+    #[serde(deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore<Arches>")]
+    pub arch: Vec<Arches>,
+    /// The engines to run, in place of the default ones.
+    #[serde(deserialize_with = "one_or_more", alias = "engines")]
+    #[schemars(with = "OneOrMore<Engine>")]
+    pub engine: Vec<Engine>,
+    /// C compilers. Naming one adds the `compiled` engine to the default ones.
+    #[serde(deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore<String>")]
+    pub cc: Vec<String>,
+    /// Compiler flags. Each item of a list is a set of flags to try.
+    #[serde(deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore<String>")]
+    pub cflags: Vec<String>,
+    /// How many turns of a loop are explored, waits aside.
+    pub unroll: Option<std::num::NonZeroU32>,
+    /// When a run stops and calls the rest inconclusive, such as `5m`.
+    #[schemars(with = "Option<String>")]
+    pub timeout: Option<Timeout>,
+    /// Whether known failures fail the run.
+    pub strict: bool,
+    /// Verdicts that fail the run too.
+    #[serde(deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore<Deny>")]
+    pub deny: Vec<Deny>,
+    /// Accepted failures.
+    pub known: Vec<Known>,
+    /// The machines that run each architecture's hardware tests.
+    pub machines: MachinesConfig,
+}
+
+/// A verdict that passes unless it is denied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Deny {
+    Fragile,
+}
+
+impl Config {
+    /// The `litmus.yaml` of the working directory, or of one above it in the same git repository. With
+    /// none, the defaults.
+    pub(crate) fn find() -> Result<Config, InputError> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let depth = here.ancestors().position(|directory| directory.join(".git").exists()).unwrap_or(0);
+        let directories = (0..=depth).map(|up| std::iter::repeat_n("..", up).collect::<PathBuf>());
+        let mut files = directories.flat_map(|directory| FILE_NAMES.map(|name| directory.join(name)));
+        files.find(|file| file.is_file()).map_or_else(|| Ok(Config::default()), |file| Config::read(&file))
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Config, InputError> {
+        let source = Source::read(path)?;
+        let says_nothing =
+            |line: &str| matches!(line.trim(), "" | "---") || line.trim_start().starts_with('#');
+        if source.text().lines().all(says_nothing) {
+            return Ok(Config::default());
+        }
+        let mut config: Config = yaml::parse(&source)?;
+        let directory = path.parent().unwrap_or(Path::new(""));
+        for name in config.tests.iter_mut().chain(&mut config.backend) {
+            let beside = directory.join(&name);
+            if beside.exists() || name.contains(['/', '.']) {
+                *name = beside.to_string_lossy().into_owned();
+            }
+        }
+        Ok(config)
+    }
+}
+
+pub(crate) fn schema() -> schemars::Schema {
+    schemars::schema_for!(Config)
+}
+
+/// One architecture by any of its names, or `all`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Arches(pub &'static [Arch]);
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BadValue {
+    #[error("`{0}` is no architecture: use x86_64, aarch64, aarch64-lse, aarch64-outline, riscv64 or all")]
+    Arch(String),
+    #[error("give a time above zero, such as 30, 500ms or 5m")]
+    Time,
+}
+
+impl Arches {
+    /// Those that `choices` stand for, each once.
+    pub(crate) fn each(choices: &[Arches]) -> Vec<Arch> {
+        itertools::Itertools::unique(choices.iter().flat_map(|choice| choice.0).copied()).collect()
+    }
+}
+
+impl TryFrom<String> for Arches {
+    type Error = BadValue;
+
+    fn try_from(name: String) -> Result<Arches, BadValue> {
+        let all = <Arch as strum::VariantArray>::VARIANTS;
+        if name.trim().eq_ignore_ascii_case("all") {
+            return Ok(Arches(all));
+        }
+        let found = all.iter().find(|&&arch| name.trim().parse() == Ok(arch));
+        found.map(|arch| Arches(std::slice::from_ref(arch))).ok_or(BadValue::Arch(name))
+    }
+}
+
+impl JsonSchema for Arches {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "ArchOrAll".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "anyOf": [generator.subschema_for::<Arch>(), { "const": "all" }] })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timeout(pub Duration);
+
+impl<'de> Deserialize<'de> for Timeout {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Timeout, D::Error> {
+        duration(&String::deserialize(deserializer)?).map(Timeout).map_err(de::Error::custom)
+    }
+}
+
+/// A time above zero. A bare number is in seconds.
+pub(crate) fn duration(text: &str) -> Result<Duration, BadValue> {
+    let parsed = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    parsed.filter(|time| !time.is_zero()).ok_or(BadValue::Time)
+}

@@ -1,3 +1,103 @@
-//! Results, in each output format.
+//! Results, in each output format. A report shows what the results say, and decides nothing.
 
+mod details;
+mod footnotes;
+mod github;
+mod herd;
+mod histogram;
+mod html;
+mod human;
+mod junit;
+mod markdown;
 pub(crate) mod style;
+mod table;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+pub(crate) use footnotes::alerts;
+pub(crate) use html::Benchmark;
+
+use crate::results::Results;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, clap::ValueEnum)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Format {
+    Human,
+    Json,
+    Junit,
+    #[value(alias = "md")]
+    Markdown,
+    Github,
+    Html,
+    Herd,
+}
+
+impl Format {
+    /// The format that a file's extension stands for.
+    pub(crate) fn of_path(path: &Path) -> Option<Format> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "txt" => Some(Format::Human),
+            "json" => Some(Format::Json),
+            "xml" => Some(Format::Junit),
+            "md" => Some(Format::Markdown),
+            "html" | "htm" => Some(Format::Html),
+            "log" => Some(Format::Herd),
+            _ => None,
+        }
+    }
+
+    /// Whether it holds the whole explanation of each failure, with its graph.
+    pub(crate) fn has_graphs(self) -> bool {
+        matches!(self, Format::Json | Format::Html)
+    }
+}
+
+/// How much the human format shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Verbosity {
+    /// Only what fails the run, and the summary.
+    Quiet,
+    #[default]
+    Normal,
+    /// Every test's outcomes too.
+    Verbose,
+}
+
+/// What a report shows besides the results, and how.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct View<'a> {
+    pub verbosity: Verbosity,
+    /// The terminal's columns.
+    pub width: Option<usize>,
+    pub colour: bool,
+    pub elapsed: Option<Duration>,
+    pub benchmarks: &'a [Benchmark],
+}
+
+pub(crate) fn write(format: Format, results: &Results, view: &View, out: &mut dyn Write) -> io::Result<()> {
+    match format {
+        Format::Human => out.write_all(human::render(results, view).as_bytes()),
+        Format::Json => {
+            // serde_json writes in tiny pieces, too many for a dynamic call each.
+            let mut out = io::BufWriter::new(out);
+            serde_json::to_writer(&mut out, results)?;
+            writeln!(out)?;
+            out.flush()
+        }
+        Format::Junit => junit::write(results, view, out),
+        Format::Markdown => out.write_all(markdown::render(results).as_bytes()),
+        Format::Github => github::write(results, out),
+        Format::Html => html::write(results, view.benchmarks, out),
+        Format::Herd => herd::write(results, out),
+    }
+}
+
+/// The human format, without colour.
+pub(crate) fn plain(results: &Results) -> String {
+    human::render(results, &View::default())
+}

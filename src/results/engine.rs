@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::{Hardware, Outcomes, Statistics};
+use crate::execution::{Failure, Witness};
 
 /// A way to judge a test.
 #[derive(
@@ -89,6 +90,9 @@ pub(crate) struct EngineResult {
     pub compiler: Option<Compiler>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The accesses of a replayed schedule, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<String>,
     /// The `why` of the `known` entry that covers this engine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
@@ -111,6 +115,7 @@ impl EngineResult {
             executions: None,
             compiler: None,
             notes: Vec::new(),
+            steps: Vec::new(),
             known: None,
             hardware: None,
             statistics: None,
@@ -162,11 +167,14 @@ pub(crate) struct Finding {
     pub replay: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub explanation: Option<Arc<Explanation>>,
+    /// The failing execution. It is not saved.
+    #[serde(skip)]
+    pub witness: Option<Arc<Witness>>,
 }
 
 impl Finding {
     pub(crate) fn new(kind: FindingKind, message: impl Into<String>) -> Finding {
-        Finding { kind, message: message.into(), line: None, replay: None, explanation: None }
+        Finding { kind, message: message.into(), line: None, replay: None, explanation: None, witness: None }
     }
 }
 
@@ -178,6 +186,17 @@ pub(crate) enum FindingKind {
     Fault,
     Race,
     Hang,
+}
+
+impl From<&Failure> for FindingKind {
+    fn from(failure: &Failure) -> FindingKind {
+        match failure {
+            Failure::Forbidden { .. } => FindingKind::Forbidden,
+            Failure::Fault { .. } => FindingKind::Fault,
+            Failure::Race { .. } => FindingKind::Race,
+            Failure::Hang { .. } => FindingKind::Hang,
+        }
+    }
 }
 
 /// Why a failure happens, as plain text.

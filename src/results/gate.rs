@@ -54,7 +54,7 @@ impl Results {
     pub(crate) fn exit(&self) -> Exit {
         let verdicts = self.results.iter().map(|result| self.gate.exit(result));
         let problems = self.problems().into_iter().map(|problem| problem.blame.exit());
-        let incomplete = self.incomplete.as_ref().map(|_| Exit::Inconclusive);
+        let incomplete = self.incomplete().map(|_| Exit::Inconclusive);
         verdicts.chain(problems).chain(incomplete).max().unwrap_or_default()
     }
 

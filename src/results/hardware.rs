@@ -117,7 +117,7 @@ pub(super) fn compare_backends(results: &[TestResult]) -> Vec<Comparison> {
         let runs =
             same_test.iter().flat_map(|result| result.ran(Engine::Hardware).map(move |run| (result, run)));
         comparisons
-            .extend(runs.collect_vec().into_iter().tuple_combinations().filter_map(|(a, b)| compare(a, b)));
+            .extend(runs.collect_vec().into_iter().array_combinations().filter_map(|[a, b]| compare(a, b)));
     }
     comparisons
 }

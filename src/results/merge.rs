@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Engine, EngineResult, Gate, Part, Results, SCHEMA, Status, TestResult};
+use super::{Engine, EngineResult, Gate, Results, SCHEMA, Status, TestResult};
 use crate::error::{Blame, Blamed};
 use crate::text::one_line;
 
@@ -86,8 +86,6 @@ pub(crate) struct Merged {
     pub results: Results,
     /// Files that the others already hold, and that were not counted again.
     pub repeated: Vec<PathBuf>,
-    /// Such as `shard 2/4 of stdatomic on riscv64`.
-    pub missing: Vec<String>,
 }
 
 pub(crate) fn merge(files: Vec<Saved>) -> Result<Merged, MergeError> {
@@ -97,12 +95,11 @@ pub(crate) fn merge(files: Vec<Saved>) -> Result<Merged, MergeError> {
     let errors = all().flat_map(|saved| saved.errors.iter().cloned()).unique().collect();
     let stale = all().flat_map(|saved| saved.stale.iter().cloned()).unique().collect();
     let gate = all().map(|saved| saved.gate).fold(Gate::default(), Gate::union);
-    let incomplete = all().find_map(|saved| saved.incomplete.clone());
-    let parts = all().flat_map(|saved| saved.parts.iter().cloned()).unique().collect_vec();
-    let missing = missing_shards(&parts);
+    let interrupted = all().any(|saved| saved.interrupted);
+    let parts = all().flat_map(|saved| saved.parts.iter().cloned()).unique().collect();
     let results = add_up(files.into_iter().map(|file| file.results.results).collect());
-    let results = Results { errors, stale, gate, incomplete, parts, ..Results::new(results) };
-    Ok(Merged { results, repeated, missing })
+    let results = Results { errors, stale, gate, interrupted, parts, ..Results::new(results) };
+    Ok(Merged { results, repeated })
 }
 
 fn check_versions(files: &[Saved]) -> Result<(), MergeError> {
@@ -160,22 +157,6 @@ fn without_repeats(mut files: Vec<Saved>) -> Result<(Vec<Saved>, Vec<PathBuf>), 
         }
     }
     Ok((kept, repeated))
-}
-
-fn missing_shards(parts: &[Part]) -> Vec<String> {
-    let shards = parts.iter().filter_map(|part| {
-        let shard = part.shard?;
-        Some(((&part.job, &part.selection, shard.count), shard.index))
-    });
-    let runs = shards.into_grouping_map().collect::<HashSet<_>>().into_iter().sorted_by_key(|(run, _)| *run);
-    runs.filter_map(|((job, _, count), present)| {
-        let mut absent =
-            (1..=count).filter(|index| !present.contains(index)).map(|index| format!("{index}/{count}"));
-        let named = absent.by_ref().take(10).join(", ");
-        let more = Some(absent.count()).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
-        (!named.is_empty()).then(|| format!("shard {named}{} of {}", more.unwrap_or_default(), one_line(job)))
-    })
-    .collect()
 }
 
 fn add_up(mut files: Vec<Vec<TestResult>>) -> Vec<TestResult> {
@@ -245,8 +226,8 @@ fn add_engine(total: &mut EngineResult, more: EngineResult) {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Verdict;
     use super::super::examples::{engine, hardware, result};
+    use super::super::{Part, Verdict};
     use super::*;
 
     fn saved(id: &str, engines: impl IntoIterator<Item = EngineResult>) -> Saved {

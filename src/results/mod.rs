@@ -31,6 +31,7 @@ pub(crate) use verdict::{Note, NoteKind};
 
 use crate::arch::Arch;
 use crate::error::{Blame, Error};
+use crate::input::InputError;
 
 pub(crate) const SCHEMA: u32 = 1;
 
@@ -53,9 +54,12 @@ pub(crate) struct Results {
     pub comparisons: Vec<Comparison>,
     #[serde(default)]
     pub gate: Gate,
-    /// Why some work is missing: Ctrl-C, or shards that were left out of a merge.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub incomplete: Option<String>,
+    /// Ctrl-C ended the run early.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
+    /// It was merged from shards, and not from all of them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     /// The runs that these results add up.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<Part>,
@@ -73,9 +77,16 @@ impl Results {
             errors: Vec::new(),
             stale: Vec::new(),
             gate: Gate::default(),
-            incomplete: None,
+            interrupted: false,
+            partial: false,
             parts: Vec::new(),
         }
+    }
+
+    /// Why some of the work is not in these results.
+    pub(crate) fn incomplete(&self) -> Option<String> {
+        let missing = self.partial.then(|| format!("missing {}", self.missing_shards().join("; ")));
+        missing.or_else(|| self.interrupted.then(|| "interrupted".to_owned()))
     }
 }
 
@@ -95,6 +106,13 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Problem {
         let message = anstream::adapter::strip_str(&error.to_string()).to_string();
         Problem { blame: error.blame(), message, file: None, line: None }
+    }
+}
+
+impl From<InputError> for Problem {
+    fn from(error: InputError) -> Problem {
+        let file = error.path().map(|path| path.to_string_lossy().into_owned());
+        Problem { file, line: error.position().map(|position| position.line), ..Error::from(error).into() }
     }
 }
 
@@ -173,6 +191,10 @@ pub(crate) struct Answer {
     pub observation: String,
     /// This test's part of herd7's log.
     pub log: String,
+}
+
+pub(crate) fn schema() -> schemars::Schema {
+    schemars::schema_for!(Results)
 }
 
 /// A short hash of some texts. Line ends and trailing blanks, which checkouts change, do not count.

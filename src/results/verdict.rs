@@ -74,13 +74,12 @@ impl TestResult {
         self.known = self.deciding_failures().next().is_some()
             && self.deciding_failures().all(|failure| failure.known.is_some());
         let compiled = self.ran(Engine::Compiled).next().is_some();
-        let derived = [self.c11_only(), self.compiler_at_fault()].into_iter().flatten();
-        let derived =
-            derived.chain(self.ran(Engine::Hardware).filter_map(|run| self.contradiction(run))).collect_vec();
+        let contradictions = self.ran(Engine::Hardware).filter_map(|run| self.contradiction(run));
+        let derived = self.c11_only().into_iter().chain(contradictions).collect_vec();
         self.notes.retain(|note| match note.kind {
-            NoteKind::Warning => true,
+            NoteKind::Warning | NoteKind::Compiler => true,
             NoteKind::Dependency => !compiled && self.verdict != Verdict::Broken,
-            NoteKind::C11Only | NoteKind::Compiler | NoteKind::Contradiction => false,
+            NoteKind::C11Only | NoteKind::Contradiction => false,
         });
         self.notes.extend(derived);
     }
@@ -132,20 +131,6 @@ impl TestResult {
             message: "ok is about C11 only: RC11 forbids load buffering, which Arm and RISC-V allow. \
                       Add --engine isa to judge the architecture"
                 .to_owned(),
-        })
-    }
-
-    fn compiler_at_fault(&self) -> Option<Note> {
-        let passed = |engine| self.ran(engine).any(|result| result.status == Status::Ok);
-        let broken = self.ran(Engine::Compiled).filter(|result| result.status == Status::Broken);
-        let labels = broken.filter_map(|result| result.compiler.as_ref()).map(|cc| &cc.label).join(", ");
-        let c11_failed = self.ran(Engine::C11).any(|result| result.status == Status::Broken);
-        let licence = if c11_failed { ", which C11 permits here" } else { "" };
-        (passed(Engine::Isa) && !labels.is_empty()).then(|| Note {
-            kind: NoteKind::Compiler,
-            message: format!(
-                "the compiler is the cause: the standard mapping passes, and {labels} emitted weaker code{licence}"
-            ),
         })
     }
 
@@ -230,13 +215,11 @@ mod tests {
     }
 
     #[test]
-    fn notes_name_the_culprit() {
+    fn notes_qualify_a_pass() {
         let kinds =
             |engines: &[EngineResult]| judged(engines.to_vec()).notes.iter().map(|n| n.kind).collect_vec();
         assert_eq!(kinds(&[engine(C11, Ok)]), [NoteKind::C11Only]);
         assert_eq!(kinds(&[engine(C11, Ok), engine(Isa, Ok)]), []);
-        assert_eq!(kinds(&[engine(Isa, Ok), engine(Compiled, Broken)]), [NoteKind::Compiler]);
-        assert_eq!(kinds(&[engine(Isa, Broken), engine(Compiled, Broken)]), []);
         assert_eq!(kinds(&[engine(Compiled, Ok), hardware(1, 20)]), [NoteKind::Contradiction]);
         assert_eq!(kinds(&[engine(Compiled, Ok), hardware(0, 20)]), []);
         assert_eq!(kinds(&[engine(Compiled, Broken), hardware(1, 20)]), []);

@@ -1,1 +1,140 @@
-//! Runs tests through the engines.
+//! Runs tests through the engines, and gathers what they find into [`Results`].
+//!
+//! The models go first, on rayon's current pool. Hardware follows when they are done, because it
+//! needs the cores to itself.
+
+mod compilers;
+mod herd;
+mod interleavings;
+mod known;
+mod machines;
+mod models;
+mod plan;
+mod select;
+mod shard;
+mod stop;
+mod trial;
+
+use std::sync::Arc;
+
+use indicatif::ProgressBar;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+pub(crate) use select::{Selection, Subject, backends, select};
+pub(crate) use shard::take_shard;
+
+use crate::arch::Arch;
+use crate::backend::{Backend, Known};
+use crate::error::Error;
+use crate::explain::Detail;
+use crate::input::Source;
+use crate::interleave::Token;
+use crate::results::{Definition, Engine, Problem, Results, TestResult, fingerprint};
+use crate::{explore, hardware, interrupt};
+use plan::Plan;
+
+/// The backend when none is named.
+pub(crate) const DEFAULT_BACKEND: &str = "stdatomic";
+
+/// How tests are checked.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings {
+    pub arches: Vec<Arch>,
+    /// With none, the default ones run where they can. One named here that cannot run is an error.
+    pub engines: Vec<Engine>,
+    /// Its deadline holds for every engine.
+    pub options: explore::Options,
+    /// Each compiler is tried with each set of flags, which is split as a shell would.
+    pub cc: Vec<String>,
+    pub cflags: Vec<String>,
+    pub machines: hardware::Choice,
+    pub configured_machines: hardware::MachinesConfig,
+    pub budget: hardware::Budget,
+    /// Accepted failures, besides each backend's own.
+    pub known: Vec<Known>,
+    /// Whether these are all of the project's tests, so that a `known` entry that names none can be stale.
+    pub all_tests: bool,
+    /// How much is said of each failure. With none, only its headline.
+    pub explain: Option<Detail>,
+    /// shuttle takes this one schedule.
+    pub replay: Option<Token>,
+}
+
+/// What checking some tests gave, before it is judged.
+#[derive(Default)]
+struct Checked {
+    results: Vec<TestResult>,
+    problems: Vec<Problem>,
+}
+
+/// Checks each test with each backend on each architecture, in that order; a herd file gives one result.
+///
+/// It fails only on settings that make no sense. A tool that fails goes into [`Results::errors`], and
+/// the other engines still run. `progress` may be hidden: its length is set here.
+pub(crate) fn check(
+    subjects: &[Subject],
+    backends: &[Backend],
+    settings: &Settings,
+    progress: &ProgressBar,
+) -> Result<Results, Error> {
+    let any_yaml = subjects.iter().any(|subject| subject.test().is_some());
+    let plan = Plan::new(if any_yaml { backends } else { &[] }, settings)?;
+    progress.set_length(subjects.len() as u64);
+    // One test may take as long as all the others, so each is a task of its own.
+    let mut checked: Vec<Checked> =
+        subjects.par_iter().with_max_len(1).map(|subject| check_models(subject, &plan, progress)).collect();
+    let compiler_problems = compilers::run(subjects, &mut checked, &plan, progress);
+    let hardware_problems = machines::run(subjects, &mut checked, &plan, progress);
+    let stale = known::apply(subjects, &mut checked, &plan);
+
+    let mut problems = plan.problems;
+    let mut results = Vec::with_capacity(checked.iter().map(|checked| checked.results.len()).sum());
+    for (subject, checked) in subjects.iter().zip(checked) {
+        problems.extend(checked.problems);
+        let mut source = None;
+        results.extend(checked.results.into_iter().map(|mut result| {
+            result.engines.sort_by_key(|engine| engine.engine);
+            if result.engines.iter().any(|engine| !engine.failures.is_empty()) {
+                result.source =
+                    Some(Arc::clone(source.get_or_insert_with(|| subject.source().text().into())));
+            }
+            result
+        }));
+    }
+    Ok(Results {
+        errors: problems.into_iter().chain(compiler_problems).chain(hardware_problems).unique().collect(),
+        stale,
+        interrupted: interrupt::requested(),
+        ..Results::new(results)
+    })
+}
+
+fn check_models(subject: &Subject, plan: &Plan, progress: &ProgressBar) -> Checked {
+    let shown = !progress.is_hidden();
+    if shown {
+        progress.set_message(crate::text::one_line(subject.name()).into_owned());
+    }
+    let checked = match subject {
+        Subject::Yaml(test) => models::check(test, plan),
+        Subject::Herd { source, test } => {
+            Checked { results: vec![herd::answer(source, test, plan.settings)], problems: Vec::new() }
+        }
+    };
+    if shown {
+        progress.inc(1);
+    }
+    checked
+}
+
+/// The version of what `sources` define, and the path of the first unless it is built in.
+fn definition(sources: &[Source], built_in: bool) -> Definition {
+    Definition {
+        version: fingerprint(sources.iter().map(Source::text)),
+        path: sources
+            .first()
+            .filter(|_| !built_in)
+            .map(|source| source.path().to_string_lossy().into_owned()),
+        ..Definition::default()
+    }
+}

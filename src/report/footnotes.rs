@@ -1,0 +1,115 @@
+//! What is said once under the table, about many results at a time.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::details::{Remark, RemarkKind};
+use super::words::{self, NO_EVIDENCE};
+use crate::results::{Comparison, Engine, EngineResult, NoteKind, Results, Status, TestResult};
+use crate::stats::ALPHA;
+use crate::text::counted;
+
+/// How many tests a footnote names.
+const NAMED: usize = 3;
+
+pub(super) fn of(results: &Results) -> Vec<Remark> {
+    let mut remarks = grouped(&results.results, about_result);
+    remarks
+        .extend(results.comparisons.iter().map(|comparison| Remark::new("compared", &compared(comparison))));
+    remarks.extend(urgent(results));
+    remarks
+}
+
+/// What a user must hear whatever the format is, as sentences.
+pub(crate) fn alerts(results: &Results) -> Vec<String> {
+    urgent(results).into_iter().map(|remark| remark.text).collect()
+}
+
+pub(super) fn urgent(results: &Results) -> Vec<Remark> {
+    let stale = results.stale.iter().map(|entry| Remark::new("stale", entry));
+    let contradictions = results.results.iter().flat_map(|result| {
+        let notes = result.notes.iter().filter(|note| note.kind == NoteKind::Contradiction);
+        notes.map(|note| {
+            Remark::new("ALERT", &format!("{} ({}, {})", note.message, result.test, words::target(result)))
+        })
+    });
+    stale.chain(contradictions).map(|remark| remark.of_kind(RemarkKind::Alert)).collect()
+}
+
+/// The footnotes of one result, as labels and texts.
+pub(super) fn about_result(result: &TestResult) -> Vec<(String, String)> {
+    let of_engines = result
+        .engines
+        .iter()
+        .flat_map(|engine| about_engine(engine).into_iter().map(|text| (engine.engine.to_string(), text)));
+    let notes =
+        result.notes.iter().filter(|note| matches!(note.kind, NoteKind::Dependency | NoteKind::C11Only));
+    of_engines.chain(notes.map(|note| ("note".to_owned(), note.message.clone()))).collect()
+}
+
+fn about_engine(result: &EngineResult) -> Vec<String> {
+    let mut texts = Vec::new();
+    match (&result.reason, result.engine) {
+        (Some(reason), _) if result.status == Status::Skipped => texts.push(format!("not run: {reason}")),
+        (Some(reason), Engine::Loom | Engine::Shuttle) => texts.push(format!("cut short: {reason}")),
+        _ => {}
+    }
+    if !result.false_alarms.is_empty() {
+        texts.push(
+            "false alarm: it reported a failure that RC11 does not confirm, which does not count".to_owned(),
+        );
+    }
+    texts.extend(words::machine(result));
+    match result.statistics {
+        Some(_) if result.is_emulated() => {
+            texts.push("emulated runs are no evidence about ordering".to_owned())
+        }
+        Some(statistics) if !statistics.evidence => {
+            texts.push(format!("{NO_EVIDENCE} (?): the same test without its ordering never failed either"));
+        }
+        _ => {}
+    }
+    if result.statistics.is_some() && result.status == Status::Ok && !result.is_emulated() {
+        texts.push(BOUND.to_owned());
+    }
+    texts.extend(result.notes.iter().cloned());
+    texts
+}
+
+const BOUND: &str =
+    "<RATE bounds a clean test's failures per iteration (exact 95% interval); -v shows all counts";
+
+/// Each remark once, with the tests that it is about unless that is all of them.
+fn grouped(results: &[TestResult], remarks_of: fn(&TestResult) -> Vec<(String, String)>) -> Vec<Remark> {
+    let mut groups: HashMap<(String, String), (usize, Vec<&str>)> = HashMap::new();
+    for result in results {
+        for remark in remarks_of(result) {
+            let first_seen = groups.len();
+            groups.entry(remark).or_insert((first_seen, Vec::new())).1.push(&result.test);
+        }
+    }
+    let all_tests = results.iter().map(|result| &result.test).unique().count();
+    let ordered = groups.into_iter().sorted_by(|a, b| (&a.0.0, a.1.0).cmp(&(&b.0.0, b.1.0)));
+    let remark = |((label, text), (_, tests)): ((String, String), (usize, Vec<&str>))| {
+        let tests = tests.into_iter().unique().collect_vec();
+        match tests.len() {
+            count if count == all_tests || text == BOUND => Remark::new(label, &text),
+            ..=NAMED => Remark::new(label, &format!("{text} [{}]", tests.join(", "))),
+            count => Remark::new(label, &format!("{text} [{}]", counted(count as u64, "test"))),
+        }
+    };
+    ordered.map(remark).collect()
+}
+
+fn compared(comparison: &Comparison) -> String {
+    let Comparison { test, machine, backends, broken_runs, runs, p, runs_to_settle, .. } = comparison;
+    let side = |at: usize| format!("{} {}/{}", backends[at], broken_runs[at], runs[at]);
+    let meaning = match runs_to_settle {
+        _ if *p < ALPHA => "they differ".to_owned(),
+        Some(runs) => format!("this could be chance, and --runs {runs} would settle it"),
+        None => "no difference seen".to_owned(),
+    };
+    let p = if *p < 0.01 { format!("{p:.1e}") } else { format!("{p:.2}") };
+    format!("{test} on {machine}: {} against {} broken, Fisher's exact p = {p}; {meaning}", side(0), side(1))
+}

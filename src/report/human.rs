@@ -1,0 +1,238 @@
+//! The format for a terminal: the table, then each failure, then footnotes, then one summary line.
+
+use anstyle::Style;
+use itertools::Itertools;
+use strum::VariantArray;
+use textwrap::core::display_width;
+
+use super::details::{self, Remark, RemarkKind};
+use super::style::{self, BAD, DIM, GOOD, HEADING, NOTE};
+use super::table::{self, Cell, Table};
+use super::words::{self, Length};
+use super::{Verbosity, View, footnotes, histogram};
+use crate::exit::Exit;
+use crate::results::{Engine, Results, Status, TestResult};
+use crate::text::{one_line, printable};
+
+/// Between two columns.
+const GAP: usize = 2;
+/// A table whose first column would get less than this is printed as lists.
+const NARROWEST_NAME: usize = 12;
+/// One very long name gets a line of its own, and does not push every row to the right.
+const WIDEST_NAME: usize = 64;
+/// With this few results, each shows its outcomes.
+const FEW_RESULTS: usize = 2;
+
+pub(super) fn render(results: &Results, view: &View) -> String {
+    let mut page = Page { text: String::new(), width: view.width, colour: view.colour };
+    for benchmark in view.benchmarks {
+        page.text += &printable(&benchmark.table);
+        page.paragraph();
+    }
+    if results.results.is_empty() && !(results.errors.is_empty() && view.benchmarks.is_empty()) {
+        // The errors or the benchmarks say all that there is to say.
+        return page.text;
+    }
+    let quiet = view.verbosity == Verbosity::Quiet;
+    let fails = |result: &TestResult| results.gate.exit(result) != Exit::Success;
+    let shown = results.results.iter().filter(|result| !quiet || fails(result)).collect_vec();
+    page.results(&results.results, &shown);
+
+    let verbose = view.verbosity == Verbosity::Verbose || (!quiet && shown.len() <= FEW_RESULTS);
+    let detailed = shown.iter().filter(|result| verbose || words::needs_attention(result) || fails(result));
+    // What fails the run comes last, where the eye is when the output ends.
+    for result in detailed.sorted_by_key(|result| (fails(result), std::cmp::Reverse(result.verdict))) {
+        page.details(result, verbose);
+    }
+    page.remarks("", &if quiet { footnotes::urgent(results) } else { footnotes::of(results) });
+    page.paragraph();
+    if !quiet {
+        page.tallies(&results.results);
+    }
+    page.summary(results, view);
+    page.text
+}
+
+struct Page {
+    text: String,
+    width: Option<usize>,
+    colour: bool,
+}
+
+impl Page {
+    fn paint(&self, style: Style, text: &str) -> String {
+        let text = one_line(text);
+        if self.colour { format!("{style}{text}{style:#}") } else { text.into_owned() }
+    }
+
+    fn line(&mut self, line: &str) {
+        self.text += line.trim_end();
+        self.text.push('\n');
+    }
+
+    /// Ends a paragraph with one empty line.
+    fn paragraph(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    /// `text` after `start`, with further lines indented by `hang`.
+    fn wrapped(&mut self, start: &str, hang: usize, text: &str) {
+        let Some(width) = self.width else { return self.line(&format!("{start}{text}")) };
+        let indent = " ".repeat(hang.min(width / 3));
+        let options = textwrap::Options::new(width)
+            .initial_indent(start)
+            .subsequent_indent(&indent)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        textwrap::wrap(text, options).iter().for_each(|line| self.line(line));
+    }
+
+    /// The table, with the longest cells that fit.
+    fn results(&mut self, all: &[TestResult], shown: &[&TestResult]) {
+        if shown.is_empty() || words::engines_used(all).is_empty() {
+            return;
+        }
+        let fits = |table: &Table| {
+            let needed: usize = column_widths(table).iter().map(|width| width + GAP).sum();
+            self.width.is_none_or(|width| needed <= width + GAP)
+        };
+        let tables = Length::VARIANTS.iter().map(|&length| Table::of_results(all, shown, length));
+        if let Some(table) = tables.find_or_last(fits) {
+            self.table("", &table);
+        }
+        self.paragraph();
+    }
+
+    fn table(&mut self, indent: &str, table: &Table) {
+        let mut widths = column_widths(table);
+        let rest: usize = indent.len() + widths[1..].iter().map(|width| width + GAP).sum::<usize>();
+        let room = self.width.map_or(usize::MAX, |width| width.saturating_sub(rest));
+        if room < widths[0].min(NARROWEST_NAME) {
+            return self.lists(indent, table);
+        }
+        widths[0] = widths[0].min(room);
+        let header =
+            table.header.iter().map(|text| Cell { text: text.clone(), style: HEADING }).collect_vec();
+        for row in [&header].into_iter().chain(&table.rows) {
+            let mut line = indent.to_owned();
+            for (cell, &width) in row.iter().zip(&widths) {
+                let (text, used) = (self.paint(cell.style, &cell.text), width_of(&cell.text));
+                if used > width {
+                    self.wrapped(indent, indent.len(), &text);
+                    line += &" ".repeat(width + GAP);
+                } else {
+                    line += &text;
+                    line += &" ".repeat(width - used + GAP);
+                }
+            }
+            self.line(&line);
+        }
+    }
+
+    /// A table for a narrow terminal: each row's first and last cells, and the others under them.
+    fn lists(&mut self, indent: &str, table: &Table) {
+        for row in &table.rows {
+            let [first, middle @ .., last] = &row[..] else { continue };
+            let title =
+                format!("{} {}", self.paint(HEADING, &first.text), self.paint(last.style, &last.text));
+            self.wrapped(indent, indent.len() + 2, &title);
+            let pair = |(heading, cell): (&String, &Cell)| {
+                format!("{} {}", self.paint(DIM, heading), self.paint(cell.style, &cell.text))
+            };
+            let pairs = table.header[1..].iter().zip(middle).map(pair).join(", ");
+            self.wrapped(&format!("{indent}  "), indent.len() + 2, &pairs);
+        }
+    }
+
+    fn details(&mut self, result: &TestResult, verbose: bool) {
+        let mut remarks = details::of(result);
+        if verbose {
+            let alarms = result.engines.iter().flat_map(|engine| &engine.false_alarms);
+            remarks.extend(alarms.map(|alarm| Remark::new(Engine::Loom, &alarm.message)));
+            let clean = result.ran(Engine::Hardware).filter(|run| run.status != Status::Broken);
+            remarks
+                .extend(clean.filter_map(|run| Some(Remark::new(Engine::Hardware, &words::hardware(run)?))));
+        }
+        let hardware_broke = result.ran(Engine::Hardware).any(|run| run.status == Status::Broken);
+        let outcomes = (verbose || hardware_broke).then(|| histogram::table(result)).flatten();
+        if remarks.is_empty() && outcomes.is_none() {
+            return;
+        }
+        let title = format!(
+            "{} {} {}",
+            self.paint(table::verdict_style(result).bold(), &format!("{}:", words::verdict(result))),
+            self.paint(HEADING, &result.test),
+            self.paint(DIM, &format!("({})", words::target(result))),
+        );
+        self.wrapped("", 2, &title);
+        self.remarks("  ", &remarks);
+        if let Some((table, partial)) = outcomes {
+            if !remarks.is_empty() {
+                self.paragraph();
+            }
+            self.table("  ", &table);
+            if partial {
+                self.wrapped("  ", 2, &self.paint(DIM, "and more: --format json lists every outcome"));
+            }
+        }
+        self.paragraph();
+    }
+
+    fn remarks(&mut self, indent: &str, remarks: &[Remark]) {
+        let label_width = remarks.iter().map(|remark| remark.label.len()).max().unwrap_or(0);
+        let hang = indent.len() + label_width + GAP;
+        for Remark { label, text, kind, block } in remarks {
+            let label_style = if *kind == RemarkKind::Alert { BAD } else { NOTE };
+            let padding = " ".repeat(label_width - label.len() + GAP);
+            let start = format!("{indent}{}{padding}", self.paint(label_style, label));
+            match kind {
+                RemarkKind::Prose => self.wrapped(&start, hang, text),
+                RemarkKind::Alert => self.wrapped(&start, hang, &self.paint(HEADING, text)),
+                RemarkKind::Command => self.line(&format!("{start}{}", self.paint(DIM, text))),
+            }
+            for line in block.lines() {
+                let own_indent = line.len() - line.trim_start().len();
+                let start = " ".repeat(self.width.map_or(hang, |width| hang.min(width / 3)) + own_indent);
+                self.wrapped(&start, hang + own_indent + 2, line.trim_start());
+            }
+        }
+    }
+
+    /// A line for each backend and architecture, when the table is too long to see that at a glance.
+    fn tallies(&mut self, results: &[TestResult]) {
+        let mut targets = results.iter().into_group_map_by(|result| (&result.backend, result.arch));
+        if targets.len() < 2 || targets.len() == results.len() {
+            return;
+        }
+        let in_order = results.iter().filter_map(|result| targets.remove(&(&result.backend, result.arch)));
+        let lines = in_order.map(|group| (words::target(group[0]), words::tally(group))).collect_vec();
+        let width = lines.iter().map(|(target, _)| width_of(target)).max().unwrap_or(0);
+        for (target, tally) in lines {
+            let counts =
+                tally.iter().map(|(verdict, text)| self.paint(style::of_verdict(*verdict), text)).join(", ");
+            let padding = " ".repeat(width - width_of(&target) + GAP);
+            self.wrapped("", 2, &format!("{}{padding}{counts}", one_line(&target)));
+        }
+        self.paragraph();
+    }
+
+    fn summary(&mut self, results: &Results, view: &View) {
+        let label = self.paint(if results.exit() == Exit::Success { GOOD.bold() } else { BAD }, "Summary");
+        let time = view.elapsed.map(|time| self.paint(DIM, &format!("[{:.2} s]", time.as_secs_f64())) + " ");
+        let summary = words::summary(results, |verdict, text| self.paint(style::of_verdict(verdict), &text));
+        self.wrapped("", 2, &format!("{label} {}{summary}", time.unwrap_or_default()));
+    }
+}
+
+fn width_of(text: &str) -> usize {
+    display_width(&one_line(text))
+}
+
+fn column_widths(table: &Table) -> Vec<usize> {
+    let width = |(column, heading): (usize, &String)| {
+        let cells = table.rows.iter().map(|row| width_of(&row[column].text));
+        cells.filter(|&width| column > 0 || width <= WIDEST_NAME).fold(width_of(heading), usize::max)
+    };
+    table.header.iter().enumerate().map(width).collect()
+}

@@ -1,0 +1,1 @@
+//! Every format, on made-up results.

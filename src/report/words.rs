@@ -1,0 +1,215 @@
+//! The phrases that all formats share, as plain text.
+
+use itertools::Itertools;
+use strum::VariantArray;
+
+use crate::results::{Engine, EngineResult, Hardware, Results, Status, TestResult, Verdict};
+use crate::text::{counted, one_line, thousands};
+
+pub(super) const NO_EVIDENCE: &str = "no evidence on this machine";
+
+/// `stdatomic on riscv64`.
+pub(super) fn target(result: &TestResult) -> String {
+    match &result.backend {
+        Some(backend) => format!("{backend} on {}", arch(result)),
+        None => arch(result),
+    }
+}
+
+pub(super) fn arch(result: &TestResult) -> String {
+    result.arch.map_or("C".to_owned(), |arch| arch.to_string())
+}
+
+pub(super) fn verdict(result: &TestResult) -> String {
+    if result.known { format!("{} (known)", result.verdict) } else { result.verdict.to_string() }
+}
+
+/// Whether there is more to say about it than its row does.
+pub(super) fn needs_attention(result: &TestResult) -> bool {
+    matches!(result.verdict, Verdict::Broken | Verdict::Inconclusive | Verdict::Fragile)
+}
+
+/// `isa`, or `compiled (gcc 12.2.0 -O2)`.
+pub(super) fn engine(result: &EngineResult) -> String {
+    let setup = setup(result);
+    if setup.is_empty() { result.engine.to_string() } else { format!("{} ({setup})", result.engine) }
+}
+
+/// What tells one engine's results for one test apart: the machine and the compiler.
+pub(super) fn setup(result: &EngineResult) -> String {
+    let machine = result.hardware.as_ref().map(|hardware| &hardware.machine.name);
+    let compiler = result.compiler.as_ref().map(|compiler| &compiler.label);
+    machine.into_iter().chain(compiler).filter(|name| !name.is_empty()).join(", ")
+}
+
+/// How much room a table's cell may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
+pub(super) enum Length {
+    Long,
+    Medium,
+    Short,
+}
+
+pub(super) fn cell(result: &EngineResult, length: Length) -> String {
+    if let Some(hardware) = result.hardware.as_ref().filter(|hardware| hardware.runs > 0) {
+        return hardware_cell(result, hardware, length);
+    }
+    let short = length == Length::Short;
+    match result.status {
+        Status::Skipped => "-",
+        Status::Broken => "broken",
+        _ if !result.false_alarms.is_empty() && short => "alarm",
+        _ if !result.false_alarms.is_empty() => "false alarm",
+        Status::Inconclusive if short => "cut",
+        Status::Inconclusive if result.engine.is_complete() => "inconclusive",
+        Status::Inconclusive => "cut short",
+        Status::Ok => "ok",
+    }
+    .to_owned()
+}
+
+fn hardware_cell(result: &EngineResult, hardware: &Hardware, length: Length) -> String {
+    let clean = result.statistics.filter(|_| hardware.broken_runs == 0);
+    let doubt = match clean {
+        _ if hardware.emulated => Some(("emulated", " emulated")),
+        _ if result.status == Status::Inconclusive => Some(("cut short", " cut")),
+        Some(statistics) if !statistics.evidence => Some(("no evidence", "?")),
+        _ => None,
+    };
+    let runs = format!("{}/{}", hardware.broken_runs, hardware.runs);
+    let bound =
+        clean.filter(|_| !hardware.emulated).map(|clean| format!("<{}", rate(clean.iteration_upper_bound)));
+    match length {
+        Length::Long => {
+            let doubt = doubt.map(|(long, _)| long.to_owned());
+            [format!("{runs} broken")].into_iter().chain(bound).chain(doubt).join(", ")
+        }
+        Length::Medium => format!("{runs} broken{}", doubt.map_or("", |(_, short)| short)),
+        Length::Short => format!("{runs}{}", doubt.map_or("", |(_, short)| short)),
+    }
+}
+
+/// Two digits, rounded up, so that a bound stays one.
+fn rate(bound: f64) -> String {
+    let unit = 10_f64.powf(bound.log10().floor() - 1.0);
+    format!("{:.1e}", (bound / unit).ceil() * unit)
+}
+
+/// A hardware result in a sentence: its counts, and what they are worth.
+pub(super) fn hardware(result: &EngineResult) -> Option<String> {
+    let (hardware, statistics) = result.hardware.as_ref().zip(result.statistics)?;
+    let mut text = format!(
+        "{}/{} broken, {} of {}",
+        hardware.broken_runs,
+        hardware.runs,
+        thousands(hardware.broken_iterations),
+        counted(hardware.iterations, "iteration")
+    );
+    if hardware.emulated {
+        return Some(text + "; emulated, so no evidence about ordering");
+    }
+    if hardware.broken_runs > 0 {
+        text.extend(hardware.provoked_by.iter().map(|settings| format!("; most with {settings}")));
+        return Some(text);
+    }
+    text += &format!(
+        "; the failure rate is below {} per iteration and {:.1}% per run (exact 95% interval); ",
+        rate(statistics.iteration_upper_bound),
+        (statistics.run_upper_bound * 1000.0).ceil() / 10.0
+    );
+    text += &match hardware.control {
+        Some(control) if statistics.evidence => format!(
+            "its control failed {} of {}",
+            thousands(control.broken_iterations),
+            counted(control.iterations, "iteration")
+        ),
+        Some(_) => format!("{NO_EVIDENCE}: its control never failed"),
+        None => format!("{NO_EVIDENCE}: it has no control"),
+    };
+    Some(text)
+}
+
+/// The machine and the compiler of a hardware result.
+pub(super) fn machine(result: &EngineResult) -> Option<String> {
+    let hardware = result.hardware.as_ref().filter(|hardware| hardware.runs > 0)?;
+    let machine = &hardware.machine;
+    let emulator = hardware
+        .emulated
+        .then(|| format!("emulated by {}", machine.emulator.as_deref().unwrap_or("software")));
+    let facts = [machine.cpu.clone(), counted(machine.cores.into(), "core"), machine.kernel.clone()];
+    let compiler = result.compiler.as_ref().map(|compiler| compiler.label.clone());
+    let facts = emulator.into_iter().chain(facts).chain(compiler).filter(|fact| !fact.is_empty()).join(", ");
+    Some(format!("{}: {facts}", machine.name))
+}
+
+/// Each verdict that occurs, the best first, as `2 broken (1 known)`.
+pub(super) fn tally<'a>(results: impl IntoIterator<Item = &'a TestResult>) -> Vec<(Verdict, String)> {
+    const ORDER: [Verdict; 6] = [
+        Verdict::Ok,
+        Verdict::Unseen,
+        Verdict::Fragile,
+        Verdict::Broken,
+        Verdict::Inconclusive,
+        Verdict::Skipped,
+    ];
+    let counts = results.into_iter().map(|result| (result.verdict, result.known)).counts();
+    let count = |verdict, known| counts.get(&(verdict, known)).map_or(0, |&count| count as u64);
+    let phrase = |verdict| {
+        let (known, all) = (count(verdict, true), count(verdict, true) + count(verdict, false));
+        let known = if known > 0 { format!(" ({} known)", thousands(known)) } else { String::new() };
+        (all > 0).then(|| (verdict, format!("{} {verdict}{known}", thousands(all))))
+    };
+    ORDER.into_iter().filter_map(phrase).collect()
+}
+
+/// `120 tests, stdatomic on riscv64`, or `120 tests, 2 backends, 5 architectures`.
+pub(super) fn scope(results: &Results) -> String {
+    let all = &results.results;
+    let tests =
+        all.iter().map(|result| (&result.test, &result.test_file.version, &result.test_file.path)).unique();
+    let mut scope = vec![counted(tests.count() as u64, "test")];
+    let backends = all.iter().filter_map(|result| result.backend.as_ref()).unique().collect_vec();
+    let arches = all.iter().map(|result| result.arch).unique().count();
+    match (&backends[..], all.first()) {
+        (_, None) => {}
+        ([] | [_], Some(first)) if arches == 1 => scope.push(target(first)),
+        (backends, Some(first)) => {
+            scope.extend(match backends {
+                [] => None,
+                [only] => Some((*only).clone()),
+                several => Some(counted(several.len() as u64, "backend")),
+            });
+            scope.push(if arches == 1 { arch(first) } else { counted(arches as u64, "architecture") });
+        }
+    }
+    if let [part] = &results.parts[..] {
+        scope.extend(part.shard.map(|shard| format!("shard {shard}")));
+    }
+    one_line(&scope.join(", ")).into_owned()
+}
+
+/// The one summary line. `paint` may colour each count.
+pub(super) fn summary(results: &Results, paint: impl Fn(Verdict, String) -> String) -> String {
+    let mut counts = tally(&results.results);
+    let errors = results.problems().len() as u64;
+    counts.extend((errors > 0).then(|| (Verdict::Broken, counted(errors, "error"))));
+    counts.extend(results.incomplete().map(|why| (Verdict::Inconclusive, why)));
+    let counts = counts.into_iter().map(|(verdict, text)| paint(verdict, text)).join(", ");
+    if counts.is_empty() { scope(results) } else { format!("{}: {counts}", scope(results)) }
+}
+
+/// The engines that ran for any of the results.
+pub(super) fn engines_used(results: &[TestResult]) -> Vec<Engine> {
+    let used = |&engine: &Engine| results.iter().any(|result| result.ran(engine).next().is_some());
+    Engine::VARIANTS.iter().copied().filter(used).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bound_is_never_rounded_down() {
+        assert_eq!([3.61e-6, 0.168, 9.99e-9, 1.0].map(rate), ["3.7e-6", "1.7e-1", "1.0e-8", "1.0e0"]);
+    }
+}

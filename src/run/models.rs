@@ -1,0 +1,86 @@
+//! One YAML test through the engines that need no tool.
+//!
+//! `c11`, loom and shuttle know no architecture, so they run once for each backend.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::trial::Trial;
+use super::{Checked, Plan, definition, interleavings, stop};
+use crate::arch::{Arch, MemoryModel};
+use crate::backend::Backend;
+use crate::explain::Code;
+use crate::explore::explore;
+use crate::lang::Test;
+use crate::mapping;
+use crate::results::{Definition, Engine, EngineResult, Note, NoteKind, Status, TestResult};
+
+const DEPENDENCY: &str =
+    "ok rests on a dependency, which a compiler may remove: check with --engine compiled";
+
+/// Gives a result for each backend and architecture, in that order.
+pub(super) fn check(test: &Test, plan: &Plan) -> Checked {
+    let file = definition(std::slice::from_ref(&test.source), test.built_in);
+    let file = Arc::new(Definition { about: test.about.clone(), tags: test.tags.clone(), ..file });
+    let unchecked = test.built_in || stop::requested(&plan.settings.options).is_some();
+    let warnings = if unchecked { Vec::new() } else { test.warnings() };
+    let blank = TestResult {
+        observed: test.observed.iter().map(|watched| watched.name.clone()).collect(),
+        notes: warnings
+            .iter()
+            .map(|warning| Note { kind: NoteKind::Warning, message: warning.to_string() })
+            .collect(),
+        ..TestResult::new(test.name.clone(), file)
+    };
+    let with_backend = |(backend, file): &(&Backend, Arc<Definition>)| {
+        let trial = Trial::new(test, backend, &blank.observed, plan.settings);
+        let (backend, backend_file) = (Some(backend.name.clone()), Some(Arc::clone(file)));
+        let results = on_each_arch(&trial, &TestResult { backend, backend_file, ..blank.clone() });
+        Checked { results, problems: trial.into_problems() }
+    };
+    plan.backends.par_iter().map(with_backend).reduce(Checked::default, |mut all, more| {
+        all.results.extend(more.results);
+        all.problems.extend(more.problems);
+        all
+    })
+}
+
+fn on_each_arch(trial: &Trial, blank: &TestResult) -> Vec<TestResult> {
+    let on = |&arch: &Arch| with_isa(trial, arch, TestResult { arch: Some(arch), ..blank.clone() });
+    let mut results: Vec<TestResult> = trial.settings.arches.par_iter().map(on).collect();
+    // A failure in C11 needs explaining only where no failure of the machine code says more.
+    let says_more = |result: &TestResult| result.engines.iter().any(|engine| engine.status == Status::Broken);
+    let portable = portable_engines(trial, !results.iter().all(says_more));
+    results.iter_mut().for_each(|result| result.engines.extend(portable.iter().cloned()));
+    results
+}
+
+fn with_isa(trial: &Trial, arch: Arch, mut result: TestResult) -> TestResult {
+    let options = &trial.settings.options;
+    let isa = trial.engine(Engine::Isa, |c11| {
+        let programs = mapping::standard(c11, arch);
+        let explored =
+            programs.iter().map(|program| (program, explore(program, arch.isa().model(), options)));
+        let isa =
+            trial.united(Engine::Isa, explored.collect(), |program| Some(Code::Standard(arch, program)));
+        if isa.status == Status::Ok && mapping::rests_on_dependency(c11, arch, options) {
+            result.notes.push(Note { kind: NoteKind::Dependency, message: DEPENDENCY.to_owned() });
+        }
+        isa
+    });
+    result.engines.extend(isa);
+    result
+}
+
+fn portable_engines(trial: &Trial, explained: bool) -> Vec<EngineResult> {
+    let mut loom = None;
+    let c11 = trial.engine(Engine::C11, |program| {
+        let rc11 = explore(program, MemoryModel::Rc11, &trial.settings.options);
+        loom = interleavings::loom(trial, Some(&rc11), false);
+        trial.united(Engine::C11, vec![(program, rc11)], |_| explained.then_some(Code::C11))
+    });
+    let explained = explained && c11.as_ref().is_none_or(|c11| c11.status != Status::Broken);
+    let loom = loom.or_else(|| interleavings::loom(trial, None, explained));
+    [c11, loom, interleavings::shuttle(trial, explained)].into_iter().flatten().collect()
+}

@@ -1,0 +1,140 @@
+//! One test with one backend, and how what an engine finds for it becomes a result.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use itertools::Itertools;
+
+use super::{Settings, stop};
+use crate::backend::Backend;
+use crate::error::Error;
+use crate::execution::Witness;
+use crate::expand::{ExpandError, expand};
+use crate::explain::{self, Case, Code};
+use crate::explore::Exploration;
+use crate::lang::Test;
+use crate::program::Program;
+use crate::results::{Engine, EngineResult, Finding, Outcomes, Problem, Status};
+
+pub(super) struct Trial<'a> {
+    pub test: &'a Test,
+    pub backend: &'a Backend,
+    pub settings: &'a Settings,
+    pub c11: Result<Program, ExpandError>,
+    observed: Arc<[String]>,
+    problems: Mutex<Vec<Problem>>,
+}
+
+impl<'a> Trial<'a> {
+    pub(super) fn new(
+        test: &'a Test,
+        backend: &'a Backend,
+        observed: &Arc<[String]>,
+        settings: &'a Settings,
+    ) -> Trial<'a> {
+        let c11 = expand(test, backend);
+        let problems = match &c11 {
+            Err(ExpandError::TooLarge(error)) => vec![error.clone().into()],
+            _ => Vec::new(),
+        };
+        Trial { test, backend, settings, c11, observed: Arc::clone(observed), problems: Mutex::new(problems) }
+    }
+
+    pub(super) fn report(&self, error: Error) {
+        self.problems.lock().unwrap_or_else(PoisonError::into_inner).push(error.into());
+    }
+
+    pub(super) fn into_problems(self) -> Vec<Problem> {
+        self.problems.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What `run` makes of the expanded program, if the engine is wanted.
+    pub(super) fn engine(
+        &self,
+        engine: Engine,
+        run: impl FnOnce(&Program) -> EngineResult,
+    ) -> Option<EngineResult> {
+        let options = &self.settings.options;
+        self.settings.lists(engine).then(|| match (&self.c11, stop::requested(options)) {
+            (Err(ExpandError::TooLarge(error)), _) => EngineResult::inconclusive(engine, error.message()),
+            (Err(error), _) => EngineResult::skipped(engine, error.to_string()),
+            (Ok(program), Some(limit)) => {
+                EngineResult::inconclusive(engine, stop::reason(limit, program, options))
+            }
+            (Ok(program), None) => run(program),
+        })
+    }
+
+    /// A complete engine's result for programs of which any one may run. `code` says what a program
+    /// is, if its failures are to be explained.
+    pub(super) fn united<'p>(
+        &self,
+        engine: Engine,
+        explored: Vec<(&'p Program, Exploration)>,
+        code: impl Fn(&'p Program) -> Option<Code<'p>>,
+    ) -> EngineResult {
+        let reason = |(program, found): &(&Program, Exploration)| {
+            Some(stop::reason(found.cut_short?, program, &self.settings.options))
+        };
+        let reason = explored.iter().find_map(reason);
+        let executions = explored.iter().map(|(_, found)| found.executions).fold(0, u64::saturating_add);
+        let failures = explored.iter().flat_map(|&(program, ref found)| {
+            found.failures.iter().map(move |witness| (program, finding(program, witness.clone())))
+        });
+        let failures = failures.unique_by(|(_, failure)| failure.message.clone()).collect_vec();
+        let sorted = explored.into_iter().map(|(_, found)| found.outcomes).kmerge();
+        let outcomes = self.outcomes(sorted.map(|outcome| (outcome.values, outcome.count)).coalesce(
+            |a, b| {
+                if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) }
+            },
+        ));
+        let failures = failures.into_iter().map(|(program, failure)| self.explained(failure, code(program)));
+        EngineResult { outcomes, executions: Some(executions), ..result(engine, failures.collect(), reason) }
+    }
+
+    /// From each outcome's values and count.
+    pub(super) fn outcomes(&self, rows: impl Iterator<Item = (Vec<u64>, u64)>) -> Arc<Outcomes> {
+        let [forbid, allow] =
+            [&self.test.forbid, &self.test.allow].map(|clause| Some(&clause.as_ref()?.condition));
+        Arc::new(Outcomes::judged(Arc::clone(&self.observed), forbid, allow, rows))
+    }
+
+    pub(super) fn explained(&self, failure: Finding, code: Option<Code>) -> Finding {
+        let (Some(code), Some(detail), Some(witness)) = (code, self.settings.explain, &failure.witness)
+        else {
+            return failure;
+        };
+        // A backend that wraps a header has no program but the compiled one.
+        let ((Ok(c11), _) | (Err(_), Code::Compiled(_, c11))) = (&self.c11, code) else { return failure };
+        let place = match code {
+            Code::Standard(arch, _) => arch.to_string(),
+            Code::Compiled(isa, _) => isa.to_string(),
+            Code::C11 | Code::Interleaved => "C11".to_owned(),
+        };
+        let title = format!("{}: {} on {place}", self.test.name, self.backend.name);
+        let case = Case {
+            title: &title,
+            source: self.test.source.text(),
+            c11,
+            code,
+            options: self.settings.options,
+        };
+        let explanation = explain::explain(&case, witness, detail).map_err(|error| self.report(error.into()));
+        Finding { explanation: explanation.ok().map(Arc::new), ..failure }
+    }
+}
+
+/// A failure with its headline, not yet explained.
+pub(super) fn finding(program: &Program, witness: Witness) -> Finding {
+    let finding = Finding::new((&witness.failure).into(), explain::headline(program, &witness));
+    Finding { line: explain::line(program, &witness), witness: Some(Arc::new(witness)), ..finding }
+}
+
+/// A failure stands even if the search was cut short.
+pub(super) fn result(engine: Engine, failures: Vec<Finding>, cut_short: Option<String>) -> EngineResult {
+    let status = match (&failures[..], &cut_short) {
+        ([_, ..], _) => Status::Broken,
+        ([], Some(_)) => Status::Inconclusive,
+        ([], None) => Status::Ok,
+    };
+    EngineResult { failures, reason: cut_short, ..EngineResult::new(engine, status) }
+}
