@@ -1,10 +1,11 @@
 //! All that is known about one witness, ready to be shown as text or as a graph.
 
+use itertools::Itertools;
+
 use super::chain::{Chain, Link, Relation};
 use super::change::Remedy;
 use super::story::Story;
 use super::{Case, Code};
-use crate::arch::MemoryModel;
 use crate::execution::{EventIndex, Failure};
 
 pub(super) struct Analysis<'a> {
@@ -46,11 +47,8 @@ impl Analysis<'_> {
         matches!(*self.story.failure, Failure::Race { first, second } if event == first || event == second)
     }
 
-    /// The pairs that took effect out of order. C11 has no one order in time, so there it is all
-    /// that are loose.
-    pub(super) fn culprits(&self) -> impl Iterator<Item = &Link> {
-        let reversed = |link: &Link| link.relation == Relation::Loose { reversed: true };
-        let all = self.case.model() == MemoryModel::Rc11 || !self.chain.links.iter().any(reversed);
-        self.chain.loose().filter(move |link| all || reversed(link))
+    /// The pairs that nothing orders, and first those that did take effect out of order.
+    pub(super) fn loose_pairs(&self) -> impl Iterator<Item = &Link> {
+        self.chain.loose().sorted_by_key(|link| link.relation != Relation::Loose { reversed: true })
     }
 }

@@ -7,16 +7,16 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::pending::Replay;
 use super::story::Story;
 use crate::arch::MemoryModel;
 use crate::execution::{EventIndex, Failure};
 use crate::program::Order;
+use crate::reference::{Replay, Rule};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Relation {
-    /// Program order, which the model keeps by this rule.
-    Kept(String),
+    /// Program order, which the model keeps. Under RC11 no one rule need do so.
+    Kept(Option<Rule>),
     /// Program order, which the model need not keep.
     Loose {
         /// The later access took effect first in this execution.
@@ -68,7 +68,10 @@ impl Chain {
         let crossing = |link: &&Link| story.events[link.from].thread != story.events[link.to].thread;
         let entries: std::collections::BTreeSet<_> =
             graph.iter().flatten().filter(crossing).map(|link| link.to).collect();
-        if let Some(links) = cheapest(entries.iter().filter_map(|&entry| path(&graph, entry, entry))) {
+        if let Some(mut links) = cheapest(entries.iter().filter_map(|&entry| path(&graph, entry, entry))) {
+            if model != MemoryModel::Rc11 {
+                mark_reversed(&mut links, graph);
+            }
             return Chain { links, is_cycle: true };
         }
         let &Failure::Race { first, second } = story.failure else { return Chain::default() };
@@ -94,13 +97,13 @@ fn relate(
     let same_cell = story.cell(from) == story.cell(to);
     if story.events[from].thread == story.events[to].thread {
         return (from < to).then(|| match model {
-            MemoryModel::Sc => Relation::Kept("program order".to_owned()),
-            MemoryModel::Rc11 if same_cell => Relation::Kept("same location".to_owned()),
+            MemoryModel::Sc => Relation::Kept(Some(Rule::ProgramOrder)),
+            MemoryModel::Rc11 if same_cell => Relation::Kept(Some(Rule::SameLocation)),
             // C11 orders no pair by itself: that takes both threads. The nearest change tells which lack it.
             MemoryModel::Rc11 => Relation::Loose { reversed: false },
             _ => match replay.ordered(from, to) {
-                Some(rule) => Relation::Kept(rule.to_string()),
-                None => Relation::Loose { reversed: replay.order(to) < replay.order(from) },
+                Some(rule) => Relation::Kept(Some(rule)),
+                None => Relation::Loose { reversed: false },
             },
         });
     }
@@ -109,6 +112,18 @@ fn relate(
     }
     let later_write = same_cell && story.is_write(to) && story.position(from) < story.position(to);
     later_write.then(|| if story.is_write(from) { Relation::Overwritten } else { Relation::Missed })
+}
+
+/// A machine's execution has one order in time, which need not be unique. This takes one in which
+/// each loose pair stays in order unless those before it leave no way.
+fn mark_reversed(cycle: &mut [Link], mut graph: Vec<Vec<Link>>) {
+    graph.iter_mut().for_each(|links| links.retain(|link| !link.is_loose()));
+    for link in cycle.iter_mut().filter(|link| link.is_loose()) {
+        let reversed = path(&graph, link.to, link.from).is_some();
+        link.relation = Relation::Loose { reversed };
+        let (from, to) = if reversed { (link.to, link.from) } else { (link.from, link.to) };
+        graph[from].push(Link { from, to, relation: Relation::Kept(None) });
+    }
 }
 
 /// Happens-before is made of program order, and of atomic reads that see atomic writes.

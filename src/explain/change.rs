@@ -10,14 +10,13 @@ use itertools::Itertools;
 
 use super::chain::{Chain, Link, Relation};
 use super::edit::{Edit, Site, apply};
-use super::pending as reference;
 use super::story::Story;
 use super::{Case, Code, Detail};
 use crate::arch::MemoryModel;
 use crate::execution::Witness;
 use crate::explore::{self, explore};
-use crate::mapping;
 use crate::program::{Order, Program};
+use crate::{mapping, reference};
 
 /// How many failing executions are fenced off, one after another, before giving up.
 const ROUNDS: usize = 12;
@@ -108,7 +107,7 @@ fn acquit(story: &Story, chain: &mut Chain, gaps: &[Gap]) {
     let needed = |link: &Link| gaps.iter().any(|gap| gap.rung.is_some() && gap.sites == sites(story, link));
     if chain.loose().any(needed) {
         for link in chain.links.iter_mut().filter(|link| link.is_loose() && !needed(link)) {
-            link.relation = Relation::Kept("this side needs no change".to_owned());
+            link.relation = Relation::Kept(None);
         }
     }
 }

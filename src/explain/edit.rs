@@ -66,7 +66,7 @@ impl Site {
 }
 
 fn is_access(instruction: &Instruction) -> bool {
-    order_of(&instruction.op).is_some()
+    instruction.op.access().is_some()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,7 +9,6 @@ mod analysis;
 mod chain;
 mod change;
 mod edit;
-mod pending;
 mod reason;
 mod story;
 mod svg;
@@ -20,8 +19,8 @@ use crate::error::{Blame, Blamed};
 use crate::execution::Witness;
 use crate::explore;
 use crate::program::Program;
+use crate::reference::{self, ReplayError};
 use crate::results::Explanation;
-use pending::{self as reference, ReplayError};
 
 use analysis::Analysis;
 use chain::Chain;

@@ -68,13 +68,13 @@ fn rule(story: &Story, model: MemoryModel, earlier: EventIndex, later: EventInde
     if model != MemoryModel::Rc11 {
         return format!("{model} lets a {} pass an earlier {}", noun(story, later), noun(story, earlier));
     }
-    let needs = match (story.is_write(earlier), story.is_write(later)) {
-        (true, false) => "both to be seq_cst, or a seq_cst fence between them",
-        (true, true) => "a release, or seq_cst when no acquire reads the second",
-        (false, false) => "an acquire, or seq_cst when no release wrote what the first saw",
-        (false, true) => "an acquire or a release that pairs with one in the other thread",
+    let means = match (story.is_write(earlier), story.is_write(later)) {
+        (true, false) => "if both are seq_cst, or a seq_cst fence parts them",
+        (true, true) => "through a release that an acquire reads, or through seq_cst",
+        (false, false) => "through an acquire that reads a release, or through seq_cst",
+        (false, true) => "through a release and an acquire that pair up, or through seq_cst",
     };
-    format!("to keep them in order C11 needs {needs}")
+    format!("C11 orders them only {means}")
 }
 
 fn annotations(
@@ -98,7 +98,7 @@ fn annotations(
     let mut clauses = Vec::new();
     if model == MemoryModel::Rc11 {
         if [first, second].contains(&Order::SeqCst) && first != second {
-            clauses.push("a seq_cst access is no fence, and is ordered only with other seq_cst ones");
+            clauses.push("a seq_cst access is no fence");
         }
         return clauses;
     }
@@ -139,5 +139,6 @@ fn fence(story: &Story, event: EventIndex) -> Option<String> {
         Fence::Barrier { before: Accesses::All, after } => format!("only later {}", plural(after)),
         Fence::Barrier { before, after } => format!("only {} before {}", plural(before), plural(after)),
     };
-    Some(format!("the {} between them orders {orders}", story.action(event).split(',').next()?))
+    let name = story.listing(event).map_or_else(|| story.action(event), |listing| format!("`{listing}`"));
+    Some(format!("the {name} between them orders {orders}"))
 }

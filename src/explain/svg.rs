@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use super::analysis::Analysis;
 use super::chain::{Link, Relation};
-use crate::execution::{Action, EventIndex};
+use crate::execution::{Action, EventIndex, Failure};
 use crate::text::{one_line, xml};
 
 const MARGIN: f64 = 24.0;
@@ -64,7 +64,7 @@ pub(super) fn draw(analysis: &Analysis) -> String {
     let longest = title.chars().count().max(headline.chars().count()).min(160);
     let width = (columns + MARGIN).max(2.0 * MARGIN + 8.5 * longest as f64);
     let height = TOP + rows as f64 * ROW + MARGIN;
-    let footer = format!("Replayed under {}. Time runs down each thread's own code.", analysis.case.model());
+    let footer = format!("Replayed under {}. Grey arrows are program order.", analysis.case.model());
     [
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" font-family="ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace">"#
@@ -102,7 +102,7 @@ impl Canvas {
             let order = story.cell(event).map(|_| story.order(event).to_string());
             let how = story.listing(event).or(order).unwrap_or_default();
             let blamed = analysis.races(event)
-                || analysis.culprits().any(|link| link.from == event || link.to == event);
+                || analysis.chain.loose().any(|link| link.from == event || link.to == event);
             let corner =
                 self.node(x, rows, blamed, [&action, &source(story.instruction(event).origin.line), &how]);
             self.corners.insert(event, corner);
@@ -154,7 +154,7 @@ impl Canvas {
                 Relation::Kept(_) | Relation::ReadFrom => {}
             }
         }
-        if let crate::execution::Failure::Race { first, second } = *story.failure {
+        if let Failure::Race { first, second } = *story.failure {
             self.across(first, second, RACE);
         }
     }
@@ -169,10 +169,12 @@ impl Canvas {
             (a.0, b.0 + BOX_WIDTH, -GUTTER / 2.0)
         };
         let (start, end) = ((start_x, a.1 + leave), (end_x, b.1 + arrive));
+        // The name goes by the read: a write may have many such arrows.
+        let along = if pen.name == SEEN.name { 0.78 } else { 0.22 };
         // One that skips a column dips into the gap between two rows.
         let skips = (a.0 - b.0).abs() > BOX_WIDTH + GUTTER + 1.0;
         let dip = if skips && a.1 == b.1 { 58.0 } else { 0.0 };
-        self.curve([start, (start.0 + pull, start.1 + dip), (end.0 - pull, end.1 + dip), end], pen, 0.22);
+        self.curve([start, (start.0 + pull, start.1 + dip), (end.0 - pull, end.1 + dip), end], pen, along);
     }
 
     /// Within one column, as an arc at its side.

@@ -7,6 +7,7 @@ use super::chain::{Link, Relation};
 use super::change::Remedy;
 use super::reason;
 use crate::execution::{Action, EventIndex, Failure};
+use crate::reference::Rule;
 use crate::text::one_line;
 
 /// How many reads of an interleaving the short form tells.
@@ -29,10 +30,15 @@ pub(super) fn short(analysis: &Analysis) -> String {
     lines.extend(reads.into_iter().sorted().map(|read| story.sighting(read)).unique());
     let overwrites = chain.links.iter().filter(|link| link.relation == Relation::Overwritten);
     lines.extend(overwrites.map(|link| step(analysis, link)));
-    for link in analysis.culprits() {
-        lines.push(format!("{}: {}", story.thread_name(link.from), reordering(analysis, link)));
+    let why = |link: &&Link| {
         let clauses = reason::clauses(analysis.case, story, link);
-        lines.push(format!("  {}: {}", reason::became(story, link), clauses.iter().take(2).join("; ")));
+        format!("  {}: {}", reason::became(story, link), clauses.iter().take(2).join("; "))
+    };
+    for (why, links) in &analysis.loose_pairs().chunk_by(why) {
+        lines.extend(
+            links.map(|link| format!("{}: {}", story.thread_name(link.from), reordering(analysis, link))),
+        );
+        lines.push(why);
     }
     lines.extend(unconnected(analysis).map(str::to_owned));
     let (verdict, changes) = remedy(analysis);
@@ -59,7 +65,7 @@ pub(super) fn full(analysis: &Analysis) -> String {
             chain.links.iter().map(|link| format!("  {:width$}  {}", ends(link), step(analysis, link))),
         );
     }
-    for link in chain.loose() {
+    for link in analysis.loose_pairs() {
         lines.push(String::new());
         lines.push(format!("In {}, {}.", story.thread_name(link.from), reordering(analysis, link)));
         lines.push(format!("  They are {}.", reason::became(story, link)));
@@ -134,7 +140,8 @@ fn step(analysis: &Analysis, link: &Link) -> String {
     let story = &analysis.story;
     let (from, to) = (story.whose_access(link.from), story.whose_access(link.to));
     match &link.relation {
-        Relation::Kept(rule) => format!("program order, kept ({rule})"),
+        Relation::Kept(None | Some(Rule::ProgramOrder)) => "program order".to_owned(),
+        Relation::Kept(Some(rule)) => format!("program order, kept by {rule}"),
         Relation::Loose { .. } => "program order, which nothing enforces".to_owned(),
         Relation::ReadFrom => story.sighting(link.to),
         Relation::Overwritten => format!("{from} was overwritten by {to}"),
