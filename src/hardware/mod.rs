@@ -1,15 +1,32 @@
 //! The `hardware` engine: the compiled test, repeated on a real machine.
+//!
+//! `source` writes tests and their controls as C, `build` links them with the harness in `c/`, a
+//! [`Machine`] runs that, `protocol` reads what it prints, and `result` says what that means.
 
 mod budget;
+mod build;
+mod control;
+mod engine;
+mod error;
 mod machine;
+mod protocol;
+mod result;
+mod source;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use budget::Budget;
+pub(crate) use engine::run;
 pub(crate) use machine::{Choice, Machine, MachineError, MachinesConfig, PLATFORM, Words};
+#[cfg(test)]
+pub(crate) use tests::output::{FUZZ_SEEDS, fuzz};
 
 use crate::backend::Backend;
+use crate::emit::{Layer, Missing, comment};
 use crate::error::Error;
 use crate::lang::Test;
-use crate::results::{Engine, EngineResult};
+use crate::results::EngineResult;
+use crate::text::shell_word;
 use crate::toolchain::Toolchain;
 
 #[derive(Clone, Copy, Debug)]
@@ -28,8 +45,10 @@ pub(crate) struct Measured {
     pub errors: Vec<Error>,
 }
 
-/// Builds and runs every job, and calls `done` as each ends. It needs this machine's cores to itself.
-pub(crate) fn run(jobs: &[Job<'_>], _budget: &Budget, _done: &(dyn Fn() + Sync)) -> Measured {
-    let skipped = |_| EngineResult::skipped(Engine::Hardware, "the harness is not built yet");
-    Measured { results: jobs.iter().map(skipped).collect(), errors: Vec::new() }
+/// A program that needs nothing but a C compiler, and runs each test and its control.
+pub(crate) fn standalone(tests: &[&Test], layer: &Layer) -> Result<String, Missing> {
+    tests.iter().try_for_each(|test| layer.supports(test))?;
+    let flags = layer.cflags().iter().map(|flag| format!(" {}", shell_word(flag))).collect::<String>();
+    let how = comment(&format!("Build it with: cc -O2 -pthread{flags} FILE.c"));
+    Ok([&how, "\n", source::HARNESS, &build::source(layer, tests.iter().copied())].concat())
 }

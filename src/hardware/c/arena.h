@@ -50,7 +50,7 @@ static void lit_make_arena(lit_arena *arena, lit_block **blocks, const lit_progr
     arena->fresh = lit_allocate(blocks, program->locations * sizeof(void *), 0);
     for (size_t l = 0, offset = 0; l < program->locations; offset += lit_round_up(program->location[l++].size, LIT_LINE))
         arena->fresh[l] = arena->fresh_memory + offset;
-    program->init(arena->fresh);
+    program->init(arena->fresh, NULL);
     lit_make_read_only(arena->fresh_memory);
 
     for (arena->instances = LIT_MAX_INSTANCES; arena->instances > 1 && arena->instances * pitch > LIT_ARENA_BYTES;)

@@ -23,53 +23,14 @@
 #define LIT_APART 128
 #define LIT_LINE 64
 
-#define LIT_FORBIDDEN 1u
-#define LIT_ALLOWED 2u
-
-/* A thread of a test. It leaves its observed locals in `out`, and returns 0 or the number of a fault. */
-typedef uint64_t lit_body(void *const *locations, uint64_t *out);
-
-typedef struct {
-    size_t size;
-    int read_only;
-} lit_location;
-
-/* An observed value: out[slot] of a thread, or of `final` when `thread` is the number of threads. */
-typedef struct {
-    const char *name;
-    unsigned thread, slot;
-} lit_value;
-
-typedef struct {
-    unsigned threads, locations, values;
-    /* The length of the longest `out`. */
-    unsigned slots;
-    /* Whether a thread may wait for another. */
-    int loops;
-    lit_body *const *thread;
-    const lit_location *location;
-    const lit_value *value;
-    void (*init)(void *const *locations);
-    /* NULL if no location is observed. */
-    void (*final)(void *const *locations, uint64_t *out);
-    /* LIT_FORBIDDEN and LIT_ALLOWED. */
-    unsigned (*judge)(const uint64_t *values);
-    /* Which of the two is worth provoking. */
-    unsigned sought;
-} lit_program;
-
-typedef struct {
-    const char *name;
-    /* The control is the test with its ordering removed. It may be NULL. */
-    const lit_program *test, *control;
-} lit_case;
-
 typedef struct {
     /* `time` and `iterations` are for one run, and 0 is no limit. */
     uint64_t runs, time, iterations, seed, hang_time;
-    /* Print for litmus, and not for a person. */
-    int raw;
 } lit_budget;
+
+/* Where lines for litmus go, if anywhere, and whether standard output is for a person. */
+static FILE *lit_raw;
+static int lit_readable;
 
 #ifdef __GNUC__
 #define LIT_NOINLINE __attribute__((noinline))

@@ -99,15 +99,15 @@ static inline const char *lit_emulator(void)
     return NULL;
 }
 
-static inline void lit_print_field(const char *text)
+static inline void lit_print_field(FILE *to, const char *text)
 {
-    putchar('\t');
+    fputc('\t', to);
     for (; *text; text++)
-        putchar(*text == '\t' || *text == '\n' ? ' ' : *text);
+        fputc(*text == '\t' || *text == '\n' ? ' ' : *text, to);
 }
 
 /* Prints one line, with tabs between: litmus-machine, usable CPUs, CPU, kernel, emulator or "-". */
-static inline void lit_describe(const lit_cpus *cpus)
+static inline void lit_describe_to(FILE *to, const lit_cpus *cpus)
 {
     char cpu[LIT_TEXT], kernel[LIT_TEXT] = "Windows";
     const char *emulator = lit_emulator();
@@ -117,12 +117,14 @@ static inline void lit_describe(const lit_cpus *cpus)
     snprintf(kernel, sizeof kernel, "%.64s %.64s %.64s", system.sysname, system.release, system.machine);
 #endif
     lit_cpu_name(cpu);
-    printf("litmus-machine\t%d", cpus->usable);
-    lit_print_field(cpu);
-    lit_print_field(kernel);
-    lit_print_field(emulator ? emulator : "-");
-    putchar('\n');
-    fflush(stdout);
+    fprintf(to, "litmus-machine\t%d", cpus->usable);
+    lit_print_field(to, cpu);
+    lit_print_field(to, kernel);
+    lit_print_field(to, emulator ? emulator : "-");
+    fputc('\n', to);
+    fflush(to);
 }
+
+static inline void lit_describe(const lit_cpus *cpus) { lit_describe_to(stdout, cpus); }
 
 #endif

@@ -102,7 +102,7 @@ static inline uint64_t lit_cpu_time(lit_thread thread)
         return 0;
     return ((uint64_t)user.dwHighDateTime << 32 | user.dwLowDateTime) * 100;
 #elif defined(__APPLE__)
-    thread_basic_info_data_t info;
+    thread_basic_info_data_t info = {0};
     mach_msg_type_number_t size = THREAD_BASIC_INFO_COUNT;
     if (thread_info(pthread_mach_thread_np(thread), THREAD_BASIC_INFO, (thread_info_t)&info, &size) != 0)
         return 0;

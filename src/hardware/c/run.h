@@ -1,5 +1,12 @@
 /* One run. It is a process of its own, except on Windows, which cannot fork. */
 
+/* Ends the run with a fault that no thread can carry on from. */
+void lit_fail(unsigned fault)
+{
+    lit.record->fault = 1u << fault;
+    lit_end(LIT_FAULTED);
+}
+
 static int lit_is_read_only(const void *address)
 {
     return (uintptr_t)address - (uintptr_t)lit.arena.fresh_memory < lit.arena.fresh_size;
@@ -11,7 +18,7 @@ static void lit_say_alive(void)
     static uint64_t said;
     if (!said)
         said = lit_now();
-    if (lit.budget.raw && lit_now() - said > LIT_SECOND) {
+    if (lit_raw == stdout && lit_now() - said > LIT_SECOND) {
         said = lit_now();
         if (puts("litmus-alive") < 0 || fflush(stdout) != 0)
             lit_die("cannot write the results");
@@ -31,7 +38,7 @@ static LONG WINAPI lit_on_fault(EXCEPTION_POINTERS *fault)
 {
     const EXCEPTION_RECORD *what = fault->ExceptionRecord;
     if (what->ExceptionCode == EXCEPTION_ACCESS_VIOLATION && lit_is_read_only((void *)what->ExceptionInformation[1]))
-        lit_end(LIT_WROTE_READ_ONLY);
+        lit_fail(LIT_READ_ONLY);
     return EXCEPTION_CONTINUE_SEARCH;
 }
 
@@ -68,7 +75,7 @@ static void lit_on_fault(int number, siginfo_t *fault, void *context)
 {
     (void)context;
     if (lit_is_read_only(fault->si_addr))
-        lit_end(LIT_WROTE_READ_ONLY);
+        lit_fail(LIT_READ_ONLY);
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -115,7 +122,7 @@ static int lit_run_apart(lit_sighting *seen)
 /* Gets everything ready for the runs of one program. */
 static void lit_set_up(lit_block **blocks, const lit_program *program)
 {
-    size_t threads = program->threads, slots = 1 + (size_t)program->slots;
+    size_t threads = program->threads, slots = program->slots;
     lit.program = program;
     lit.cores = (unsigned)lit_min(threads, (unsigned)lit.cpus->usable);
     lit.workers = program->loops ? program->threads : lit.cores;
@@ -134,26 +141,19 @@ static void lit_set_up(lit_block **blocks, const lit_program *program)
         lit_worker *worker = &lit.worker[w];
         worker->own = &lit.signals[w];
         worker->tally = lit_new_tally(blocks, program);
-        worker->key = lit_allocate(blocks, (slots + program->values) * sizeof(uint64_t) + threads * sizeof(unsigned), 0);
-        worker->threads = (unsigned *)(worker->key + slots + program->values);
+        worker->key = lit_allocate(blocks, (1 + slots + program->values) * sizeof(uint64_t) + threads * sizeof(unsigned), 0);
+        worker->threads = (unsigned *)(worker->key + 1 + slots + program->values);
     }
 }
 
-/* A thread that has faulted may leave the others waiting. Returns the fault behind a hang, or 0. */
-static uint64_t lit_fault_before_hang(void)
+/* A thread that has faulted may leave the others waiting. Returns that fault, or else the hang. */
+static uint64_t lit_cause_of_hang(void)
 {
-    for (unsigned t = 0; t < lit.program->threads; t++)
-        for (size_t i = 0; i < lit.arena.instances; i++) {
-            uint64_t fault = lit.out[t][i * (1 + (size_t)lit.program->slots)];
-            if (fault)
-                return (uint64_t)t << 32 | fault;
-        }
-    return 0;
+    for (size_t i = 0; i < lit.arena.instances; i++)
+        if (lit_faults_of(i))
+            return lit_faults_of(i);
+    return 1u << LIT_HANG;
 }
-
-/* The faults that no thread returns. */
-#define LIT_HANG UINT64_MAX
-#define LIT_READ_ONLY (UINT64_MAX - 1)
 
 /* Makes one run and counts it in `tally`. Returns 0, the signal that killed it, or -1 if it stalled. */
 static int lit_run(lit_sighting *seen, lit_tally *tally)
@@ -165,16 +165,16 @@ static int lit_run(lit_sighting *seen, lit_tally *tally)
     for (unsigned w = 0; w < lit.workers; w++)
         lit.signals[w].random = lit_random(&record->random);
     for (unsigned t = 0; t < program->threads; t++)
-        memset(lit.out[t], 0, lit.arena.instances * (1 + (size_t)program->slots) * sizeof(uint64_t));
+        memset(lit.out[t], 0, sizeof(uint64_t) * lit.arena.instances * program->slots);
     int killer = lit_run_apart(seen);
     if (killer || record->ending == LIT_RUNNING || record->ending == LIT_STALLED)
         return killer ? killer : -1;
     for (unsigned w = 0; w < lit.workers; w++)
         lit_tally_move(tally, lit.worker[w].tally, program);
     if (record->ending != LIT_FINISHED) {
-        uint64_t *key = lit.worker[0].key, fault = lit_fault_before_hang();
+        uint64_t *key = lit.worker[0].key;
         memset(key, 0, (1 + (size_t)program->values) * sizeof *key);
-        key[0] = record->ending == LIT_WROTE_READ_ONLY ? LIT_READ_ONLY : fault ? fault : LIT_HANG;
+        key[0] = record->ending == LIT_FAULTED ? record->fault : lit_cause_of_hang();
         lit_tally_add(tally, program, key, 1);
         record->iterations++;
     }

@@ -5,7 +5,7 @@
 /* The last rows are kept for failures, which a flood of other outcomes must not push out. */
 #define LIT_ROWS_FOR_FAILURES 256u
 
-/* A row's words. Its key is the fault, or else 0 and then the observed values. */
+/* A row's words. Its key is the faults, and then the observed values or, after a fault, zeros. */
 enum { LIT_ROW_COUNT, LIT_ROW_MARKS, LIT_ROW_BUCKET, LIT_ROW_KEY };
 
 typedef struct {

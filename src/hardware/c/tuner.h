@@ -104,7 +104,7 @@ static void lit_lend(lit_tuner *tuner)
 }
 
 /* Prints the settings that hit most, in words, if any did. */
-static void lit_print_best(const lit_tuner *tuner, const char *before)
+static void lit_print_best(const lit_tuner *tuner, FILE *to, const char *before)
 {
     static const char *const placements[] = {"sibling threads", "cores of one cluster", "cores of one socket", "separate sockets"};
     static const char *const layouts[] = {"separate cache lines", "scattered cache lines", "one cache line", "instances packed together"};
@@ -116,7 +116,7 @@ static void lit_print_best(const lit_tuner *tuner, const char *before)
     for (unsigned i = 1; i < tuner->arms; i++)
         best = tuner->arm[i].hits > best->hits ? &tuner->arm[i] : best;
     const unsigned char *knob = best->setting.knob;
-    printf("%s%s, %s, initialised %s%s, stride %u, skew %u\n", before, placements[knob[LIT_PLACEMENT]],
+    fprintf(to, "%s%s, %s, initialised %s%s, stride %u, skew %u\n", before, placements[knob[LIT_PLACEMENT]],
            layouts[knob[LIT_LAYOUT]], owners[knob[LIT_OWNER]], caches[knob[LIT_CACHE]],
            lit_strides[knob[LIT_STRIDE]], lit_skews[knob[LIT_SKEW]]);
 }

@@ -1,12 +1,13 @@
 /* The threads of a run, and the batch that they repeat. */
 
 /* How a run ended. */
-enum { LIT_RUNNING, LIT_FINISHED, LIT_HUNG, LIT_WROTE_READ_ONLY, LIT_STALLED };
+enum { LIT_RUNNING, LIT_FINISHED, LIT_HUNG, LIT_FAULTED, LIT_STALLED };
 
 /* What outlives a run. */
 typedef struct {
     volatile uint64_t ending;
-    uint64_t iterations, random;
+    /* `fault` is the one that ended it. */
+    uint64_t iterations, random, fault;
     /* How many instances a batch has, at most. */
     unsigned size;
     lit_tuner tuner;
@@ -46,7 +47,7 @@ static struct {
     int crowded;
     lit_worker *worker;
     lit_signals *signals;
-    /* For each thread and instance: its fault, then its `out`. */
+    /* For each thread, the `out` of every instance. */
     uint64_t **out;
 
     /* Worker 0 plans each batch. Thread order[i] goes to worker i % workers. */
@@ -105,12 +106,12 @@ static LIT_NOINLINE void lit_hot_loop(lit_signals *own, unsigned thread, unsigne
     lit_body *body = lit.program->thread[thread];
     void *const *locations = lit.arena.table[lit.setting.knob[LIT_LAYOUT]];
     uint64_t *out = lit.out[thread];
-    size_t step = lit.program->locations, slots = 1 + (size_t)lit.program->slots, size = lit.size;
+    size_t step = lit.program->locations, slots = lit.program->slots, size = lit.size;
     for (size_t i = 0; i < size; i++, locations += step, out += slots) {
         if ((i & (stride - 1)) == 0)
             lit_start_stride(own, skew);
         own->inside = i + 1;
-        out[0] = body(locations, out + 1);
+        body(locations, out);
     }
     own->inside = 0;
 }
@@ -128,10 +129,10 @@ static LIT_NOINLINE void lit_shared_loop(lit_worker *self, unsigned count, unsig
             lit_start_stride(self->own, skew);
         self->own->inside = i + 1;
         for (unsigned turn = 0; turn < count; turn++) {
-            uint64_t *out = lit.out[self->threads[turn]] + i * (1 + (size_t)program->slots);
+            unsigned thread = self->threads[turn];
             if (turn)
                 lit_fence();
-            out[0] = program->thread[self->threads[turn]](table + i * program->locations, out + 1);
+            program->thread[thread](table + i * program->locations, lit.out[thread] + i * program->slots);
         }
     }
     self->own->inside = 0;
@@ -180,23 +181,32 @@ static void lit_execute(lit_worker *self, unsigned id)
         lit_shared_loop(self, count, stride, skew);
 }
 
+/* The faults of the first thread that had any in this instance, with its number, from 1, above them. */
+static inline uint64_t lit_faults_of(size_t instance)
+{
+    for (unsigned t = 0; t < lit.program->threads; t++) {
+        uint64_t faults = lit.out[t][instance * lit.program->slots];
+        if (faults)
+            return (uint64_t)(t + 1) << 32 | faults;
+    }
+    return 0;
+}
+
 /* Counts this worker's share of the batch. */
 static void lit_count(lit_worker *self, size_t id)
 {
     const lit_program *program = lit.program;
     void *const *table = lit.arena.table[lit.setting.knob[LIT_LAYOUT]];
     uint64_t *key = self->key, *final = key + 1 + program->values, hits = 0;
-    size_t slots = 1 + (size_t)program->slots, end = lit.size * (id + 1) / lit.workers;
+    size_t slots = program->slots, end = lit.size * (id + 1) / lit.workers;
     for (size_t i = lit.size * id / lit.workers; i < end; i++) {
-        uint64_t fault = 0;
-        for (unsigned t = 0; t < program->threads && !fault; t++)
-            fault = lit.out[t][i * slots] ? (uint64_t)t << 32 | lit.out[t][i * slots] : 0;
+        uint64_t fault = lit_faults_of(i);
         if (program->final)
             program->final(table + i * program->locations, final);
         key[0] = fault;
         for (unsigned v = 0; v < program->values; v++) {
             unsigned thread = program->value[v].thread, slot = program->value[v].slot;
-            key[1 + v] = fault ? 0 : thread == program->threads ? final[slot] : lit.out[thread][i * slots + 1 + slot];
+            key[1 + v] = fault ? 0 : thread == program->threads ? final[slot] : lit.out[thread][i * slots + slot];
         }
         hits += (lit_tally_add(self->tally, program, key, 1) & (program->sought | LIT_FORBIDDEN)) != 0;
     }

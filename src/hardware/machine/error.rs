@@ -14,6 +14,8 @@ pub(crate) enum MachineError {
     Unreadable { program: PathBuf, reason: io::Error },
     #[error("interrupted")]
     Interrupted,
+    #[error("out of time")]
+    OutOfTime,
 }
 
 impl Blamed for MachineError {

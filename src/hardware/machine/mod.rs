@@ -10,7 +10,7 @@ mod tests;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
@@ -38,6 +38,7 @@ pub(crate) struct Machine {
     emulated: bool,
     /// How long it may stay silent.
     patience: Duration,
+    deadline: Option<Instant>,
     /// The way that has worked with this runner.
     delivery: Arc<OnceLock<Delivery>>,
     executor: Arc<dyn Executor>,
@@ -68,6 +69,7 @@ impl Machine {
             runner: Vec::new(),
             emulated: false,
             patience: DEFAULT_PATIENCE,
+            deadline: None,
             delivery: Arc::default(),
             executor: Arc::new(System),
         }
@@ -87,6 +89,15 @@ impl Machine {
         self.ssh.is_none()
     }
 
+    pub(super) fn host(&self) -> Option<&str> {
+        self.ssh.as_ref().map(|ssh| ssh.host.as_str())
+    }
+
+    /// The same machine, which stops its programs at `deadline`.
+    pub(super) fn until(&self, deadline: Option<Instant>) -> Machine {
+        Machine { deadline, ..self.clone() }
+    }
+
     /// What is known before anything has run. The program's own description has the last word.
     pub(crate) fn is_emulated(&self) -> bool {
         self.emulated
@@ -99,10 +110,15 @@ impl Machine {
     /// Reads the line that `lit_describe` printed on this machine. Any other line gives `None`.
     pub(crate) fn description(&self, line: &str) -> Option<results::Machine> {
         let mut description = parse_description(&self.name, line)?;
+        self.label(&mut description);
+        Some(description)
+    }
+
+    /// An emulator that the program could not see is one all the same.
+    pub(super) fn label(&self, description: &mut results::Machine) {
         if self.emulated {
             description.emulator.get_or_insert_with(|| "an emulator".to_owned());
         }
-        Some(description)
     }
 
     /// Runs `program` there, and gives each line that it prints to `on_line`. It must exit with status
@@ -117,7 +133,10 @@ impl Machine {
         let mut first_failure = None;
         for delivery in self.deliveries() {
             let command = self.command(delivery, program, args)?;
-            let command = command.timeout_on_silence(self.patience.saturating_add(silence));
+            let mut command = command.timeout_on_silence(self.patience.saturating_add(silence));
+            if let Some(deadline) = self.deadline {
+                command = command.timeout(deadline.saturating_duration_since(Instant::now()));
+            }
             let mut answered = false;
             let mut listen = |line: &str| {
                 answered = true;
@@ -185,6 +204,7 @@ impl Machine {
     fn error(&self, error: process::Error) -> MachineError {
         match error {
             process::Error::Interrupted => MachineError::Interrupted,
+            process::Error::Failed { ending: Ending::TimedOut(_), .. } => MachineError::OutOfTime,
             error => MachineError::Failed { machine: self.name.clone(), error },
         }
     }
