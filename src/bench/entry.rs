@@ -2,8 +2,6 @@
 
 use itertools::{Itertools, iproduct};
 
-use super::Error;
-use crate::arch::Arch;
 use crate::backend::Backend;
 use crate::toolchain::Toolchain;
 
@@ -15,33 +13,23 @@ pub(crate) struct Entry {
     pub toolchain: Toolchain,
 }
 
-/// Without `compilers` the first found is taken, and without `cflags` the default flags.
-pub(crate) fn entries(
-    backends: &[Backend],
-    arches: &[Arch],
-    compilers: &[String],
-    cflags: &[Vec<String>],
-) -> Result<Vec<Entry>, Error> {
-    if !arches.iter().map(|arch| arch.isa()).all_equal() {
-        return Err(Error::SeveralMachines);
-    }
-    let compilers = compilers.iter().map(|cc| Some(cc.as_str())).pad_using(1, |_| None).collect_vec();
-    let cflags = cflags.iter().map(Vec::as_slice).pad_using(1, |_| &[]).collect_vec();
-    let mut entries = Vec::new();
-    for (backend, &arch, &cc, flags) in iproduct!(backends, arches, &compilers, &cflags) {
-        let toolchain = Toolchain::new(arch, cc, flags)?;
-        let parts = [
-            (backends.len() > 1).then(|| backend.name.clone()),
-            (arches.len() > 1).then(|| arch.to_string()),
-            (compilers.len() > 1).then(|| toolchain.compiler.to_string()),
-            (cflags.len() > 1).then(|| toolchain.cflags.join(" ")),
-        ];
-        let label = parts.into_iter().flatten().pad_using(1, |_| backend.name.clone()).join(" ");
-        entries.push(Entry { label, backend: backend.clone(), toolchain });
-    }
+/// Each backend with each toolchain.
+pub(crate) fn entries(backends: &[Backend], toolchains: &[Toolchain]) -> Vec<Entry> {
+    let traits: [fn(&Toolchain) -> String; 3] = [
+        |toolchain| toolchain.arch.to_string(),
+        |toolchain| toolchain.compiler.to_string(),
+        |toolchain| toolchain.cflags.join(" "),
+    ];
+    let varied = traits.into_iter().filter(|of| !toolchains.iter().map(of).all_equal()).collect_vec();
+    let entry = |(backend, toolchain): (&Backend, &Toolchain)| {
+        let name = (backends.len() > 1 || varied.is_empty()).then(|| backend.name.clone());
+        let label = name.into_iter().chain(varied.iter().map(|of| of(toolchain))).join(" ");
+        Entry { label, backend: backend.clone(), toolchain: toolchain.clone() }
+    };
+    let mut entries = iproduct!(backends, toolchains).map(entry).collect_vec();
     let repeated = entries.iter().map(|entry| entry.label.clone()).duplicates().collect_vec();
     for (number, entry) in (1..).zip(&mut entries).filter(|(_, entry)| repeated.contains(&entry.label)) {
         entry.label += &format!(" #{number}");
     }
-    Ok(entries)
+    entries
 }

@@ -14,10 +14,10 @@ use crate::hardware::Machine;
 use crate::stats::{self, ALPHA};
 use crate::toolchain::{Build, Toolchain};
 
-/// A thread that had its core for less of a sample than this was disturbed.
-const UNDISTURBED: f64 = 0.9;
 /// The share of disturbed samples that a median shrugs off.
 const TOLERATED: f64 = 0.1;
+/// A cell with its warm-up and its retakes is over within this many sample times.
+const SILENT_SAMPLES: u32 = 4;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
@@ -115,7 +115,7 @@ impl<'a> Benchmark<'a> {
             let kernel = program.kernels.iter().take_while(|&&kernel| kernel != cell.kernel).count();
             format!("{kernel}:{}:{}", cell.threads, u8::from(cell.sharing == Sharing::Separate))
         }));
-        let answer = Answer::get(self.machine, &program.path, &args, time * 2)?;
+        let answer = Answer::get(self.machine, &program.path, &args, time * SILENT_SAMPLES)?;
         if answer.machine != self.probe.machine {
             return Err(Error::MachineChanged(self.machine.name().to_owned()));
         }
@@ -197,7 +197,7 @@ impl<'a> Benchmark<'a> {
     }
 
     fn seen(&self, method: &Method, readings: &[Reading]) -> Vec<Warning> {
-        let disturbed = readings.iter().filter(|reading| reading.on_core < UNDISTURBED).count();
+        let disturbed = readings.iter().filter(|reading| reading.disturbed).count();
         let share = disturbed as f64 / readings.len() as f64;
         let (runs, planned) = (method.runs, self.settings.runs);
         let found = [

@@ -29,8 +29,8 @@ pub(super) struct Probe {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Reading {
     pub nanoseconds: f64,
-    /// The least share of the time for which a thread had its core.
-    pub on_core: f64,
+    /// A thread lost its core, or the threads did not run together.
+    pub disturbed: bool,
     pub pinned: bool,
 }
 
@@ -88,10 +88,10 @@ impl Answer {
 
     /// Exactly one for each of `cells` cells.
     pub(super) fn readings(&self, cells: usize) -> Result<Vec<Reading>, Error> {
-        let reading = |[nanoseconds, on_core, pinned]: [&str; 3]| {
+        let reading = |[nanoseconds, disturbed, pinned]: [&str; 3]| {
             Some(Reading {
                 nanoseconds: nanoseconds.parse().ok().filter(|time| (1e-9..1e18).contains(time))?,
-                on_core: on_core.parse().ok()?,
+                disturbed: disturbed == "1",
                 pinned: pinned == "1",
             })
         };
@@ -122,10 +122,10 @@ mod tests {
     #[test]
     fn only_whole_output_counts() {
         let readings = |body| answer(body).and_then(|answer| answer.readings(1));
-        let whole = Reading { nanoseconds: 1.5, on_core: 0.9, pinned: true };
-        assert_eq!(readings("sample\t1.5\t0.9\t1\nend").unwrap(), [whole]);
+        let whole = Reading { nanoseconds: 1.5, disturbed: false, pinned: true };
+        assert_eq!(readings("sample\t1.5\t0\t1\nend").unwrap(), [whole]);
         for broken in [
-            "sample\t1.5\t0.9\t1",
+            "sample\t1.5\t0\t1",
             "end",
             "sample\t1.5\nend",
             "sample\tinf\t1\t1\nend",

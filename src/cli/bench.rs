@@ -21,6 +21,7 @@ use crate::exit::Exit;
 use crate::hardware::{Machine, MachinesConfig};
 use crate::input::{self, Source};
 use crate::text::one_line;
+use crate::toolchain::Toolchain;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -181,6 +182,9 @@ impl Args {
         if arches.is_empty() {
             arches.push(options::host()?);
         }
+        if !arches.iter().map(|arch| arch.isa()).all_equal() {
+            return Err(bench::Error::SeveralMachines.into());
+        }
         let Compilers { cc, cflags } = &self.compilers;
         let mut names = self.named.iter().chain(&self.backends.backends).map(String::as_str).collect_vec();
         if names.is_empty() {
@@ -188,8 +192,7 @@ impl Args {
             names = if varied { vec!["stdatomic"] } else { vec!["traditional", "stdatomic"] };
         }
         let backends: Vec<Backend> = names.into_iter().map(Backend::find).try_collect()?;
-        let cflags = cflags.iter().map(|flags| shlex::split(flags).unwrap()).collect_vec();
-        let entries = bench::entries(&backends, &arches, cc, &cflags)?;
+        let entries = bench::entries(&backends, &Toolchain::matrix(&arches, cc, cflags)?);
         let machine = one_machine(
             choice.choose(&arches[..1], &MachinesConfig::default()).into_values().flatten().collect(),
             arches[0],

@@ -4,8 +4,8 @@
  * usage: PROGRAM NANOSECONDS CPU[,CPU]... KERNEL:THREADS:SEPARATE...
  *
  * A CPU is an index into the affinity mask, which a batch system may move from run to run. Each
- * cell prints the nanoseconds for one operation in one thread, the least share of the time for which
- * a thread had its core, and whether all were pinned.
+ * cell prints the nanoseconds for one operation in one thread, whether the sample was disturbed,
+ * and whether all threads were pinned.
  */
 
 #include <sys/mman.h>
@@ -14,6 +14,10 @@
 #define BENCH_WAKE_NANOSECONDS 10000000
 /* A sample is about this many batches, with one look at the clock between two. */
 #define BENCH_BATCHES 64
+/* A sample is disturbed if a thread had its core, or all ran together, for less of it than this. */
+#define BENCH_UNDISTURBED 0.9
+/* How often a disturbed sample is taken at most. */
+#define BENCH_TRIES 3
 
 struct bench_cell {
     const struct bench_kernel *kernel;
@@ -28,8 +32,13 @@ struct bench_thread {
     struct bench_cell *cell;
     lit_thread handle;
     int cpu, pinned;
-    uint64_t batch;
+    uint64_t batch, start, end;
     double per_nanosecond, on_core;
+};
+
+struct bench_reading {
+    double nanoseconds;
+    int disturbed, pinned;
 };
 
 /* Fresh pages lie on the NUMA node of the thread that first writes to them. */
@@ -68,6 +77,8 @@ static void bench_run_for(struct bench_thread *self, uint64_t length)
         else if (now - before > target * 2 && self->batch > BENCH_UNROLL)
             self->batch /= 2;
     } while (now - start < length);
+    self->start = start;
+    self->end = now;
     self->per_nanosecond = (double)done / (double)(now - start);
     self->on_core = (double)(lit_cpu_time(pthread_self()) - used) / (double)(now - start);
 }
@@ -94,11 +105,13 @@ static void *bench_work(void *argument)
     return NULL;
 }
 
-static void bench_sample(struct bench_cell *cell, const int *cpus, unsigned cpu_count)
+static struct bench_reading bench_sample(struct bench_cell *cell, const int *cpus, unsigned cpu_count)
 {
     static struct bench_thread threads[BENCH_MAX_THREADS];
-    double per_nanosecond = 0, on_core = 1;
-    int pinned = 1;
+    struct bench_reading reading = {.pinned = 1};
+    double per_nanosecond = 0;
+    uint64_t last_start = 0, first_end = UINT64_MAX;
+    cell->arrived = 0;
     for (unsigned i = 0; i < cell->threads; i++) {
         threads[i] = (struct bench_thread){
             .worker = {.index = i, .threads = cell->threads},
@@ -111,10 +124,25 @@ static void bench_sample(struct bench_cell *cell, const int *cpus, unsigned cpu_
     for (unsigned i = 0; i < cell->threads; i++) {
         lit_join(threads[i].handle);
         per_nanosecond += threads[i].per_nanosecond;
-        on_core = threads[i].on_core < on_core ? threads[i].on_core : on_core;
-        pinned &= threads[i].pinned;
+        last_start = threads[i].start > last_start ? threads[i].start : last_start;
+        first_end = threads[i].end < first_end ? threads[i].end : first_end;
+        reading.disturbed |= threads[i].on_core < BENCH_UNDISTURBED;
+        reading.pinned &= threads[i].pinned;
     }
-    printf("sample\t%.7g\t%.3f\t%d\n", cell->threads / per_nanosecond, on_core, pinned);
+    reading.disturbed |= first_end < last_start + (uint64_t)((double)cell->length * BENCH_UNDISTURBED);
+    reading.nanoseconds = cell->threads / per_nanosecond;
+    return reading;
+}
+
+/* Whether a sample is taken again never depends on what it measured. */
+static void bench_report(struct bench_cell *cell, const int *cpus, unsigned cpu_count, int *spare_samples)
+{
+    struct bench_reading reading = bench_sample(cell, cpus, cpu_count);
+    for (int tries = 1; reading.disturbed && tries < BENCH_TRIES && *spare_samples > 0; tries++) {
+        --*spare_samples;
+        reading = bench_sample(cell, cpus, cpu_count);
+    }
+    printf("sample\t%.7g\t%d\t%d\n", reading.nanoseconds, reading.disturbed, reading.pinned);
     fflush(stdout);
 }
 
@@ -123,6 +151,8 @@ int main(int argc, char **argv)
     static lit_cpus allowed;
     static int cpus[LIT_MAX_CPUS];
     unsigned cpu_count = 0, awake = 0;
+    /* However busy the machine, a run takes at most half as many samples again. */
+    int spare_samples = argc / 2;
     if (argc < 3)
         return 2;
     const uint64_t length = strtoull(argv[1], NULL, 10);
@@ -141,7 +171,7 @@ int main(int argc, char **argv)
             awake = cell.threads;
             cell.warm_up += BENCH_WAKE_NANOSECONDS;
         }
-        bench_sample(&cell, cpus, cpu_count);
+        bench_report(&cell, cpus, cpu_count, &spare_samples);
     }
     puts("end");
     return 0;

@@ -28,7 +28,8 @@ fn setting(report: &Report) -> String {
     };
     let cores = counted(machine.cores.into(), "core");
     format!(
-        "{emulated}{}: {}, {cores}, {}\n{DIM}Nanoseconds per operation in each thread: median ± MAD of {} of {} ms, {pinned}.{DIM:#}\n",
+        "{emulated}{}: {}, {cores}, {}\n{DIM}Nanoseconds per operation in each thread: median ± MAD of {} of {} ms, {pinned}.\n\
+         The ratio is of the medians, and p is corrected for the number of cells.{DIM:#}\n",
         one_line(&machine.name),
         one_line(&machine.cpu),
         one_line(&machine.kernel),
@@ -69,7 +70,7 @@ fn heading(report: &Report, other: Option<usize>, detail: Detail) -> Vec<String>
     if let Some(other) = other {
         titles.extend([label(other), "ratio".into()]);
         if detail == Detail::Full {
-            titles.extend(["95% interval".into(), "corrected p".into()]);
+            titles.extend(["95% interval".into(), "p".into()]);
         }
     }
     titles.iter().map(|title| format!("{HEADING}{title}{HEADING:#}")).collect()
