@@ -43,15 +43,6 @@ pub(crate) enum Error {
     Machine(#[from] MachineError),
 }
 
-impl Error {
-    pub(crate) fn is_interrupted(&self) -> bool {
-        match self {
-            Error::Toolchain(error) => error.is_interrupted(),
-            error => matches!(error, Error::Machine(MachineError::Interrupted)),
-        }
-    }
-}
-
 impl Blamed for Error {
     fn blame(&self) -> Blame {
         use Error::*;

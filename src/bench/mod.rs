@@ -13,6 +13,7 @@ mod placement;
 mod protocol;
 mod report;
 mod source;
+mod standing;
 mod warning;
 
 pub(crate) use cell::{Bits, Cell, Kernel, Selection, Sharing, Subject};
@@ -23,4 +24,5 @@ pub(crate) use numbers::{Compared, Numbers};
 pub(crate) use placement::Placement;
 pub(crate) use report::Report;
 pub(crate) use source::MAX_THREADS;
+pub(crate) use standing::Standing;
 pub(crate) use warning::Warning;

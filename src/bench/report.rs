@@ -5,9 +5,9 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Error, Placement, Warning};
+use super::{Cell, Error, Placement, Standing, Warning};
 use crate::arch::Arch;
-use crate::results::{Compiler, Engine, Machine, Status, TestResult, Verdict};
+use crate::results::{Compiler, Machine};
 use crate::stats::{self, ALPHA, Interval, Sample, Summary};
 
 pub(super) const SCHEMA: u32 = 1;
@@ -47,19 +47,6 @@ pub(crate) struct Contender {
     pub suite: Option<Standing>,
 }
 
-/// How a contender does on the built-in suite.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Standing {
-    /// The worst of any test, known failures included.
-    pub verdict: Verdict,
-    pub engines: Vec<Engine>,
-    pub tests: u64,
-    pub skipped: u64,
-    pub tests_with_verdict: u64,
-    /// Of the tests with that verdict, those that `known` entries accept.
-    pub known: u64,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Row {
     #[serde(flatten)]
@@ -96,24 +83,6 @@ pub(crate) enum Difference {
     Slower,
     Faster,
     None,
-}
-
-impl Standing {
-    /// `None` when there are no results.
-    pub(super) fn of(results: &[TestResult]) -> Option<Standing> {
-        let verdict = results.iter().map(|result| result.verdict).min()?;
-        let worst = || results.iter().filter(|result| result.verdict == verdict);
-        let engines = results.iter().flat_map(|result| &result.engines);
-        let engines = engines.filter(|ran| ran.status != Status::Skipped).map(|ran| ran.engine);
-        Some(Standing {
-            verdict,
-            engines: engines.sorted().dedup().collect(),
-            tests: results.len() as u64,
-            skipped: results.iter().filter(|result| result.verdict == Verdict::Skipped).count() as u64,
-            tests_with_verdict: worst().count() as u64,
-            known: worst().filter(|result| result.known).count() as u64,
-        })
-    }
 }
 
 impl Report {

@@ -8,17 +8,20 @@ use clap::value_parser;
 use itertools::Itertools;
 
 use super::machines::Machines;
-use super::options::{self, Arches, Backends, Compilers, duration};
+use super::options::{self, Arches, Backends, Compilers, Jobs};
 use super::terminal;
 use crate::arch::Arch;
 use crate::backend::Backend;
 use crate::bench::output::{self, Format};
 use crate::bench::{
-    self, Benchmark, Bits, Compared, Numbers, Placement, Report, Selection, Sharing, Subject,
+    self, Benchmark, Bits, Compared, Entry, Numbers, Placement, Report, Selection, Sharing, Standing, Subject,
 };
+use crate::config::{Config, duration};
 use crate::error::Error;
 use crate::exit::Exit;
-use crate::hardware::{Machine, MachinesConfig};
+use crate::hardware::Machine;
+use crate::interrupt;
+use crate::run::DEFAULT_BACKEND;
 use crate::input::{self, Source};
 use crate::text::one_line;
 use crate::toolchain::Toolchain;
@@ -35,7 +38,7 @@ Examples:
 /// Measure what each backend, compiler or set of flags costs
 ///
 /// Every combination of the backends, architectures, compilers and flags given is measured, and compared
-/// with the first. With nothing to compare, it compares traditional with stdatomic.
+/// with the first. With no backend named, it compares traditional with the project's, or with stdatomic.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub(super) struct Args {
@@ -151,29 +154,63 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     if let Some(Command::Compare(compare)) = &args.command {
         return compare.run();
     }
-    let (entries, machine) = args.contenders()?;
+    let config = Config::find()?;
+    let compilers = args.compilers(&config);
+    let (machine, arches) = args.machine(&config)?;
+    let toolchains = Toolchain::matrix(&arches, &compilers.cc, &compilers.cflags)?;
+    let entries = bench::entries(&args.backends(&config, toolchains.len())?, &toolchains);
     let settings = args.measurement.settings();
-    let benchmark = Benchmark::build(&entries, &machine, &settings)?;
+    Jobs::default().install()?;
+
+    let benchmark = {
+        let _progress = terminal::progress("Compiling", 1);
+        Benchmark::build(&entries, &machine, &settings)?
+    };
     if let Some(blindness) = args.outputs.fail_slower.and_then(|_| benchmark.blindness()) {
         return Err(blindness.into());
     }
-    let (report, stopped) = {
+    let (mut report, stopped) = {
         let progress = terminal::progress("Measuring", benchmark.steps());
         benchmark.run(&|| progress.inc(1))?
     };
-    let exit = args.outputs.deliver(&report)?;
-    Ok(exit.max(match stopped {
-        None => Exit::Success,
-        Some(error) if error.is_interrupted() => Exit::Inconclusive,
-        Some(error) => {
-            terminal::error(error);
-            Exit::Tool
-        }
-    }))
+    let mut exit = stopped.map_or(Exit::Success, |error| complain(error.into()));
+    if !args.outputs.no_verdicts {
+        let compiled = !(compilers.cc.is_empty() && compilers.cflags.is_empty());
+        exit = exit.max(add_verdicts(&mut report, &entries, compiled, &config));
+    }
+    Ok(exit.max(args.outputs.deliver(&report)?))
+}
+
+/// For an error after which there is still something to show.
+fn complain(error: Error) -> Exit {
+    terminal::error(&error);
+    if interrupt::requested() { Exit::Inconclusive } else { error.exit() }
+}
+
+fn add_verdicts(report: &mut Report, entries: &[Entry], compiled: bool, config: &Config) -> Exit {
+    let mut exit = Exit::Success;
+    for (contender, entry) in report.contenders.iter_mut().zip(entries) {
+        let checked = Standing::check(entry, compiled, &config.known, &terminal::progress("Checking", 0));
+        let errors = match checked {
+            Ok((standing, problems)) => {
+                contender.suite = Some(standing);
+                problems.into_iter().map(|problem| Error::tool(problem.message)).collect()
+            }
+            Err(error) => vec![error],
+        };
+        exit = errors.into_iter().map(complain).fold(exit, Exit::max);
+    }
+    exit
 }
 
 impl Args {
-    fn contenders(&self) -> Result<(Vec<bench::Entry>, Machine), Error> {
+    fn compilers(&self, config: &Config) -> Compilers {
+        let or = |flag: &[String], key: &[String]| if flag.is_empty() { key } else { flag }.to_vec();
+        Compilers { cc: or(&self.compilers.cc, &config.cc), cflags: or(&self.compilers.cflags, &config.cflags) }
+    }
+
+    /// The one machine, and the architectures to build for it.
+    fn machine(&self, config: &Config) -> Result<(Machine, Vec<Arch>), Error> {
         let choice = self.machines.choice();
         let mut arches = self.arches.named();
         if arches.is_empty() {
@@ -182,31 +219,24 @@ impl Args {
         if arches.is_empty() {
             arches.push(options::host()?);
         }
-        if !arches.iter().map(|arch| arch.isa()).all_equal() {
+        if choice.hosts.len() > 1 || !arches.iter().map(|arch| arch.isa()).all_equal() {
             return Err(bench::Error::SeveralMachines.into());
         }
-        let Compilers { cc, cflags } = &self.compilers;
+        let machine = choice.choose(&arches[..1], &config.machines).into_values().flatten().next();
+        Ok((machine.ok_or(bench::Error::NoMachine(arches[0]))?, arches))
+    }
+
+    /// Those named. Else the project's, after `traditional` if there would be nothing to compare.
+    fn backends(&self, config: &Config, toolchains: usize) -> Result<Vec<Backend>, Error> {
         let mut names = self.named.iter().chain(&self.backends.backends).map(String::as_str).collect_vec();
         if names.is_empty() {
-            let varied = arches.len() > 1 || cc.len() > 1 || cflags.len() > 1;
-            names = if varied { vec!["stdatomic"] } else { vec!["traditional", "stdatomic"] };
+            names = config.backend.iter().map(String::as_str).pad_using(1, |_| DEFAULT_BACKEND).collect();
+            if names.len() * toolchains == 1 {
+                names.insert(0, "traditional");
+            }
         }
-        let backends: Vec<Backend> = names.into_iter().map(Backend::find).try_collect()?;
-        let entries = bench::entries(&backends, &Toolchain::matrix(&arches, cc, cflags)?);
-        let machine = one_machine(
-            choice.choose(&arches[..1], &MachinesConfig::default()).into_values().flatten().collect(),
-            arches[0],
-            choice.hosts.len(),
-        )?;
-        Ok((entries, machine))
+        Ok(names.into_iter().map(Backend::find).try_collect()?)
     }
-}
-
-fn one_machine(machines: Vec<Machine>, arch: Arch, hosts: usize) -> Result<Machine, Error> {
-    if hosts > 1 {
-        return Err(bench::Error::SeveralMachines.into());
-    }
-    machines.into_iter().next().ok_or_else(|| bench::Error::NoMachine(arch).into())
 }
 
 impl Measurement {

@@ -143,9 +143,6 @@ fn standings(report: &Report) -> String {
 
 fn standing(contender: &Contender) -> String {
     let Some(suite) = &contender.suite else { return format!("{DIM}not checked on the suite{DIM:#}") };
-    let (verdict, style) = (suite.verdict, style::of_verdict(suite.verdict));
-    let share = format!("on {} of {}", suite.tests_with_verdict, counted(suite.tests, "test"));
-    let also = |count: u64, what: &str| if count > 0 { format!(", {count} {what}") } else { String::new() };
-    let rest = also(suite.known, "known") + &also(suite.skipped, "skipped");
-    format!("{style}{verdict}{style:#} {share}{rest} {DIM}({}){DIM:#}", suite.engines.iter().join(", "))
+    let style = style::of_verdict(suite.verdict);
+    format!("{style}{suite}{style:#}")
 }
