@@ -11,8 +11,8 @@ use crate::backend::Known;
 use crate::error::Error;
 use crate::process::quote;
 use crate::results::{Engine, Problem, Status, TestResult, Verdict};
-use crate::run;
 use crate::text::counted;
+use crate::{run, suite};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Standing {
@@ -46,7 +46,7 @@ impl Standing {
             settings.cc = vec![toolchain.describe().cc];
             settings.cflags = vec![toolchain.cflags.iter().map(|flag| quote(flag)).join(" ")];
         }
-        let suite = run::select(&[], &[])?.subjects;
+        let suite = suite::tests()?.into_iter().map(run::Subject::from).collect_vec();
         let results = run::check(&suite, std::slice::from_ref(backend), &settings, progress)?;
         let finished = results.errors.is_empty() && !results.interrupted;
         Ok((Standing::of(&results.results, finished), results.errors))

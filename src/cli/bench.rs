@@ -20,9 +20,9 @@ use crate::config::{Config, duration};
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::hardware::Machine;
+use crate::input::{self, Source};
 use crate::interrupt;
 use crate::run::DEFAULT_BACKEND;
-use crate::input::{self, Source};
 use crate::text::one_line;
 use crate::toolchain::Toolchain;
 
@@ -206,7 +206,10 @@ fn add_verdicts(report: &mut Report, entries: &[Entry], compiled: bool, config: 
 impl Args {
     fn compilers(&self, config: &Config) -> Compilers {
         let or = |flag: &[String], key: &[String]| if flag.is_empty() { key } else { flag }.to_vec();
-        Compilers { cc: or(&self.compilers.cc, &config.cc), cflags: or(&self.compilers.cflags, &config.cflags) }
+        Compilers {
+            cc: or(&self.compilers.cc, &config.cc),
+            cflags: or(&self.compilers.cflags, &config.cflags),
+        }
     }
 
     /// The one machine, and the architectures to build for it.
