@@ -10,14 +10,10 @@ c:
     #undef CK_MD_TSO
     #undef CK_MD_PSO
     #undef CK_MD_RMO
-    #undef CK_MD_LSE_ENABLE
     #ifdef __x86_64__
     #define CK_MD_TSO
     #else
     #define CK_MD_RMO
-    #endif
-    #ifdef __ARM_FEATURE_ATOMICS
-    #define CK_MD_LSE_ENABLE
     #endif
   includes: [ck_pr.h, ck_spinlock.h]
   code: |

@@ -1,14 +1,13 @@
 //! Whether a failure of compiled code is the compiler's doing.
 
-use strum::VariantArray;
-
 use crate::arch::MemoryModel;
 use crate::backend::Backend;
+use crate::emit::Layer;
 use crate::expand::expand;
 use crate::explore::{Options, explore};
-use crate::lang::{Callee, Test};
+use crate::lang::Test;
 use crate::mapping;
-use crate::program::{Program, Width};
+use crate::program::Program;
 use crate::toolchain::Toolchain;
 
 /// For a test that is broken when compiled: a sentence on the cause, if the same backend passes under
@@ -30,7 +29,7 @@ pub(crate) fn cause(
         return None;
     }
     let start = format!("the test passes under the standard mapping for {arch}");
-    Some(if is_spelt(test, backend, toolchain) {
+    Some(if Layer::new(backend, arch).spells_any(test) {
         format!("the cause is the backend's `c:` spelling, or what {compiler} made of it: {start}")
     } else if passes(&program, MemoryModel::Rc11) {
         format!(
@@ -43,21 +42,4 @@ pub(crate) fn cause(
              promise what the test relies on, so the compiler may do that"
         )
     })
-}
-
-/// Whether an operation that the test calls is, or is made from, one that the backend spells in C.
-fn is_spelt(test: &Test, backend: &Backend, toolchain: &Toolchain) -> bool {
-    let c = backend.c(toolchain.arch);
-    let mut operations = Vec::from_iter(test.operations());
-    while let Some(operation) = operations.pop() {
-        if Width::VARIANTS.iter().any(|&width| c.spelling(operation, Some(width)).is_some()) {
-            return true;
-        }
-        let calls = backend.definition(operation).into_iter().flat_map(|definition| definition.body.calls());
-        operations.extend(calls.filter_map(|(call, _)| match call.callee {
-            Callee::Operation(part) => Some(part),
-            Callee::Primitive(_) => None,
-        }));
-    }
-    false
 }

@@ -10,8 +10,8 @@ use super::effects::Flavour;
 use super::inspect::{Code, Inspection};
 use super::listing::Listing;
 use crate::backend::Backend;
-use crate::emit::Layer;
-use crate::lang::{self, Callee, SharedKind, Signature, Test};
+use crate::emit::{self, Layer};
+use crate::lang::{self, Signature, Test};
 use crate::program::{Operation, Width};
 use crate::toolchain::Toolchain;
 
@@ -68,17 +68,7 @@ impl Subject<'_> {
                 let operations = if named.is_empty() { Operation::VARIANTS } else { named };
                 operations.iter().copied().cartesian_product([Width::U32, Width::U64]).collect()
             }
-            Subject::Test(test) => {
-                let calls = test.threads.iter().flat_map(|thread| thread.body.calls());
-                let used = calls.filter_map(|(call, _)| {
-                    let Callee::Operation(operation) = call.callee else { return None };
-                    Some(match call.place.as_ref().map(|place| test.shared[place.location.index()].kind) {
-                        Some(SharedKind::Atomic(width)) => (operation, width),
-                        _ => (operation, Width::U32),
-                    })
-                });
-                used.sorted().collect()
-            }
+            Subject::Test(test) => emit::operations(test, Width::U32).sorted().collect(),
         };
         all.into_iter()
             .filter(|&(operation, width)| width == Width::U32 || has_width(operation))

@@ -26,7 +26,15 @@ struct Section {
     addresses: Range<u64>,
     /// It is zero past the end of these.
     bytes: Vec<u8>,
-    constant: bool,
+    contents: Contents,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Contents {
+    Constants,
+    /// RISC-V's small data, where constants, which have no symbols, lie among the variables.
+    Mixed,
+    Variables,
 }
 
 impl Image {
@@ -44,15 +52,15 @@ impl Image {
             .collect();
         let mut sections = Vec::new();
         for section in file.sections().filter(|section| section.address() != 0) {
-            let constant = match section.kind() {
-                SectionKind::Text | SectionKind::ReadOnlyData | SectionKind::ReadOnlyString => true,
-                SectionKind::Data | SectionKind::UninitializedData => {
-                    matches!(section.name(), Ok(".got" | ".data.rel.ro"))
-                }
+            let contents = match (section.kind(), section.name()) {
+                (SectionKind::Text | SectionKind::ReadOnlyData | SectionKind::ReadOnlyString, _)
+                | (_, Ok(".got" | ".data.rel.ro")) => Contents::Constants,
+                (_, Ok(".sdata")) => Contents::Mixed,
+                (SectionKind::Data | SectionKind::UninitializedData, _) => Contents::Variables,
                 _ => continue,
             };
             let bytes = section.data().map_err(unreadable)?.to_vec();
-            sections.push(Section { addresses: span(section.address(), section.size()), bytes, constant });
+            sections.push(Section { addresses: span(section.address(), section.size()), bytes, contents });
         }
         Ok(Image {
             isa: toolchain.arch.isa(),
@@ -61,6 +69,14 @@ impl Image {
             symbols,
             sections,
         })
+    }
+
+    /// Code without data, whose first function is the symbol `start`.
+    #[cfg(test)]
+    pub(super) fn of_text(isa: Isa, text: &str) -> Image {
+        let listing = Listing::parse(text);
+        let symbols = listing.start().map(|start| ("start".to_owned(), span(start, 0))).into_iter().collect();
+        Image { isa, path: PathBuf::new(), listing, symbols, sections: Vec::new() }
     }
 
     /// The addresses of a function or variable.
@@ -89,11 +105,12 @@ impl Image {
 
     /// What is at `address`, if nothing can change it.
     pub(super) fn constant(&self, address: u64, width: Width) -> Option<u64> {
-        self.constant_section(address).and_then(|_| self.initial(address, width))
-    }
-
-    pub(super) fn constant_section(&self, address: u64) -> Option<&Range<u64>> {
-        self.section(address).filter(|section| section.constant).map(|section| &section.addresses)
+        let constant = match self.section(address)?.contents {
+            Contents::Constants => true,
+            Contents::Mixed => self.variable_at(address).is_none(),
+            Contents::Variables => false,
+        };
+        self.initial(address, width).filter(|_| constant)
     }
 
     fn section(&self, address: u64) -> Option<&Section> {

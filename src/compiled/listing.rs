@@ -66,6 +66,11 @@ impl Listing {
         Some((line, from_here.next().map_or(u64::MAX, |(next, _)| *next)))
     }
 
+    #[cfg(test)]
+    pub(super) fn start(&self) -> Option<u64> {
+        self.instructions.keys().next().copied()
+    }
+
     /// The name of the function around `address`.
     pub(super) fn function_at(&self, address: u64) -> Option<&str> {
         self.labels.range(..=address).next_back().map(|(_, name)| name.as_str())

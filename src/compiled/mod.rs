@@ -12,6 +12,8 @@ mod image;
 mod inspect;
 mod lift;
 mod listing;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 use std::path::PathBuf;
@@ -24,12 +26,14 @@ pub(crate) use error::Error;
 pub(crate) use image::Image;
 pub(crate) use inspect::{Survey, survey};
 pub(crate) use lift::{Entry, Layout, Variant, lift};
+#[cfg(test)]
+pub(crate) use tests::listings::{FUZZ_SEEDS, fuzz};
 
 use crate::arch::Isa;
 use crate::emit::Layer;
 use crate::execution::Failure;
 use crate::explore::{self, Exploration, Limit, Options};
-use crate::program::{Fault, Program};
+use crate::program::{Fault, Op, Program};
 use crate::toolchain::Toolchain;
 
 /// What a compiler made of a test.
@@ -42,12 +46,16 @@ pub(crate) struct Compiled {
 
 /// Explores one variant under its architecture's model.
 ///
-/// A computed address outside every location is no failure of the test, whose indices are checked: it
+/// A computed address that misses its location is no failure of the test, whose indices are checked: it
 /// is memory that the lifter could not place. So it cuts the search short.
 pub(crate) fn explore(program: &Program, isa: Isa, options: &Options) -> Exploration {
     let mut exploration = explore::explore(program, isa.model(), options);
+    let is_check =
+        |thread: usize, pc: u32| matches!(program.threads[thread].code[pc as usize].op, Op::Check { .. });
     exploration.failures.retain(|witness| match witness.failure {
-        Failure::Fault { thread, pc, fault: Fault::BadAddress } => {
+        Failure::Fault { thread, pc, fault }
+            if fault == Fault::BadAddress || fault == Fault::IndexOutOfRange && !is_check(thread, pc) =>
+        {
             exploration.cut_short.get_or_insert(Limit::Unsupported { thread, pc });
             false
         }

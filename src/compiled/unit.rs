@@ -114,7 +114,8 @@ impl<'a> Unit<'a> {
     }
 }
 
-/// gcc would make one function of two threads that have the same code, with the lines of only one.
+/// Without `no_icf`, two threads with the same code would have the lines of only one. The stack
+/// protector's canary is defined here so that it has an address.
 const KEEP: &str = "
 #ifdef __clang__
 #define LIT_KEEP __attribute__((used))
@@ -122,6 +123,7 @@ const KEEP: &str = "
 #define LIT_KEEP __attribute__((used, no_icf))
 #endif
 #pragma GCC diagnostic ignored \"-Wmissing-prototypes\"
+uintptr_t __stack_chk_guard;
 ";
 
 struct Globals<'a> {

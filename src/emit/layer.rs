@@ -9,7 +9,7 @@ use super::body::{Scope, Writer};
 use super::{FLAG_TYPE, atomic_type, comment, integer_type};
 use crate::arch::Arch;
 use crate::backend::{Backend, CSection, Spelling};
-use crate::lang::{Callee, Definition, Returns, SharedKind, Signature, Subject, Test};
+use crate::lang::{Callee, Definition, Returns, Signature, Subject, Test};
 use crate::program::{Operation, Width};
 
 /// Mistakes in a spelling that would otherwise compile, to something else than was meant.
@@ -100,14 +100,7 @@ impl Layer {
 
     /// Whether the header has every operation that the test calls.
     pub(crate) fn supports(&self, test: &Test) -> Result<(), Missing> {
-        for (call, _) in test.threads.iter().flat_map(|thread| thread.body.calls()) {
-            let Callee::Operation(operation) = call.callee else { continue };
-            match call.place.as_ref().map(|place| test.shared[place.location.index()].kind) {
-                Some(SharedKind::Atomic(width)) => self.require(operation, width)?,
-                _ => self.require(operation, self.backend.flag.width)?,
-            }
-        }
-        Ok(())
+        self.called(test).try_for_each(|(operation, width)| self.require(operation, width))
     }
 
     /// It goes first in a C file, since some projects' headers insist on that.
@@ -135,6 +128,36 @@ impl Layer {
         out + "#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif\n" + &self.flag_helpers()
     }
 
+    /// For a reader: only the functions that the test reaches, each after those that it calls.
+    pub(crate) fn excerpt(&self, test: &Test) -> String {
+        let mut reached = Vec::new();
+        self.called(test).for_each(|(operation, width)| self.reach(operation, width, &mut reached));
+        reached.into_iter().filter_map(|(operation, width)| self.function(operation, width)).join("\n")
+    }
+
+    /// Whether the test reaches an operation that is spelt in C.
+    pub(crate) fn spells_any(&self, test: &Test) -> bool {
+        let mut reached = Vec::new();
+        self.called(test).for_each(|(operation, width)| self.reach(operation, width, &mut reached));
+        let implementations =
+            reached.into_iter().map(|(operation, width)| self.implementation(operation, width));
+        implementations.flatten().any(|found| matches!(found, Implementation::Spelt(_)))
+    }
+
+    fn called(&self, test: &Test) -> impl Iterator<Item = (Operation, Width)> {
+        super::operations(test, self.backend.flag.width)
+    }
+
+    fn reach(&self, operation: Operation, width: Width, reached: &mut Vec<(Operation, Width)>) {
+        if reached.iter().any(|&(other, its)| function_name(other, its) == function_name(operation, width)) {
+            return;
+        }
+        if let Some(Implementation::Defined(definition)) = self.implementation(operation, width) {
+            parts(definition).for_each(|part| self.reach(part, width, reached));
+        }
+        reached.push((operation, width));
+    }
+
     fn implementation(&self, operation: Operation, width: Width) -> Option<Implementation<'_>> {
         let c = self.section();
         let general = c.spelling(operation, None);
@@ -157,10 +180,7 @@ impl Layer {
             None => Some(operation),
             Some(Implementation::Spelt(_)) => None,
             Some(Implementation::Defined(definition)) => {
-                definition.body.calls().into_iter().find_map(|(call, _)| match call.callee {
-                    Callee::Operation(part) => self.lacking(part, width),
-                    Callee::Primitive(_) => None,
-                })
+                parts(definition).find_map(|part| self.lacking(part, width))
             }
         }
     }
@@ -236,6 +256,14 @@ impl Layer {
                  return differs;\n}}\n"
         )
     }
+}
+
+/// The operations that a definition calls.
+fn parts(definition: &Definition) -> impl Iterator<Item = Operation> {
+    definition.body.calls().into_iter().filter_map(|(call, _)| match call.callee {
+        Callee::Operation(part) => Some(part),
+        Callee::Primitive(_) => None,
+    })
 }
 
 fn inline(operation: Operation, width: Width, parameters: &[&str]) -> String {

@@ -14,8 +14,8 @@ mod text;
 pub(crate) use layer::{Layer, Missing, function_name, operation_of, prototype};
 pub(crate) use text::{comment, string_literal};
 
-use crate::lang::{FinalValue, Shared, SharedKind, Test};
-use crate::program::{Fault, Width};
+use crate::lang::{Callee, FinalValue, Shared, SharedKind, Test};
+use crate::program::{Fault, Operation, Width};
 use body::{Scope, Writer};
 
 /// The file that `#line` directives name, so that an instruction can be traced to a line of its test.
@@ -58,6 +58,17 @@ pub(crate) fn thread_body(
         }
     }
     Ok(writer.finish())
+}
+
+/// Each call of a portable operation in the test, with its location's width, or else with `other`.
+pub(crate) fn operations(test: &Test, other: Width) -> impl Iterator<Item = (Operation, Width)> {
+    test.threads.iter().flat_map(|thread| thread.body.calls()).filter_map(move |(call, _)| {
+        let Callee::Operation(operation) = call.callee else { return None };
+        Some(match call.place.as_ref().map(|place| test.shared[place.location.index()].kind) {
+            Some(SharedKind::Atomic(width)) => (operation, width),
+            _ => (operation, other),
+        })
+    })
 }
 
 /// The C type of a location, or of each element if it is an array.

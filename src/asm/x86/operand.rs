@@ -53,6 +53,10 @@ impl Place {
         if let Some(value) = text.strip_prefix('$') {
             return e.symbol(value).map_or_else(|| number(value), Ok).map(Place::Immediate);
         }
+        // The stack protector's canary, which is the same whenever it is read.
+        if text == "%fs:0x28" {
+            return Ok(Place::Immediate(0));
+        }
         if text.contains(':') {
             return Err(Problem::NotModelled(
                 "it uses a segment register, for thread-local storage or a string",

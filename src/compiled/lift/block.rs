@@ -1,6 +1,7 @@
 //! Lifts the ops of one basic block, given the constants known at its start.
 
-use super::known::{Known, fold};
+use super::computed::Lookup;
+use super::known::{Fact, Known, fold};
 use super::memory::{Memory, Place};
 use super::operands;
 use crate::arch::Isa;
@@ -22,16 +23,17 @@ pub(super) struct Step {
 }
 
 pub(super) struct Block<'a> {
-    memory: &'a Memory<'a>,
+    pub memory: &'a Memory<'a>,
     pub known: Known,
     pub steps: Vec<Step>,
     /// Where the next steps come from.
     pub origin: Origin,
+    pub lookup: Option<Lookup>,
 }
 
 impl<'a> Block<'a> {
     pub(super) fn new(memory: &'a Memory<'a>, known: Known) -> Block<'a> {
-        Block { memory, known, steps: Vec::new(), origin: Origin::default() }
+        Block { memory, known, steps: Vec::new(), origin: Origin::default(), lookup: None }
     }
 
     pub(super) fn run(&mut self, mut op: Op) {
@@ -40,21 +42,25 @@ impl<'a> Block<'a> {
             Some((Address::Pointer { base: Operand::Const(base), offset }, width)) => {
                 self.access(op, base.wrapping_add_signed(offset), width);
             }
+            Some((Address::Pointer { base, offset }, width))
+                if let Fact::Near(hint) = self.known.fact(base) =>
+            {
+                self.access_near(op, base, offset, hint.wrapping_add_signed(offset), width);
+            }
             _ => self.push(Action::Op(fold(op))),
         }
     }
 
     pub(super) fn push(&mut self, mut action: Action) {
         if let Action::Read { dst, address, width } = action
-            && let Some(value) = self.known.read(address, width)
+            && let Fact::Const(value) = self.known.read(address, width)
         {
             action = Action::Op(Op::Move { dst, src: Operand::Const(value) });
         }
         match action {
-            Action::Op(Op::Move { dst, src }) => self.known.set(dst, self.known.value(src)),
-            Action::Op(op) => op.destination().into_iter().for_each(|dst| self.known.set(dst, None)),
-            Action::Read { dst, .. } => self.known.set(dst, None),
-            Action::Write { src, address, width } => self.known.write(address, width, self.known.value(src)),
+            Action::Op(op) => self.known.apply(op),
+            Action::Read { dst, address, width } => self.known.set(dst, self.known.read(address, width)),
+            Action::Write { src, address, width } => self.known.write(address, width, self.known.fact(src)),
         }
         self.steps.push(Step { action, origin: self.origin });
     }

@@ -44,7 +44,8 @@ struct Node {
     steps: Vec<Step>,
     /// That of its last instruction.
     origin: Origin,
-    /// Where the block goes: the first whose condition is not 0. The last has none.
+    /// Where the block goes: the first that has no condition, or one that is not 0. Going past the
+    /// last is not modelled.
     exits: Vec<(Option<Operand>, usize)>,
 }
 
@@ -133,7 +134,6 @@ impl Graph<'_> {
         number
     }
 
-    /// Gives the block's exits, of which there are none after something that is not modelled.
     fn lift_block(&mut self, point: &Point, block: &mut Block<'_>) -> Vec<(Option<Operand>, Point)> {
         let image = self.memory.image;
         let (mut address, mut ops) = (point.address, Vec::new());
@@ -155,7 +155,6 @@ impl Graph<'_> {
             }
             address = next;
         }
-        block.run(Op::Unsupported);
         Vec::new()
     }
 
@@ -164,9 +163,18 @@ impl Graph<'_> {
         flow: Flow<'_>,
         from: &Point,
         next: u64,
-        block: &Block<'_>,
+        block: &mut Block<'_>,
     ) -> Option<Vec<(Option<Operand>, Point)>> {
         let here = |address| Point { address, calls: from.calls.clone() };
+        if let Flow::Jump(Target::Indirect(target)) = flow
+            && block.known.value(target).is_none()
+        {
+            let listing = &self.memory.image.listing;
+            let is_case =
+                |to| self.is_code(to) && listing.function_at(to) == listing.function_at(from.address);
+            let cases = block.cases(target, is_case).into_iter().map(|(taken, to)| (Some(taken), here(to)));
+            return Some(cases.collect());
+        }
         let resolve = |target| match target {
             Target::Address(address) => Some(address),
             Target::Indirect(operand) => block.known.value(operand),
@@ -218,11 +226,13 @@ fn lay_out(nodes: &[Node], mut steps: Vec<Step>) -> Vec<Step> {
         let node = &nodes[number];
         starts[number] = steps.len() as u32;
         steps.extend_from_slice(&node.steps);
-        let stop = [(None, 0)];
-        for &(condition, to) in if node.exits.is_empty() { &stop[..] } else { &node.exits } {
+        let unsupported = Step { action: Action::Op(Op::Unsupported), origin: node.origin };
+        let stops = node.exits.iter().all(|(condition, _)| condition.is_some());
+        for (index, &(condition, to)) in node.exits.iter().chain(stops.then_some(&(None, 0))).enumerate() {
+            steps.extend((index == node.exits.len()).then_some(unsupported));
             if condition.is_some() || to != order.get(position + 1).copied().unwrap_or(0) {
                 jumps.push((steps.len(), condition, to));
-                steps.push(Step { action: Action::Op(Op::Unsupported), origin: node.origin });
+                steps.push(unsupported);
             }
         }
     }

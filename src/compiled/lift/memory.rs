@@ -15,6 +15,8 @@ pub(super) const STACK: Range<u64> = 0x7f00_0000_0000..0x7f00_0100_0000;
 pub(crate) const PADDING: &str = "padding";
 /// The flag that the start-up code sets for outline atomics.
 const LSE_FLAG: &str = "__aarch64_have_lse_atomics";
+/// The stack protector's secret, whose value does not matter.
+const CANARY: &str = "__stack_chk_guard";
 /// An access to a small location may take in the rest of its aligned word of this size.
 const WORD: u64 = 8;
 /// The largest global of a header's own that becomes a location.
@@ -24,6 +26,7 @@ pub(super) struct Memory<'a> {
     pub image: &'a Image,
     pub layout: &'a Layout,
     lse_flag: Option<u64>,
+    canary: Option<u64>,
     path: OutlinePath,
     asked_for_lse: Cell<bool>,
 }
@@ -37,8 +40,8 @@ pub(super) enum Place {
 
 impl<'a> Memory<'a> {
     pub(super) fn new(image: &'a Image, layout: &'a Layout, path: OutlinePath) -> Memory<'a> {
-        let lse_flag = image.symbol(LSE_FLAG).ok().map(|flag| flag.start);
-        Memory { image, layout, lse_flag, path, asked_for_lse: Cell::new(false) }
+        let [lse_flag, canary] = [LSE_FLAG, CANARY].map(|name| image.symbol(name).ok().map(|at| at.start));
+        Memory { image, layout, lse_flag, canary, path, asked_for_lse: Cell::new(false) }
     }
 
     pub(super) fn asked_for_lse(&self) -> bool {
@@ -54,12 +57,24 @@ impl<'a> Memory<'a> {
         } else if self.lse_flag == Some(address) {
             self.asked_for_lse.set(true);
             Place::Constant(u64::from(self.path == OutlinePath::Lse))
+        } else if self.canary == Some(address) {
+            Place::Constant(0)
         } else if let Some(value) = self.image.constant(address, width) {
             Place::Constant(value)
         } else {
             let pointer = Address::Pointer { base: Operand::Const(address), offset: 0 };
             Place::Shared(element(&self.layout.locations, address, width).unwrap_or(pointer))
         }
+    }
+
+    /// The array whose elements of this width start at or before `address`, and its own address. The
+    /// last element is no evidence when another location follows, since `next[i - 1]` looks the same.
+    pub(super) fn array_at(&self, address: u64, width: Width) -> Option<(LocationId, u64)> {
+        let locations = &self.layout.locations;
+        let Address::Element { location, .. } = element(locations, address, width)? else { return None };
+        let array = &locations[location.index()];
+        let is_followed = locations.iter().any(|other| other.address == address + width.bytes());
+        (array.initial.len() > 1 && !is_followed).then_some((location, array.address))
     }
 
     /// Adds the locations that the code touches besides the test's own.

@@ -2,7 +2,8 @@
 //!
 //! 1. `flow` follows each function through its calls, propagating constants (`known`), which gives
 //!    every stack slot and global its address.
-//! 2. `block` sorts the accesses of each basic block into shared and private ones (`memory`).
+//! 2. `block` sorts the accesses of each basic block into shared and private ones (`memory`), and
+//!    `computed` deals with those whose address is not a constant.
 //! 3. `slots` replaces private memory with registers, so that a spin loop compiled at `-O0` writes
 //!    no memory, and `tidy` removes the arithmetic that nothing uses.
 //!
@@ -12,6 +13,7 @@
 //! That allows more executions than the machine has, never fewer.
 
 mod block;
+mod computed;
 mod flow;
 mod known;
 mod memory;
