@@ -21,6 +21,8 @@ mod search;
 mod snapshot;
 mod step;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod trail;
 mod turns;
 
