@@ -41,12 +41,16 @@ pub struct Error {
 }
 
 impl Error {
+    pub(crate) fn new(blame: Blame, cause: impl Into<Cause>) -> Error {
+        Error { blame, cause: cause.into() }
+    }
+
     pub(crate) fn input(cause: impl Into<Cause>) -> Error {
-        Error { blame: Blame::Input, cause: cause.into() }
+        Error::new(Blame::Input, cause)
     }
 
     pub(crate) fn tool(cause: impl Into<Cause>) -> Error {
-        Error { blame: Blame::Tool, cause: cause.into() }
+        Error::new(Blame::Tool, cause)
     }
 
     pub(crate) fn blame(&self) -> Blame {

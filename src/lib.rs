@@ -1,5 +1,7 @@
-//! Tells whether a C atomics layer is correct on aarch64, riscv64 and x86-64.
+#![doc = include_str!("../docs/library.md")]
+#![warn(missing_docs)]
 
+mod api;
 mod arch;
 mod asm;
 mod backend;
@@ -19,6 +21,7 @@ mod files;
 mod fuzz;
 mod hardware;
 mod herd;
+mod init;
 mod input;
 mod interleave;
 mod interrupt;
@@ -39,5 +42,9 @@ mod suite;
 mod text;
 mod toolchain;
 
+pub use api::{Check, Report, Row};
+pub use arch::Arch;
 #[doc(hidden)]
 pub use cli::main;
+pub use error::Error;
+pub use results::{Engine, Verdict};

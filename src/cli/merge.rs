@@ -38,7 +38,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let output = args.output.output(Format::Human)?;
-    let saved = args.files.iter().map(|path| Ok::<_, Error>(Saved::parse(path, &read(path)?)?));
+    let saved = args.files.iter().map(|path| parse(path, &read(path)?));
     let mut results = merged(saved.try_collect()?)?;
     if results.partial && !args.partial {
         let missing = results.missing_shards().join("; ");
@@ -60,6 +60,10 @@ pub(super) fn read(path: &Path) -> Result<String, Error> {
     let bytes = std::fs::read(path).map_err(|cause| unreadable(&cause))?;
     // A shell on Windows saves redirected output as UTF-16, with a mark.
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+pub(super) fn parse(path: &Path, text: &str) -> Result<Saved, Error> {
+    Ok(Saved::parse(path, text)?)
 }
 
 pub(super) fn merged(files: Vec<Saved>) -> Result<Results, Error> {

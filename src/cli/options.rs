@@ -9,6 +9,7 @@ use crate::config::{self, Deny};
 use crate::error::Error;
 use crate::explore;
 use crate::results::{self, Engine};
+pub(super) use crate::run::host;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Tests {
@@ -49,10 +50,6 @@ impl Arches {
     }
 }
 
-pub(super) fn host() -> Result<Arch, Error> {
-    Arch::host().ok_or_else(|| Error::input("litmus has no model of this machine: choose one with --arch"))
-}
-
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Engines {
     /// Engines, separated by commas
@@ -81,14 +78,9 @@ pub(super) struct Jobs {
 impl Jobs {
     /// Sizes rayon's global pool, of which the calling thread becomes one. Call it once, first.
     pub(super) fn install(self) -> Result<(), Error> {
-        let threads = self.jobs.map_or(0, |jobs| jobs.get().min(MAX_JOBS));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-        pool.use_current_thread().build_global().map_err(Error::tool)
+        crate::run::pool(self.jobs).use_current_thread().build_global().map_err(Error::tool)
     }
 }
-
-const MAX_JOBS: usize = 1024;
-const STACK_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 pub(super) struct Bounds {

@@ -7,7 +7,6 @@ use crate::bench;
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::report::{Benchmark, Format};
-use crate::results::Saved;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,7 +38,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
             benchmarks
                 .push(shown(&report.map_err(|error| Error::input(format!("{}: {error}", path.display())))?));
         } else {
-            saved.push(Saved::parse(path, &text)?);
+            saved.push(merge::parse(path, &text)?);
         }
     }
     if !benchmarks.is_empty()
@@ -62,6 +61,6 @@ fn shown(report: &bench::Report) -> Benchmark {
     let table = report.render(bench::output::Format::Human, None);
     Benchmark {
         table: anstream::adapter::strip_str(&table).to_string(),
-        plots: report.plots().into_iter().map(|plot| (plot.title, plot.svg)).collect(),
+        plots: report.plots().into_iter().map(|plot| plot.svg).collect(),
     }
 }

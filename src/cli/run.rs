@@ -1,5 +1,6 @@
 //! `litmus run`.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -7,14 +8,13 @@ use itertools::Itertools;
 
 use super::options::{self, Arches, Backends, Bounds, Compilers, Engines, Jobs, Tests};
 use super::{machines, output, terminal};
-use crate::backend::Backend;
-use crate::config::{self, Config, Deny};
+use crate::config::{self, Config, Timeout};
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::explain::Detail;
 use crate::interleave::Token;
 use crate::report::Format;
-use crate::results::{Engine, Gate, Problem, Shard};
+use crate::results::{Engine, Problem, Shard};
 use crate::run::{self, Selection, Settings};
 
 const EXAMPLES: &str = "\
@@ -78,24 +78,27 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let started = Instant::now();
     let output = args.output.output(Format::Human)?;
     let config = args.config()?;
-    let denied =
-        Gate { strict: config.strict, deny_fragile: config.deny.contains(&Deny::Fragile), ..Gate::default() };
-    let gate = args.gate.gate().union(denied);
-    let detail = if output.formats().any(Format::has_graphs) { Detail::Full } else { Detail::Short };
-    let settings = Settings { explain: Some(detail), ..args.settings(&config, gate)? };
+    let settings = Settings {
+        machines: args.machines.choice(),
+        budget: args.budget.budget(),
+        all_tests: args.tests.tests.is_empty() && args.tests.tags.is_empty() && args.shard.is_none(),
+        explain: Some(if output.formats().any(Format::has_graphs) { Detail::Full } else { Detail::Short }),
+        replay: args.replay.clone(),
+        ..Settings::of(&config)?
+    };
     args.jobs.install()?;
 
-    let Selection { mut subjects, errors } =
-        run::select(or(&args.tests.tests, &config.tests), &args.tests.tags)?;
-    let named = or(&args.backends.backends, &config.backend);
-    let needs_backend = !named.is_empty() || subjects.iter().any(|subject| subject.test().is_some());
-    let backends = if needs_backend { run::backends(named)? } else { Vec::new() };
-    args.check_replay(&settings, subjects.len(), &backends)?;
+    let Selection { mut subjects, errors } = run::select(&config.tests, &args.tests.tags)?;
+    let needs_backend = !config.backend.is_empty() || subjects.iter().any(|subject| subject.test().is_some());
+    let backends = if needs_backend { run::backends(&config.backend)? } else { Vec::new() };
+    if args.replay.is_some() && errors.is_empty() && (subjects.len(), backends.len()) != (1, 1) {
+        return Err(Error::input("--replay takes one test and one backend"));
+    }
     let part = run::take_shard(&mut subjects, args.shard, &backends, &settings);
 
     let mut results = run::check(&subjects, &backends, &settings, &terminal::progress("Checking", 0))?;
     results.errors.splice(..0, errors.into_iter().map(Problem::from));
-    results.gate = gate;
+    results.gate = args.gate.gate().union(config.gate());
     results.record(part);
     let exit = output.write(&results, Some(started.elapsed()), &[]).max(results.exit());
     // The process is about to end, and freeing thousands of tests one by one only delays that.
@@ -103,68 +106,48 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     Ok(exit)
 }
 
-/// A flag wins over `litmus.yaml`.
-fn or<'a, T>(flag: &'a [T], configured: &'a [T]) -> &'a [T] {
-    if flag.is_empty() { configured } else { flag }
-}
-
 impl Args {
+    /// The project's settings, with the flags laid over them.
     fn config(&self) -> Result<Config, Error> {
-        Ok(match &self.config {
+        let file = match &self.config {
             Some(path) => Config::read(path)?,
             None if self.no_config => Config::default(),
             None => Config::find()?,
-        })
-    }
-
-    fn settings(&self, config: &Config, gate: Gate) -> Result<Settings, Error> {
-        let bounds = Bounds {
-            unroll: self.bounds.unroll.or(config.unroll.map(u32::from)),
-            timeout: self.bounds.timeout.or(config.timeout.map(|timeout| timeout.0)),
         };
-        let machines = self.machines.choice();
-        let arches = Some(self.arches.named())
-            .into_iter()
-            .chain(std::iter::once_with(|| machines.host_archs()))
-            .chain([config::Arches::each(&config.arch)])
-            .find(|arches| !arches.is_empty());
-        Ok(Settings {
-            arches: arches.map_or_else(|| self.arches.or_host(), Ok)?,
-            engines: self.engines(config, gate.require_hardware || machines.any()),
-            options: bounds.options(),
-            cc: or(&self.compilers.cc, &config.cc).to_vec(),
-            cflags: or(&self.compilers.cflags, &config.cflags).to_vec(),
-            machines,
-            configured_machines: config.machines.clone(),
-            budget: self.budget.budget(),
-            known: config.known.clone(),
-            all_tests: self.tests.tests.is_empty() && self.tests.tags.is_empty() && self.shard.is_none(),
-            explain: None,
-            replay: self.replay.clone(),
+        let named = self.arches.named();
+        let arches = if named.is_empty() { self.machines.choice().host_archs() } else { named };
+        Ok(Config {
+            tests: or(&self.tests.tests, file.tests),
+            backend: or(&self.backends.backends, file.backend),
+            arch: or(&arches.into_iter().map(config::Arches::One).collect_vec(), file.arch),
+            engine: self.engines(file.engine)?,
+            cc: or(&self.compilers.cc, file.cc),
+            cflags: or(&self.compilers.cflags, file.cflags),
+            unroll: self.bounds.unroll.and_then(NonZeroU32::new).or(file.unroll),
+            timeout: self.bounds.timeout.map(Timeout).or(file.timeout),
+            ..file
         })
     }
 
     /// A flag that only one engine reads asks for that engine.
-    fn engines(&self, config: &Config, hardware: bool) -> Vec<Engine> {
+    fn engines(&self, configured: Vec<Engine>) -> Result<Vec<Engine>, Error> {
         if self.replay.is_some() {
-            return vec![Engine::Shuttle];
+            return match self.engines.engines[..] {
+                [] | [Engine::Shuttle] => Ok(vec![Engine::Shuttle]),
+                _ => Err(Error::input("--replay runs under shuttle alone: leave out --engine")),
+            };
         }
-        let mut engines = or(&self.engines.engines, &config.engine).to_vec();
+        let mut engines = or(&self.engines.engines, configured);
         if !engines.is_empty() {
+            let hardware = self.gate.gate().require_hardware || self.machines.choice().any();
             engines.extend(hardware.then_some(Engine::Hardware));
             let compiles = !self.compilers.cc.is_empty() && !engines.contains(&Engine::Hardware);
             engines.extend(compiles.then_some(Engine::Compiled));
         }
-        engines.into_iter().unique().collect()
+        Ok(engines)
     }
+}
 
-    fn check_replay(&self, settings: &Settings, tests: usize, backends: &[Backend]) -> Result<(), Error> {
-        let only_shuttle = self.engines.engines.iter().all(|&engine| engine == Engine::Shuttle);
-        if settings.replay.is_some() && !(tests == 1 && backends.len() == 1 && only_shuttle) {
-            return Err(Error::input(
-                "--replay takes one test and one backend, and runs under shuttle alone",
-            ));
-        }
-        Ok(())
-    }
+fn or<T: Clone>(flag: &[T], configured: Vec<T>) -> Vec<T> {
+    if flag.is_empty() { configured } else { flag.to_vec() }
 }

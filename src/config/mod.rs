@@ -1,17 +1,19 @@
 //! The user's `litmus.yaml`: a project's defaults, its accepted failures and its machines.
 
+mod values;
+
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, de};
+use serde::Deserialize;
 
-use crate::arch::Arch;
+pub(crate) use values::{Arches, Timeout, duration};
+
 use crate::backend::Known;
 use crate::hardware::MachinesConfig;
 use crate::input::yaml::{self, OneOrMore, one_or_more};
 use crate::input::{InputError, Source};
-use crate::results::Engine;
+use crate::results::{Engine, Gate};
 
 pub(crate) const FILE_NAMES: [&str; 2] = ["litmus.yaml", "litmus.yml"];
 
@@ -96,69 +98,16 @@ impl Config {
         }
         Ok(config)
     }
+
+    pub(crate) fn gate(&self) -> Gate {
+        Gate {
+            strict: self.strict,
+            deny_fragile: self.deny.contains(&Deny::Fragile),
+            require_hardware: false,
+        }
+    }
 }
 
 pub(crate) fn schema() -> schemars::Schema {
     schemars::schema_for!(Config)
-}
-
-/// One architecture by any of its names, or `all`.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub(crate) struct Arches(pub &'static [Arch]);
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum BadValue {
-    #[error("`{0}` is no architecture: use x86_64, aarch64, aarch64-lse, aarch64-outline, riscv64 or all")]
-    Arch(String),
-    #[error("give a time above zero, such as 30, 500ms or 5m")]
-    Time,
-}
-
-impl Arches {
-    /// Those that `choices` stand for, each once.
-    pub(crate) fn each(choices: &[Arches]) -> Vec<Arch> {
-        itertools::Itertools::unique(choices.iter().flat_map(|choice| choice.0).copied()).collect()
-    }
-}
-
-impl TryFrom<String> for Arches {
-    type Error = BadValue;
-
-    fn try_from(name: String) -> Result<Arches, BadValue> {
-        let all = <Arch as strum::VariantArray>::VARIANTS;
-        if name.trim().eq_ignore_ascii_case("all") {
-            return Ok(Arches(all));
-        }
-        let found = all.iter().find(|&&arch| name.trim().parse() == Ok(arch));
-        found.map(|arch| Arches(std::slice::from_ref(arch))).ok_or(BadValue::Arch(name))
-    }
-}
-
-impl JsonSchema for Arches {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "ArchOrAll".into()
-    }
-
-    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({ "anyOf": [generator.subschema_for::<Arch>(), { "const": "all" }] })
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Timeout(pub Duration);
-
-impl<'de> Deserialize<'de> for Timeout {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Timeout, D::Error> {
-        duration(&String::deserialize(deserializer)?).map(Timeout).map_err(de::Error::custom)
-    }
-}
-
-/// A time above zero. A bare number is in seconds.
-pub(crate) fn duration(text: &str) -> Result<Duration, BadValue> {
-    let parsed = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    parsed.filter(|time| !time.is_zero()).ok_or(BadValue::Time)
 }

@@ -36,6 +36,10 @@ impl Remark {
         }
     }
 
+    pub(super) fn is_command(&self) -> bool {
+        self.kind == RemarkKind::Command
+    }
+
     pub(super) fn of_kind(self, kind: RemarkKind) -> Remark {
         Remark { kind, ..self }
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::details::{Remark, RemarkKind};
 use super::words::{self, NO_EVIDENCE};
-use crate::results::{Comparison, Engine, EngineResult, NoteKind, Results, Status, TestResult};
+use crate::results::{Comparison, Engine, EngineResult, NoteKind, Results, Status, TestResult, Verdict};
 use crate::stats::ALPHA;
 use crate::text::counted;
 
@@ -14,10 +14,14 @@ use crate::text::counted;
 const NAMED: usize = 3;
 
 pub(super) fn of(results: &Results) -> Vec<Remark> {
-    let mut remarks = grouped(&results.results, about_result);
+    [quiet(results), urgent(results)].concat()
+}
+
+/// All but the urgent ones.
+pub(super) fn quiet(results: &Results) -> Vec<Remark> {
+    let mut remarks = grouped(&results.results);
     remarks
         .extend(results.comparisons.iter().map(|comparison| Remark::new("compared", &compared(comparison))));
-    remarks.extend(urgent(results));
     remarks
 }
 
@@ -37,15 +41,27 @@ pub(super) fn urgent(results: &Results) -> Vec<Remark> {
     stale.chain(contradictions).map(|remark| remark.of_kind(RemarkKind::Alert)).collect()
 }
 
+/// What is true of this result, and not of the run or the machine.
+pub(super) fn of_result(result: &TestResult) -> Vec<Remark> {
+    let alarms = result.engines.iter().flat_map(|engine| &engine.false_alarms);
+    let alarms = alarms.map(|alarm| Remark::new(Engine::Loom, &alarm.message));
+    alarms.chain(qualifications(result).map(|(label, text)| Remark::new(label, &text))).collect()
+}
+
+fn qualifications(result: &TestResult) -> impl Iterator<Item = (String, String)> {
+    let notes =
+        result.notes.iter().filter(|note| matches!(note.kind, NoteKind::Dependency | NoteKind::C11Only));
+    notes.map(|note| ("note".to_owned(), note.message.clone()))
+}
+
 /// The footnotes of one result, as labels and texts.
-pub(super) fn about_result(result: &TestResult) -> Vec<(String, String)> {
+fn about_result(result: &TestResult) -> Vec<(String, String)> {
     let of_engines = result
         .engines
         .iter()
         .flat_map(|engine| about_engine(engine).into_iter().map(|text| (engine.engine.to_string(), text)));
-    let notes =
-        result.notes.iter().filter(|note| matches!(note.kind, NoteKind::Dependency | NoteKind::C11Only));
-    of_engines.chain(notes.map(|note| ("note".to_owned(), note.message.clone()))).collect()
+    let fragile = (result.verdict == Verdict::Fragile).then(|| ("fragile".to_owned(), FRAGILE.to_owned()));
+    of_engines.chain(qualifications(result)).chain(fragile).collect()
 }
 
 fn about_engine(result: &EngineResult) -> Vec<String> {
@@ -77,14 +93,16 @@ fn about_engine(result: &EngineResult) -> Vec<String> {
     texts
 }
 
+const FRAGILE: &str = "C11 allows a failure that this architecture's code does not show: another compiler or CPU may. \
+                       `litmus explain TEST` or -v tells why";
 const BOUND: &str =
     "<RATE bounds a clean test's failures per iteration (exact 95% interval); -v shows all counts";
 
 /// Each remark once, with the tests that it is about unless that is all of them.
-fn grouped(results: &[TestResult], remarks_of: fn(&TestResult) -> Vec<(String, String)>) -> Vec<Remark> {
+fn grouped(results: &[TestResult]) -> Vec<Remark> {
     let mut groups: HashMap<(String, String), (usize, Vec<&str>)> = HashMap::new();
     for result in results {
-        for remark in remarks_of(result) {
+        for remark in about_result(result) {
             let first_seen = groups.len();
             groups.entry(remark).or_insert((first_seen, Vec::new())).1.push(&result.test);
         }

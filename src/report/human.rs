@@ -11,7 +11,7 @@ use super::table::{self, Cell, Table};
 use super::words::{self, Length};
 use super::{Verbosity, View, footnotes, histogram};
 use crate::exit::Exit;
-use crate::results::{Engine, Results, Status, TestResult};
+use crate::results::{Engine, Results, Status, TestResult, Verdict};
 use crate::text::{one_line, printable};
 
 /// Between two columns.
@@ -22,6 +22,8 @@ const NARROWEST_NAME: usize = 12;
 const WIDEST_NAME: usize = 64;
 /// With this few results, each shows its outcomes.
 const FEW_RESULTS: usize = 2;
+/// With more fragile results than this, their explanations would bury those of the broken ones.
+const FEW_FRAGILE: usize = 5;
 
 pub(super) fn render(results: &Results, view: &View) -> String {
     let mut page = Page { text: String::new(), width: view.width, colour: view.colour };
@@ -39,7 +41,10 @@ pub(super) fn render(results: &Results, view: &View) -> String {
     page.results(&results.results, &shown);
 
     let verbose = view.verbosity == Verbosity::Verbose || (!quiet && shown.len() <= FEW_RESULTS);
-    let detailed = shown.iter().filter(|result| verbose || words::needs_attention(result) || fails(result));
+    let fragile = |result: &TestResult| result.verdict == Verdict::Fragile;
+    let many_fragile = shown.iter().filter(|result| fragile(result)).count() > FEW_FRAGILE;
+    let told = |result: &TestResult| words::needs_attention(result) && !(many_fragile && fragile(result));
+    let detailed = shown.iter().filter(|result| verbose || told(result) || fails(result));
     // What fails the run comes last, where the eye is when the output ends.
     for result in detailed.sorted_by_key(|result| (fails(result), std::cmp::Reverse(result.verdict))) {
         page.details(result, verbose);

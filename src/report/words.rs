@@ -7,6 +7,8 @@ use crate::results::{Engine, EngineResult, Hardware, Results, Status, TestResult
 use crate::text::{counted, one_line, thousands};
 
 pub(super) const NO_EVIDENCE: &str = "no evidence on this machine";
+/// A merge of many runs has as many seeds, which are all in the JSON.
+const MOST_SEEDS: usize = 4;
 
 /// `stdatomic on riscv64`.
 pub(super) fn target(result: &TestResult) -> String {
@@ -97,7 +99,7 @@ fn rate(bound: f64) -> String {
 
 /// A hardware result in a sentence: its counts, and what they are worth.
 pub(super) fn hardware(result: &EngineResult) -> Option<String> {
-    let (hardware, statistics) = result.hardware.as_ref().zip(result.statistics)?;
+    let hardware = result.hardware.as_ref().filter(|hardware| hardware.runs > 0)?;
     let mut text = format!(
         "{}/{} broken, {} of {}",
         hardware.broken_runs,
@@ -112,19 +114,17 @@ pub(super) fn hardware(result: &EngineResult) -> Option<String> {
         text.extend(hardware.provoked_by.iter().map(|settings| format!("; most with {settings}")));
         return Some(text);
     }
+    let Some((statistics, control)) = result.statistics.zip(hardware.control) else { return Some(text) };
     text += &format!(
         "; the failure rate is below {} per iteration and {:.1}% per run (exact 95% interval); ",
         rate(statistics.iteration_upper_bound),
         (statistics.run_upper_bound * 1000.0).ceil() / 10.0
     );
-    text += &match hardware.control {
-        Some(control) if statistics.evidence => format!(
-            "its control failed {} of {}",
-            thousands(control.broken_iterations),
-            counted(control.iterations, "iteration")
-        ),
-        Some(_) => format!("{NO_EVIDENCE}: its control never failed"),
-        None => format!("{NO_EVIDENCE}: it has no control"),
+    text += &if statistics.evidence {
+        let iterations = counted(control.iterations, "iteration");
+        format!("its control failed {} of {iterations}", thousands(control.broken_iterations))
+    } else {
+        format!("{NO_EVIDENCE}: its control never failed")
     };
     Some(text)
 }
@@ -139,7 +139,8 @@ pub(super) fn machine(result: &EngineResult) -> Option<String> {
     let facts = [machine.cpu.clone(), counted(machine.cores.into(), "core"), machine.kernel.clone()];
     let compiler = result.compiler.as_ref().map(|compiler| compiler.label.clone());
     let facts = emulator.into_iter().chain(facts).chain(compiler).filter(|fact| !fact.is_empty()).join(", ");
-    Some(format!("{}: {facts}", machine.name))
+    let seeds = hardware.seeds.iter().unique().take(MOST_SEEDS).map(|seed| format!(", --seed {seed}"));
+    Some(format!("{}: {facts}{}", machine.name, seeds.collect::<String>()))
 }
 
 /// Each verdict that occurs, the best first, as `2 broken (1 known)`.

@@ -84,7 +84,7 @@ impl Results {
                 Some(format!(
                     "--require-hardware: the {arch} runner is emulated, which is no evidence about ordering"
                 ))
-            } else if !runs().any(|run| run.statistics.is_some()) {
+            } else if !runs().any(|run| run.hardware.as_ref().is_some_and(|counts| counts.runs > 0)) {
                 Some(format!("--require-hardware: no test ran on a real {arch} machine"))
             } else {
                 None

@@ -67,11 +67,12 @@ impl Hardware {
         Failures::new(self.broken_runs.min(self.runs), self.runs)
     }
 
-    /// None if nothing ran.
+    /// None if nothing ran, or if the test has no way to fail and so no control.
     pub(super) fn statistics(&self) -> Option<Statistics> {
         let iterations = Failures::new(self.broken_iterations.min(self.iterations), self.iterations);
         let control_failed = self.control.is_some_and(|control| control.broken_iterations > 0);
-        (self.runs > 0).then(|| Statistics {
+        let can_fail = self.control.is_some() || self.broken_runs > 0 || self.emulated;
+        (self.runs > 0 && can_fail).then(|| Statistics {
             run_upper_bound: self.run_failures().upper_bound(),
             iteration_upper_bound: iterations.upper_bound(),
             evidence: !self.emulated && (self.broken_runs > 0 || control_failed),

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::{Checked, Plan, Subject};
 use crate::arch::Arch;
 use crate::backend::{Backend, Case, Known};
+use crate::lang::Test;
 use crate::results::{Engine, EngineResult, Status};
 
 /// An entry, and what the engines that it covers have shown.
@@ -39,19 +40,12 @@ pub(super) fn apply(subjects: &[Subject], checked: &mut [Checked], plan: &Plan) 
     let mut entries = entries.map(track).collect_vec();
     for (test, backend, arch, result) in plan.cases(subjects, checked) {
         for engine in result.engines.iter_mut().filter(|engine| engine.status != Status::Skipped) {
-            let cc = engine.compiler.as_ref().map(|cc| format!("{} {} {}", cc.cc, cc.label, cc.version));
-            let case = Case {
-                test: &test.name,
-                built_in_test: test.built_in,
-                backend: &backend.name,
-                arch,
-                engine: engine.engine,
-                cc: cc.as_deref(),
-            };
             let applies = |tracked: &&mut Tracked| {
-                tracked.owner.is_none_or(|owner| std::ptr::eq(owner, backend)) && tracked.entry.matches(&case)
+                tracked.owner.is_none_or(|owner| std::ptr::eq(owner, backend))
+                    && covers(tracked.entry, test, backend, arch, engine)
             };
-            entries.iter_mut().filter(applies).for_each(|tracked| tracked.meet(engine, arch));
+            let applying = entries.iter_mut().filter(applies).collect_vec();
+            applying.into_iter().for_each(|tracked| tracked.meet(engine, arch));
         }
     }
     let ran = |name: &String| subjects.iter().any(|subject| subject.name() == name);
@@ -65,6 +59,25 @@ pub(super) fn apply(subjects: &[Subject], checked: &mut [Checked], plan: &Plan) 
         .filter(all_its_tests_ran)
         .map(Tracked::describe)
         .collect()
+}
+
+/// Whether `entry` would accept a failure of this engine, with its compiler if it has one.
+pub(crate) fn covers(
+    entry: &Known,
+    test: &Test,
+    backend: &Backend,
+    arch: Arch,
+    engine: &EngineResult,
+) -> bool {
+    let cc = engine.compiler.as_ref().map(|cc| format!("{} {} {}", cc.cc, cc.label, cc.version));
+    entry.matches(&Case {
+        test: &test.name,
+        built_in_test: test.built_in,
+        backend: &backend.name,
+        arch,
+        engine: engine.engine,
+        cc: cc.as_deref(),
+    })
 }
 
 impl Tracked<'_> {

@@ -11,6 +11,7 @@ mod machines;
 mod models;
 mod plan;
 mod select;
+mod settings;
 mod shard;
 mod stop;
 mod trial;
@@ -21,45 +22,21 @@ use indicatif::ProgressBar;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+pub(crate) use known::covers;
+pub(crate) use models::blank;
 pub(crate) use select::{Selection, Subject, backends, select};
+pub(crate) use settings::{Settings, host, pool};
 pub(crate) use shard::take_shard;
 
-use crate::arch::Arch;
-use crate::backend::{Backend, Known};
+use crate::backend::Backend;
 use crate::error::Error;
-use crate::explain::Detail;
 use crate::input::Source;
-use crate::interleave::Token;
-use crate::results::{Definition, Engine, Problem, Results, TestResult, fingerprint};
-use crate::{explore, hardware, interrupt};
+use crate::interrupt;
+use crate::results::{Definition, Problem, Results, TestResult, fingerprint};
 use plan::Plan;
 
 /// The backend when none is named.
 pub(crate) const DEFAULT_BACKEND: &str = "stdatomic";
-
-/// How tests are checked.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Settings {
-    pub arches: Vec<Arch>,
-    /// With none, the default ones run where they can. One named here that cannot run is an error.
-    pub engines: Vec<Engine>,
-    /// Its deadline holds for every engine.
-    pub options: explore::Options,
-    /// Each compiler is tried with each set of flags, which is split as a shell would.
-    pub cc: Vec<String>,
-    pub cflags: Vec<String>,
-    pub machines: hardware::Choice,
-    pub configured_machines: hardware::MachinesConfig,
-    pub budget: hardware::Budget,
-    /// Accepted failures, besides each backend's own.
-    pub known: Vec<Known>,
-    /// Whether these are all of the project's tests, so that a `known` entry that names none can be stale.
-    pub all_tests: bool,
-    /// How much is said of each failure. With none, only its headline.
-    pub explain: Option<Detail>,
-    /// shuttle takes this one schedule.
-    pub replay: Option<Token>,
-}
 
 /// What checking some tests gave, before it is judged.
 #[derive(Default)]

@@ -21,18 +21,10 @@ const DEPENDENCY: &str =
 
 /// Gives a result for each backend and architecture, in that order.
 pub(super) fn check(test: &Test, plan: &Plan) -> Checked {
-    let file = definition(std::slice::from_ref(&test.source), test.built_in);
-    let file = Arc::new(Definition { about: test.about.clone(), tags: test.tags.clone(), ..file });
     let unchecked = test.built_in || stop::requested(&plan.settings.options).is_some();
     let warnings = if unchecked { Vec::new() } else { test.warnings() };
-    let blank = TestResult {
-        observed: test.observed.iter().map(|watched| watched.name.clone()).collect(),
-        notes: warnings
-            .iter()
-            .map(|warning| Note { kind: NoteKind::Warning, message: warning.to_string() })
-            .collect(),
-        ..TestResult::new(test.name.clone(), file)
-    };
+    let notes = warnings.iter().map(|warning| Note { kind: NoteKind::Warning, message: warning.to_string() });
+    let blank = TestResult { notes: notes.collect(), ..of_test(test) };
     let with_backend = |(backend, file): &(&Backend, Arc<Definition>)| {
         let trial = Trial::new(test, backend, &blank.observed, plan.settings);
         let (backend, backend_file) = (Some(backend.name.clone()), Some(Arc::clone(file)));
@@ -44,6 +36,23 @@ pub(super) fn check(test: &Test, plan: &Plan) -> Checked {
         all.problems.extend(more.problems);
         all
     })
+}
+
+/// The result of a test with a backend on an architecture, before any engine has run.
+pub(crate) fn blank(test: &Test, backend: &Backend, arch: Arch) -> TestResult {
+    TestResult {
+        backend: Some(backend.name.clone()),
+        backend_file: Some(Arc::new(definition(&backend.sources, backend.built_in))),
+        arch: Some(arch),
+        ..of_test(test)
+    }
+}
+
+fn of_test(test: &Test) -> TestResult {
+    let file = definition(std::slice::from_ref(&test.source), test.built_in);
+    let file = Arc::new(Definition { about: test.about.clone(), tags: test.tags.clone(), ..file });
+    let observed = test.observed.iter().map(|watched| watched.name.clone()).collect();
+    TestResult { observed, ..TestResult::new(test.name.clone(), file) }
 }
 
 fn on_each_arch(trial: &Trial, blank: &TestResult) -> Vec<TestResult> {

@@ -12,7 +12,7 @@ use crate::error::{Blame, Blamed, Error};
 use crate::hardware::Machine;
 use crate::lang::Test;
 use crate::results::{Definition, Engine, Problem, TestResult};
-use crate::toolchain::{self, Toolchain};
+use crate::toolchain::Toolchain;
 
 pub(super) struct Plan<'a> {
     pub settings: &'a Settings,
@@ -30,8 +30,6 @@ enum PlanError {
         "the {engine} engine cannot judge `{backend}`, which wraps a header: use --engine compiled or hardware"
     )]
     OnlyHeaders { engine: Engine, backend: String },
-    #[error("the compiler flags `{0}` have a quote that is never closed")]
-    OpenQuote(String),
     #[error("the hardware engine cannot run: {}", no_machine(*.0))]
     NoMachine(Arch),
 }
@@ -39,7 +37,7 @@ enum PlanError {
 impl Blamed for PlanError {
     fn blame(&self) -> Blame {
         match self {
-            PlanError::OnlyHeaders { .. } | PlanError::OpenQuote(_) => Blame::Input,
+            PlanError::OnlyHeaders { .. } => Blame::Input,
             PlanError::NoMachine(_) => Blame::Tool,
         }
     }
@@ -47,30 +45,6 @@ impl Blamed for PlanError {
 
 fn no_machine(arch: Arch) -> String {
     format!("no {} machine; name one with --host or in litmus.yaml, or try --emulate", arch.isa())
-}
-
-impl Settings {
-    fn names(&self, engine: Engine) -> bool {
-        self.engines.contains(&engine)
-    }
-
-    /// Whether the engine has a place in the results, if only to say why it did not run.
-    pub(super) fn lists(&self, engine: Engine) -> bool {
-        self.engines.is_empty() || self.names(engine)
-    }
-
-    fn asks_for_hardware(&self) -> bool {
-        self.names(Engine::Hardware) || (self.engines.is_empty() && self.machines.any())
-    }
-
-    fn asks_for_compiled(&self) -> bool {
-        self.names(Engine::Compiled)
-            || (self.engines.is_empty() && !(self.cc.is_empty() && self.cflags.is_empty()))
-    }
-
-    pub(super) fn compiles(&self, backend: &Backend) -> bool {
-        self.asks_for_compiled() || (self.engines.is_empty() && backend.wraps_header)
-    }
 }
 
 impl<'a> Plan<'a> {
@@ -94,12 +68,10 @@ impl<'a> Plan<'a> {
         if settings.lists(Engine::Hardware) {
             plan.machines = settings.machines.choose(&settings.arches, &settings.configured_machines);
         }
-        let split = |flags: &String| shlex::split(flags).ok_or_else(|| PlanError::OpenQuote(flags.clone()));
-        let flag_sets: Vec<Vec<String>> = settings.cflags.iter().map(split).try_collect()?;
         let compiles = backends.iter().any(|backend| settings.compiles(backend));
         for &arch in &settings.arches {
             if compiles || plan.machines.contains_key(&arch) {
-                plan.find_toolchains(arch, &flag_sets);
+                plan.find_toolchains(arch)?;
             }
             if settings.asks_for_hardware() && !plan.machines.contains_key(&arch) {
                 plan.problems.push(Error::from(PlanError::NoMachine(arch)).into());
@@ -108,33 +80,21 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
-    fn find_toolchains(&mut self, arch: Arch, flag_sets: &[Vec<String>]) {
+    fn find_toolchains(&mut self, arch: Arch) -> Result<(), Error> {
         let settings = self.settings;
-        let compilers = settings.cc.iter().map(|cc| Some(cc.as_str())).pad_using(1, |_| None);
-        let flag_sets = flag_sets.iter().map(Vec::as_slice).pad_using(1, |_| &[]);
-        let (found, mut errors): (Vec<_>, Vec<_>) = compilers
-            .cartesian_product(flag_sets)
-            .map(|(cc, flags)| Toolchain::new(arch, cc, flags).map_err(|error| (cc, error)))
-            .partition_result();
-        // In a list of cross compilers, each is meant for its own architecture.
-        let fits_elsewhere = |cc| settings.arches.iter().any(|&other| Toolchain::new(other, cc, &[]).is_ok());
-        errors.retain(|(cc, error)| {
-            found.is_empty() || !matches!(error, toolchain::Error::WrongTarget { .. }) || !fits_elsewhere(*cc)
-        });
-        let toolchains = match errors.first() {
-            Some((_, error)) if found.is_empty() => Err(error.to_string()),
-            _ => Ok(found
-                .into_iter()
-                .unique_by(|toolchain| (Arc::as_ptr(&toolchain.compiler), toolchain.cflags.clone()))
-                .collect()),
-        };
-        self.toolchains.insert(arch, toolchains);
+        let found = Toolchain::matrix(&[arch], &settings.cc, &settings.cflags);
+        self.toolchains.insert(arch, found.clone().map_err(|error| error.to_string()));
         let elsewhere =
             self.machines.get(&arch).is_some_and(|machines| !machines.iter().all(Machine::is_here));
         let required = settings.asks_for_compiled() || settings.asks_for_hardware() || elsewhere;
-        let errors =
-            errors.into_iter().map(|(_, error)| error).filter(|error| required && !error.is_interrupted());
-        self.problems.extend(errors.map(|error| Problem::from(Error::tool(error))));
+        match found {
+            Err(error) if error.blame() == Blame::Input => return Err(error.into()),
+            Err(error) if required && !error.is_interrupted() => {
+                self.problems.push(Error::from(error).into())
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// Each YAML test's results, with what they are about. `checked` is in the order of `subjects`.
