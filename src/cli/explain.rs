@@ -1,12 +1,198 @@
 //! `litmus explain`.
 
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::options::{Arches, Bounds, Compilers, Engines, Jobs};
+use super::{machines, terminal};
+use crate::backend::Backend;
+use crate::config::{self, Config};
 use crate::error::Error;
 use crate::exit::Exit;
+use crate::explain::Detail;
+use crate::report::style::{self, HEADING};
+use crate::repro::SavedFailure;
+use crate::results::{Engine, EngineResult, Finding, NoteKind, Results, Status, TestResult, Verdict};
+use crate::run::{self, Settings};
+use crate::text::one_line;
+use crate::{files, suite};
 
-/// Tell why a test fails, in its own lines
+const EXAMPLES: &str = "\
+Examples:
+  litmus explain lost-tuple --backend stdatomic-relaxed-read --arch riscv64
+  litmus explain my-test.yaml --arch aarch64 --svg failure.svg
+  litmus explain stack-push-fixed --arch riscv64 --cc gcc
+  litmus explain my-test.yaml --arch riscv64 --save failure.json
+
+c11 and isa look for the failure, or compiled with --cc. It exits 1 if the test is broken, known or not.";
+
+/// Show the smallest failing execution of a test, and what would prevent it
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// A built-in test by name, or a test file
+    #[arg(value_name = "TEST|FILE", value_hint = clap::ValueHint::FilePath)]
+    test: String,
 
-pub(super) fn run(_args: Args) -> Result<Exit, Error> {
-    Err(Error::input("`litmus explain` is not built yet"))
+    /// The backend, by name or file [default: stdatomic]
+    #[arg(long, short, value_name = "BACKEND")]
+    backend: Option<String>,
+
+    #[command(flatten)]
+    arches: Arches,
+    #[command(flatten)]
+    engines: Engines,
+    #[command(flatten)]
+    compilers: Compilers,
+
+    /// Draw the first failure's execution graph in this file
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+
+    /// Save the first failure as one file that `litmus repro` replays
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
+    #[command(flatten)]
+    bounds: Bounds,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    machines: machines::Machines,
+    #[command(flatten)]
+    budget: machines::Budget,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Error> {
+    let config = Config::find()?;
+    let test = suite::find(&args.test)?;
+    let name = args.backend.as_ref().or(config.backend.first());
+    let backend = Backend::find(name.map_or(run::DEFAULT_BACKEND, String::as_str))?;
+    let settings = args.settings(&backend, config)?;
+    args.jobs.install()?;
+
+    let (subjects, backends) = ([test.clone().into()], std::slice::from_ref(&backend));
+    let mut results = run::check(&subjects, backends, &settings, &terminal::progress("Checking", 0))?;
+    results.gate.strict = true;
+    let exit = print(&results)?;
+
+    let worst = results
+        .results
+        .iter()
+        .filter(|result| told(result).next().is_some())
+        .min_by_key(|result| result.verdict);
+    if let Some(path) = &args.svg {
+        match worst.into_iter().flat_map(told).find_map(|(_, failure)| failure.explanation.as_ref()) {
+            Some(explanation) => files::write(path, &explanation.svg)?,
+            None => terminal::warning(format!(
+                "{} was not written: there is no execution to draw",
+                path.display()
+            )),
+        }
+    }
+    if let Some(path) = &args.save {
+        match worst.and_then(|result| SavedFailure::of(&test, &backend, result, &settings.options)) {
+            Some(saved) => saved.write(path)?,
+            None => {
+                terminal::warning(format!("{} was not written: there is no failure to save", path.display()))
+            }
+        }
+    }
+    Ok(exit)
+}
+
+impl Args {
+    fn settings(&self, backend: &Backend, config: Config) -> Result<Settings, Error> {
+        let (Compilers { cc, cflags }, machines) = (self.compilers.clone(), self.machines.choice());
+        let mut engines = match &self.engines.engines[..] {
+            [] if backend.wraps_header || !cc.is_empty() || !cflags.is_empty() => vec![Engine::Compiled],
+            [] => vec![Engine::C11, Engine::Isa],
+            named => named.to_vec(),
+        };
+        engines.extend(machines.any().then_some(Engine::Hardware));
+        let arches = [self.arches.named(), config::Arches::each(&config.arch)]
+            .into_iter()
+            .find(|named| !named.is_empty());
+        let bounds = Bounds { unroll: self.bounds.unroll.or(config.unroll.map(u32::from)), ..self.bounds };
+        Ok(Settings {
+            arches: arches.map_or_else(|| self.arches.or_host(), Ok)?,
+            engines: engines.into_iter().unique().collect(),
+            options: bounds.options(),
+            cc: if cc.is_empty() { config.cc } else { cc },
+            cflags: if cflags.is_empty() { config.cflags } else { cflags },
+            machines,
+            configured_machines: config.machines,
+            budget: self.budget.budget(),
+            known: config.known,
+            explain: Some(Detail::Full),
+            ..Settings::default()
+        })
+    }
+}
+
+/// Tells each result in full, and says what the exit code is.
+pub(super) fn print(results: &Results) -> Result<Exit, Error> {
+    terminal::print(results.results.iter().map(tell).join("\n"))?;
+    results.problems().iter().for_each(|problem| terminal::error(&problem.message));
+    Ok(results.exit())
+}
+
+/// The failures behind the verdict.
+fn told(result: &TestResult) -> impl Iterator<Item = (&EngineResult, &Finding)> {
+    result.deciding_failures().flat_map(|engine| engine.failures.iter().map(move |failure| (engine, failure)))
+}
+
+fn engine_name(engine: &EngineResult) -> String {
+    let emulated = if engine.is_emulated() { ", emulated" } else { "" };
+    match &engine.compiler {
+        Some(compiler) => format!("{} ({}{emulated})", engine.engine, compiler.label),
+        None => engine.engine.to_string(),
+    }
+}
+
+fn tell(result: &TestResult) -> String {
+    let (verdict, colour) = (result.verdict, style::of_verdict(result.verdict));
+    let (backend, arch) = (result.backend.iter().join(""), result.arch.iter().join(""));
+    let title = one_line(&format!("{}: {backend} on {arch}", result.test)).into_owned();
+    let mut text = format!("{HEADING}{title}{HEADING:#} is {colour}{verdict}{colour:#}\n");
+    let mut remark = |label: &str, remark: &str| {
+        text += &format!("{label}: {}\n", one_line(&remark.split_whitespace().join(" ")))
+    };
+    if verdict == Verdict::Fragile {
+        remark(
+            "note",
+            "C11 allows this failure and this architecture's code does not, so another compiler or CPU may",
+        );
+    }
+    for note in &result.notes {
+        remark(if note.kind == NoteKind::Warning { "warning" } else { "note" }, &note.message);
+    }
+    result
+        .deciding_failures()
+        .filter_map(|engine| engine.known.as_ref())
+        .unique()
+        .for_each(|why| remark("known", why));
+    for engine in &result.engines {
+        match (&engine.reason, &engine.hardware) {
+            (Some(reason), _) => remark(&engine_name(engine), reason),
+            (None, Some(ran)) => {
+                remark(&engine_name(engine), &format!("{}/{} broken", ran.broken_runs, ran.runs))
+            }
+            (None, None) if engine.status == Status::Ok => remark(&engine_name(engine), "no failure"),
+            (None, None) => {}
+        }
+    }
+    for (engine, failure) in told(result) {
+        let full = failure.explanation.as_ref().map(|explanation| explanation.full.as_str());
+        let unexplained = "A real machine does not show its execution: add --engine compiled to find it.";
+        let full = full.or((engine.engine == Engine::Hardware).then_some(unexplained)).unwrap_or_default();
+        text += &failure_text(&engine_name(engine), &failure.message, full);
+    }
+    text
+}
+
+pub(super) fn failure_text(finder: &str, failure: &str, full: &str) -> String {
+    let heading = format!("\n{HEADING}{}: {}{HEADING:#}\n", one_line(finder), one_line(failure));
+    if full.is_empty() { heading } else { format!("{heading}\n{full}\n") }
 }

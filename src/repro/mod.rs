@@ -1,1 +1,14 @@
-//! Scenarios and saved failures.
+//! Reproduces bugs: a scenario over its variants as a [`Table`], or one failure saved in a file.
+
+mod join;
+mod machines;
+mod saved;
+mod scenario;
+mod show;
+mod table;
+
+pub(crate) use join::{MAX_WORKERS, Workers};
+pub(crate) use saved::{Changes, Replayed, SavedFailure, save};
+pub(crate) use scenario::Scenario;
+pub(crate) use show::{listing, render};
+pub(crate) use table::Table;
