@@ -37,15 +37,14 @@ impl Budget {
         crate::interrupt::requested() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    /// As the harness takes it.
-    pub(super) fn arguments(&self) -> Vec<String> {
+    /// As the harness takes them.
+    pub(super) fn limits(&self) -> Vec<String> {
         let seconds = |time: Duration| time.as_secs_f64().to_string();
         let options = [
             ("--runs", Some(self.runs.to_string())),
             ("--time", self.time.map(seconds)),
             ("--iterations", self.iterations.map(|count| count.to_string())),
             ("--hang-time", Some(seconds(self.hang_time))),
-            ("--seed", Some(self.seed.to_string())),
         ];
         options.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])).flatten().collect()
     }

@@ -9,8 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::build::Builder;
-use super::error::Error as RunError;
-use super::protocol::{End, Transcript};
+use super::protocol::Transcript;
 use super::result::{Legend, result};
 use super::{Budget, Job, MachineError, Measured};
 use crate::emit::Layer;
@@ -151,7 +150,8 @@ impl Work<'_> {
         let legends = jobs.iter().map(|&job| Legend::of(self.jobs[job].test)).collect_vec();
         let mut transcript =
             Transcript::new(machine.name(), legends.iter().map(|legend| legend.observed.len()));
-        let args = [self.budget.arguments(), vec!["--record".to_owned(), "-".to_owned()]].concat();
+        let args = ["--seed", &self.budget.seed.to_string(), "--record", "-"].map(str::to_owned);
+        let args = [&self.budget.limits()[..], &args].concat();
         let ended = machine.execute(executable, &args, Duration::ZERO, &mut |line| {
             let before = transcript.ended();
             transcript.read(line);
@@ -166,11 +166,9 @@ impl Work<'_> {
             let untouched = !stopped && transcript.cases[case].runs == 0 && case >= transcript.ended();
             let found = if untouched { skipped(&why) } else { result(&transcript, case, legend, &why) };
             gathered.results.push((job, found));
-            if let Some(end) = transcript.cases[case].end.filter(|&end| end != End::Done) {
-                let (machine, test) = (machine.name().to_owned(), self.jobs[job].test.name.clone());
-                gathered.errors.push(RunError::Lost { machine, test, end }.into());
-            }
         }
+        let names = jobs.iter().map(|&job| self.jobs[job].test.name.as_str());
+        gathered.errors.extend(transcript.lost(names).into_iter().map(Error::from));
         match ended {
             _ if stopped => Ok(()),
             Err(error) => Err(error.into()),

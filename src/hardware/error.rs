@@ -11,10 +11,12 @@ use crate::text::one_line;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
-    #[error("{machine}: the output ended before the tests did; check what --runner or ssh does with it")]
+    #[error("{machine}: the output ended before the tests did")]
     Truncated { machine: String },
     #[error("{machine}: the output is damaged, or comes from several programs, at `{}`", one_line(line))]
     Garbled { machine: String, line: String },
+    #[error("several records have been joined into one file: give each to `litmus merge` by itself")]
+    Joined,
     #[error("{machine}: test `{}`: {end}", one_line(test))]
     Lost { machine: String, test: String, end: End },
 }

@@ -9,6 +9,7 @@ mod control;
 mod engine;
 mod error;
 mod machine;
+pub(crate) mod pack;
 mod protocol;
 mod result;
 mod source;

@@ -95,6 +95,15 @@ impl Transcript {
         }
     }
 
+    /// An error for each of the cases, whose names these are, that lost a run.
+    pub(super) fn lost<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Vec<Error> {
+        let lost = self.cases.iter().zip(names).filter_map(|(case, name)| {
+            let end = case.end.filter(|&end| end != End::Done)?;
+            Some(Error::Lost { machine: self.name.clone(), test: name.to_owned(), end })
+        });
+        lost.collect()
+    }
+
     /// Lines that are not the harness's, such as a login's greeting, are passed over.
     pub(super) fn read(&mut self, line: &str) {
         if self.garbled.is_none() && self.understand(line).is_none() {

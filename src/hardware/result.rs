@@ -1,6 +1,5 @@
 //! Turns a test's counts into the engine's result.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -10,7 +9,7 @@ use super::protocol::{ALLOWED, Counts, End, FORBIDDEN, Transcript};
 use crate::lang::Test;
 use crate::program::Fault;
 use crate::results::{Engine, EngineResult, Finding, FindingKind, Hardware, Outcome, Outcomes, Status};
-use crate::text::{counted, thousands};
+use crate::text::thousands;
 
 /// The faults in the order of their bits. The next bit is a hang.
 const FAULTS: [Fault; 6] = [
@@ -94,19 +93,14 @@ fn failures(counts: &Counts, outcomes: &Outcomes, legend: &Legend) -> Vec<Findin
         let message = format!("forbidden outcome {}", outcomes.describe(&outcome.values));
         Finding::new(FindingKind::Forbidden, message)
     });
-    let mut by_kind = BTreeMap::new();
-    for (&key, &count) in &counts.faults {
-        for bit in (0..=FAULTS.len()).filter(|bit| key >> bit & 1 != 0) {
-            *by_kind.entry((bit, (key >> 32) as usize)).or_insert(0) += count;
-        }
-    }
-    let faults = by_kind.into_iter().map(|((bit, thread), count)| {
+    let bits = (0..=FAULTS.len()).cartesian_product(counts.faults.keys());
+    let kinds = bits.filter(|&(bit, key)| key >> bit & 1 != 0).map(|(bit, key)| (bit, (key >> 32) as usize));
+    let faults = kinds.unique().map(|(bit, thread)| {
         let thread = thread.checked_sub(1).and_then(|thread| legend.threads.get(thread));
         let place = thread.map(|name| format!(" in {name}")).unwrap_or_default();
-        let times = counted(count, "iteration");
         match FAULTS.get(bit) {
-            Some(fault) => Finding::new(FindingKind::Fault, format!("{fault}{place} ({times})")),
-            None => Finding::new(FindingKind::Hang, format!("hang ({})", counted(count, "run"))),
+            Some(fault) => Finding::new(FindingKind::Fault, format!("{fault}{place}")),
+            None => Finding::new(FindingKind::Hang, "hang: every unfinished thread kept spinning"),
         }
     });
     forbidden.into_iter().chain(faults).collect_vec()

@@ -58,19 +58,19 @@ impl<'a> Unit<'a> {
         Unit { layer, unordered, text, functions: HashMap::new(), cases: Vec::new() }
     }
 
-    /// Adds a test and its control as the next case. Returns the name of each thread's function.
-    pub(super) fn add(&mut self, test: &Test) -> Result<Vec<String>, Missing> {
+    /// Adds a test and its control as the next case.
+    pub(super) fn add(&mut self, test: &Test) -> Result<(), Missing> {
         self.layer.supports(test)?;
         let _ = writeln!(self.text, "\n{}", comment(&test.name));
         let (number, name) = (self.cases.len(), string_literal(&one_line(&test.name)));
-        let threads = self.program(test, Role::Test)?;
+        self.program(test, Role::Test)?;
         let mut control = "NULL".to_owned();
         if can_fail(test) {
             self.program(test, Role::Control)?;
             control = format!("&lit_control_{number}");
         }
         self.cases.push(format!("    {{{name}, &lit_test_{number}, {control}}},\n"));
-        Ok(threads)
+        Ok(())
     }
 
     pub(super) fn finish(self) -> String {
@@ -84,7 +84,7 @@ impl<'a> Unit<'a> {
     }
 
     /// Defines the `lit_program`.
-    fn program(&mut self, test: &Test, role: Role) -> Result<Vec<String>, Missing> {
+    fn program(&mut self, test: &Test, role: Role) -> Result<(), Missing> {
         let (name, frame) = (format!("lit_{role}_{}", self.cases.len()), Frame { test, role });
         let mut threads = Vec::new();
         for thread in 0..test.threads.len() {
@@ -117,7 +117,7 @@ impl<'a> Unit<'a> {
             counts.iter().format(", "),
             u8::from(has_statement(test, |kind| matches!(kind, StatementKind::Loop(_)))),
         );
-        Ok(threads)
+        Ok(())
     }
 
     fn body(&mut self, kind: &str, frame: &Frame<'_>, code: &str) -> String {

@@ -63,7 +63,11 @@ fn failures_are_named_and_survive_a_lost_run() {
     let messages: Vec<_> = result.failures.iter().map(|failure| failure.message.as_str()).collect();
     assert_eq!(
         messages,
-        ["forbidden outcome a.r=0, b.r=0", "false assertion in b (2 iterations)", "hang (1 run)"]
+        [
+            "forbidden outcome a.r=0, b.r=0",
+            "false assertion in b",
+            "hang: every unfinished thread kept spinning"
+        ]
     );
     assert!(result.status == Status::Broken && result.is_emulated());
     assert_eq!(result.reason.unwrap(), "after 1 of 2 runs, a run was killed by SIGSEGV");

@@ -1,0 +1,148 @@
+//! Weak outcomes a second, beside litmus7 (if it is on PATH), and memory over a longer run.
+//!
+//! `cargo bench --bench hardware`, on an x86-64 machine with nothing else to do. It takes about a minute.
+//! litmus runs with its default settings. litmus7 first tries each of its settings, then tries the best
+//! few again, and the winner is measured. Neither side's time includes compiling.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use itertools::{Itertools, iproduct};
+
+const REPEATS: usize = 5;
+const FINALISTS: usize = 4;
+
+struct Shape {
+    name: &'static str,
+    herd: &'static str,
+}
+
+const SHAPES: [Shape; 2] = [
+    Shape {
+        name: "store-buffering-unfenced",
+        herd: "X86_64 T\n{ uint32_t x; uint32_t y; }\n P0 | P1 ;\n movl $1,(x) | movl $1,(y) ;\n \
+               movl (y),%eax | movl (x),%eax ;\nexists (0:rax=0 /\\ 1:rax=0)\n",
+    },
+    Shape {
+        name: "r-unfenced",
+        herd: "X86_64 T\n{ uint32_t x; uint32_t y; }\n P0 | P1 ;\n movl $1,(x) | movl $2,(y) ;\n \
+               movl $1,(y) | movl (x),%eax ;\nexists (y=2 /\\ 1:rax=0)\n",
+    },
+];
+
+fn main() {
+    let scratch = tempfile::tempdir().expect("a scratch directory");
+    let has_peer = which::which("litmus7").is_ok() && cfg!(target_arch = "x86_64");
+    if !has_peer {
+        println!("litmus7 is not on PATH, or this is no x86-64 machine: measuring litmus alone");
+    }
+    for shape in &SHAPES {
+        let peer = has_peer.then(|| best_of_litmus7(shape, scratch.path()));
+        let pair = |_| (litmus(shape.name), peer.as_ref().map_or(0.0, Litmus7::rate));
+        let (ours, theirs): (Vec<_>, Vec<_>) = (0..REPEATS).map(pair).unzip();
+        println!("{}, weak outcomes a second (median, then least and most, of {REPEATS})", shape.name);
+        println!("  litmus   {}", spread(&ours));
+        if let Some(peer) = peer {
+            println!("  litmus7  {}  {} {}", spread(&theirs), peer.built_with, peer.arguments);
+            println!("  ratio    {:.1}", median(&ours) / median(&theirs));
+        }
+    }
+    let [short, long] = ["0.5", "5"].map(|seconds| peak_memory(seconds, scratch.path()));
+    println!("peak memory of the test program: {short} KiB over 0.5 s, {long} KiB over 5 s");
+}
+
+fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+fn ours(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_litmus"));
+    command.args(arguments.split(' '));
+    command
+}
+
+/// The seconds are those of the whole runs, with starting each process and counting.
+fn litmus(test: &str) -> f64 {
+    let json = output(&mut ours(&format!("run {test} --no-config --engine hardware --format json")));
+    let json: serde_json::Value = serde_json::from_str(&json).expect("JSON");
+    let engine = &json["results"][0]["engines"][0];
+    let outcomes = engine["outcomes"].as_array().expect("outcomes").iter();
+    let weak =
+        outcomes.filter(|outcome| outcome["allowed"] == true).filter_map(|outcome| outcome["count"].as_f64());
+    weak.sum::<f64>() / engine["seconds"].as_f64().expect("seconds")
+}
+
+struct Litmus7 {
+    executable: PathBuf,
+    built_with: String,
+    arguments: String,
+}
+
+impl Litmus7 {
+    fn rate(&self) -> f64 {
+        let started = Instant::now();
+        let log = output(Command::new(&self.executable).args(self.arguments.split(' ')));
+        let seconds = started.elapsed().as_secs_f64();
+        let observation = log.lines().find(|line| line.starts_with("Observation")).expect("an observation");
+        observation.split(' ').nth(3).and_then(|count| count.parse::<f64>().ok()).expect("a count") / seconds
+    }
+}
+
+fn best_of_litmus7(shape: &Shape, scratch: &Path) -> Litmus7 {
+    let builds =
+        iproduct!(["none", "user", "userfence", "timebase"], ["direct", "indirect"], ["random", "no"]);
+    let mut settings = Vec::new();
+    for (barrier, memory, preload) in builds {
+        let built_with = format!("-barrier {barrier} -mem {memory} -preload {preload} -affinity incr1");
+        let directory = scratch.join(format!("{}{built_with}", shape.name).replace(' ', ""));
+        let executable = build_litmus7(shape, &built_with, &directory);
+        let total = if barrier == "none" { 1_000_000 } else { 100_000 };
+        settings.extend(iproduct!([1, 7, 31, 133], [5_000, 100_000]).map(|(stride, size)| Litmus7 {
+            executable: executable.clone(),
+            built_with: built_with.clone(),
+            arguments: format!("-st {stride} -s {size} -r {}", total / size),
+        }));
+    }
+    let best = |settings: Vec<Litmus7>, repeats: usize, keep: usize| {
+        let rated =
+            settings.into_iter().map(|peer| (median(&(0..repeats).map(|_| peer.rate()).collect_vec()), peer));
+        rated.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(keep).map(|(_, peer)| peer).collect_vec()
+    };
+    best(best(settings, 1, FINALISTS), REPEATS, 1).remove(0)
+}
+
+fn build_litmus7(shape: &Shape, options: &str, directory: &Path) -> PathBuf {
+    std::fs::create_dir(directory).expect("a directory");
+    std::fs::write(directory.join("T.litmus"), shape.herd).expect("a test file");
+    let fixed = ["-avail", "2", "-stride", "1", "-o", ".", "T.litmus"];
+    output(Command::new("litmus7").args(options.split(' ')).args(fixed).current_dir(directory));
+    output(Command::new("sh").arg("comp.sh").current_dir(directory));
+    directory.join("T.exe")
+}
+
+/// The largest resident size, in KiB, that the single run of a test reached.
+fn peak_memory(seconds: &str, scratch: &Path) -> u64 {
+    let (script, report) = (scratch.join("watch.sh"), scratch.join("peak"));
+    let watch = r#""$@" & program=$!
+        while sleep 0.1 && run=$(cat /proc/$program/task/*/children 2>/dev/null); do
+            for id in $program $run; do grep -s VmHWM /proc/$id/status; done
+        done >"$(dirname "$0")/peak"
+        wait $program"#;
+    std::fs::write(&script, watch).expect("a script");
+    let arguments = format!("run {} --no-config --engine hardware --runs 1 --time {seconds}", SHAPES[0].name);
+    output(ours(&arguments).arg("--runner").arg(format!("sh '{}'", script.display())));
+    let sizes = std::fs::read_to_string(report).expect("the script's report");
+    sizes.split_whitespace().filter_map(|word| word.parse().ok()).max().expect("a size")
+}
+
+fn median(rates: &[f64]) -> f64 {
+    rates.iter().copied().sorted_by(f64::total_cmp).nth(rates.len() / 2).expect("a rate")
+}
+
+fn spread(rates: &[f64]) -> String {
+    let (least, most) = rates.iter().minmax().into_option().expect("a rate");
+    format!("{:>10.0}  {least:>10.0} {most:>10.0}", median(rates))
+}
