@@ -51,7 +51,10 @@ fn default_comparison() -> bool {
     let start = Instant::now();
     let report = bench("traditional stdatomic");
     let seconds = start.elapsed().as_secs_f64();
-    println!("litmus bench traditional stdatomic\n  {} cells in {seconds:.1} s (target: 60)", cells(&report).len());
+    println!(
+        "litmus bench traditional stdatomic\n  {} cells in {seconds:.1} s (target: 60)",
+        cells(&report).len()
+    );
     seconds < 60.0
 }
 
@@ -64,8 +67,12 @@ fn itself(options: &str) -> bool {
         let report = bench(&arguments);
         let comparisons = || cells(&report).iter().map(|cell| &cell["costs"][1]["comparison"]);
         let different = comparisons().filter(|comparison| comparison["difference"] != "none").count();
-        let least = comparisons().filter_map(|comparison| comparison["corrected_p"].as_f64()).fold(1.0, f64::min);
-        println!("  {number:2}: {different} of {} cells differ, least corrected p {least:.3}", comparisons().count());
+        let least =
+            comparisons().filter_map(|comparison| comparison["corrected_p"].as_f64()).fold(1.0, f64::min);
+        println!(
+            "  {number:2}: {different} of {} cells differ, least corrected p {least:.3}",
+            comparisons().count()
+        );
         alarms += usize::from(different > 0);
     }
     println!("  a difference in {alarms} of {COMPARISONS} (target: at most {FALSE_ALARMS_ALLOWED})");

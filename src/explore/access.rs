@@ -15,10 +15,13 @@ pub(super) fn slots(op: &Op, pieces: u32) -> u32 {
     match op {
         Op::Rmw { .. } => 2 * pieces,
         Op::Cas { .. } => 2 * pieces + 1,
-        Op::StoreExclusive { .. } => 1 + pieces,
+        Op::StoreExclusive { .. } => STORE_EXCLUSIVE_SLOTS,
         _ => pieces,
     }
 }
+
+/// Room for the most pieces, since a thread can run ahead of a failed one without knowing its address.
+pub(super) const STORE_EXCLUSIVE_SLOTS: u32 = 1 + 8;
 
 /// What the events of one instruction have in common.
 #[derive(Clone, Copy)]
@@ -56,6 +59,7 @@ impl<const N: usize> Machine<'_, N> {
         address: Taint<N>,
     ) -> Result<Option<()>, Pause> {
         let access = Access { thread, span, address, atomicity: atomicity(op) };
+        let mut accessed = true;
         match *op {
             Op::Store { src, order, .. } => {
                 self.write(
@@ -64,7 +68,7 @@ impl<const N: usize> Machine<'_, N> {
                 )?;
             }
             Op::StoreExclusive { status, src, order, .. } => {
-                self.store_exclusive(&access, status, self.get(thread, src), order)?;
+                accessed = self.store_exclusive(&access, status, self.get(thread, src), order)?;
             }
             _ => {
                 let Some(loaded) = self.read(&access, self.updates(thread, op, span))? else {
@@ -78,7 +82,7 @@ impl<const N: usize> Machine<'_, N> {
         }
         let state = &mut self.threads[thread];
         state.slot += slots(op, span.pieces);
-        state.earlier_addresses |= address.any;
+        state.earlier_addresses |= address.any.when(accessed);
         Ok(Some(()))
     }
 
@@ -171,24 +175,22 @@ impl<const N: usize> Machine<'_, N> {
         Ok(Taint::from(write))
     }
 
+    /// Says whether it succeeds. One that fails is no access, and its address orders nothing.
     fn store_exclusive(
         &mut self,
         access: &Access<N>,
         status: Reg,
         value: Value<N>,
         order: Order,
-    ) -> Result<(), Pause> {
+    ) -> Result<bool, Pause> {
         let thread = access.thread;
         let reserved = self.threads[thread].reservation.filter(|(span, _)| *span == access.span);
-        match reserved {
+        let write = match reserved {
             Some((_, paired)) if self.chosen(thread, 0)? => {
-                let write = self.write(access, Stored { value, order, offset: 1, paired })?;
-                self.set_result(
-                    thread,
-                    status,
-                    0,
-                    Taint::from(write.when(self.traits.results_depend_on_writes)),
-                );
+                self.write(access, Stored { value, order, offset: 1, paired })?
+            }
+            None if self.slot(thread, self.threads[thread].slot) == Slot::Chosen(true) => {
+                return Err(Pause::Dead);
             }
             _ => {
                 self.commit_marker(
@@ -196,11 +198,13 @@ impl<const N: usize> Machine<'_, N> {
                     Kind::FailedStoreExclusive { spurious: reserved.is_some() },
                     Order::Relaxed,
                 )?;
-                self.set_result(thread, status, 1, Taint::default());
+                Bits::EMPTY
             }
-        }
+        };
+        let taint = Taint::from(write.when(self.traits.results_depend_on_writes));
+        self.set_result(thread, status, u64::from(write.is_empty()), taint);
         self.threads[thread].reservation = None;
-        Ok(())
+        Ok(!write.is_empty())
     }
 
     fn set_result(&mut self, thread: usize, dst: Reg, number: u64, taint: Taint<N>) {

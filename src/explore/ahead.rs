@@ -5,14 +5,14 @@
 //! earlier address, so a walk that ends at the first unknown branch or address misses nothing. What a
 //! walk adds is only checked for coherence. The model sees it when the thread gets there in order.
 
-use super::access::slots;
+use super::access::{STORE_EXCLUSIVE_SLOTS, slots};
 use super::choice::{Choice, Question, Read, Updates};
 use super::machine::{Abort, Machine, Pause, Slot, Status};
 use super::memory::{CellMask, Miss, Span};
 use super::plan::ThreadPlan;
 use super::{Dependencies, Limit};
 use crate::model::Site;
-use crate::program::{Accesses, Fence, Op, Operand, Order, Reg, RmwForm, RmwOp};
+use crate::program::{Accesses, Address, Fence, Op, Operand, Order, Reg, RmwForm, RmwOp, Width};
 
 /// The most instructions in one walk. Only nested loops that never touch memory come near it.
 const LONGEST_WALK: u32 = 1 << 22;
@@ -196,20 +196,26 @@ impl<const N: usize> Walk<'_, '_, N> {
             Op::Check { condition, .. } if self.get(condition) == nothing => return Err(End::Useless),
             Op::Fence(fence) if self.holds_writes_back(fence) => return Err(End::Useless),
             Op::Unsupported => return Err(End::Useless),
+            Op::StoreExclusive { src, address, width, order, .. } => {
+                let status = self.store_exclusive(address, width, self.get(src), order)?;
+                self.site.slot += STORE_EXCLUSIVE_SLOTS;
+                status
+            }
             _ => {
                 let Some((address, width)) = op.access() else { return Ok(nothing) };
-                let computed = self.need(self.get(address.operand()))?;
-                let span = match self.machine.plan.memory.resolve(address, computed, width, op.may_write()) {
-                    Ok(span) => span,
-                    Err(Miss::TooCoarse { location, grain }) => {
-                        return Err(End::Abort(Abort::TooCoarse { location, grain }));
-                    }
-                    Err(_) => return Err(End::Useless),
-                };
+                let span = self.span(address, width, op.may_write())?;
                 let result = self.access(op, span)?;
                 self.site.slot += slots(op, span.pieces);
                 result
             }
+        })
+    }
+
+    fn span(&self, address: Address, width: Width, writes: bool) -> Result<Span, End> {
+        let computed = self.need(self.get(address.operand()))?;
+        self.machine.plan.memory.resolve(address, computed, width, writes).map_err(|miss| match miss {
+            Miss::TooCoarse { location, grain } => End::Abort(Abort::TooCoarse { location, grain }),
+            Miss::Fault(_) | Miss::Misaligned => End::Useless,
         })
     }
 
@@ -262,24 +268,30 @@ impl<const N: usize> Walk<'_, '_, N> {
                 }
                 Ok(old)
             }
-            Op::StoreExclusive { src, order, .. } => self.store_exclusive(span, self.get(src), order),
-            _ => unreachable!("only these instructions access memory"),
+            _ => unreachable!("only these and a store-exclusive access memory"),
         }
     }
 
-    fn store_exclusive(&mut self, span: Span, value: Known, order: Order) -> Result<Known, End> {
-        if self.reservation.take() != Some(span) {
-            return Ok(Known::Value(1));
-        }
-        let succeeds = match self.machine.slot(self.site.thread, self.site.slot) {
-            Slot::Chosen(false) => return Ok(Known::Value(1)),
-            Slot::Chosen(true) => Known::Value(0),
-            _ => {
-                self.first.get_or_insert(Choice::either(self.site.thread, self.site.slot));
-                Known::Soon
+    /// Gives the status. A failure needs no address.
+    fn store_exclusive(
+        &mut self,
+        address: Address,
+        width: Width,
+        value: Known,
+        order: Order,
+    ) -> Result<Known, End> {
+        let Site { thread, slot, .. } = self.site;
+        match (self.reservation.take(), self.machine.slot(thread, slot)) {
+            (None, _) | (_, Slot::Chosen(false)) => Ok(Known::Value(1)),
+            (Some(reserved), Slot::Chosen(true)) if reserved == self.span(address, width, true)? => {
+                self.write(reserved, 1, value, order, None).map(|()| Known::Value(0))
             }
-        };
-        self.write(span, 1, self.combine(succeeds, value, |_, b| b), order, None).map(|()| succeeds)
+            (_, Slot::Chosen(true)) => Err(End::Useless),
+            _ => {
+                self.first.get_or_insert(Choice::either(thread, slot));
+                Err(End::Useful)
+            }
+        }
     }
 
     /// A read that returns nothing has no `order`.

@@ -106,7 +106,13 @@ impl<const N: usize> Machine<'_, N> {
     }
 
     fn stop(&mut self, thread: usize) -> Result<Option<u32>, Pause> {
-        debug_assert!(self.uncommitted(thread).is_empty(), "a thread never runs ahead past where it stops");
+        if !self.uncommitted(thread).is_empty() {
+            // Only a failed store-exclusive can have a bad address and a thread that ran ahead of it.
+            return Err(Pause::Abort(Abort::Limit(Limit::Unsupported {
+                thread,
+                pc: self.threads[thread].pc,
+            })));
+        }
         self.threads[thread].status = Status::Stopped;
         Ok(None)
     }

@@ -262,8 +262,12 @@ impl Assembler {
             }
         }
         statement.fence.into_iter().for_each(|fence| self.push(Op::Fence(fence)));
-        let result =
-            self.access(statement, Address::Pointer { base, offset: statement.part.1 }, value, expected);
+        let result = self.access(
+            statement,
+            [Operand::Const(address), base].map(|base| Address::Pointer { base, offset: statement.part.1 }),
+            value,
+            expected,
+        );
         if let (Repeat::Until { value, equal, body }, Some(result), None) = (statement.repeat, result, skip) {
             let condition =
                 self.binary(if equal { BinOp::Ne } else { BinOp::Eq }, result.into(), Operand::Const(value));
@@ -276,10 +280,11 @@ impl Assembler {
         self.previous_start = start;
     }
 
+    /// A load-exclusive takes the `fixed` address, so that only its store may have a dependency.
     fn access(
         &mut self,
         statement: &Statement,
-        address: Address,
+        [fixed, address]: [Address; 2],
         value: Operand,
         expected: Operand,
     ) -> Option<Reg> {
@@ -299,7 +304,7 @@ impl Assembler {
             }
             Action::ExclusivePair => {
                 let status = self.fresh();
-                self.push(Op::LoadExclusive { dst, address, width, order: reading(order) });
+                self.push(Op::LoadExclusive { dst, address: fixed, width, order: reading(order) });
                 self.results.push(dst);
                 Op::StoreExclusive { status, src: value, address, width, order: other }
             }
