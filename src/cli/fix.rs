@@ -1,12 +1,250 @@
 //! `litmus fix`.
 
+use std::path::{Path, PathBuf};
+
+use strum::VariantArray;
+
+use super::options::{Arches, Bounds, Jobs, Tests};
+use super::terminal;
+use crate::arch::Arch;
+use crate::backend::Backend;
 use crate::error::Error;
 use crate::exit::Exit;
+use crate::input::Source;
+use crate::lang::Test;
+use crate::search::fix::{Costs, Keep, Repair, Saved, Settings, fix_backend, fix_test};
+use crate::text::{one_line, shell_word};
 
-/// Find the cheapest change that repairs a backend or a test
+const EXAMPLES: &str = "\
+Examples:
+  litmus fix ring-slot
+  litmus fix queue.yaml --arch riscv64 --line 12,19 --write
+  litmus fix --backend stdatomic --keep read=relaxed --out mine.yaml
+  litmus fix --change backend queue.yaml --arch x86_64 --costs bench.json
+
+Exit code: 0 if there is a fix or none is needed, 1 if there is none, 3 if the search was cut short.";
+
+/// Find the cheapest orders and barriers that repair a test or a backend
+///
+/// For a test, it prints the fewest changes as a unified diff, and the barriers that are not needed. For
+/// a backend, it prints a backend file with the weakest orders and fences that pass the tests. No file
+/// changes without --write or --out.
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("arches", |arg| arg.help("Architectures on which the fix must hold, separated by commas [default: all]")))]
+pub(super) struct Args {
+    #[command(flatten)]
+    tests: Tests,
 
-pub(super) fn run(_args: Args) -> Result<Exit, Error> {
-    Err(Error::input("`litmus fix` is not built yet"))
+    /// The backend, by name or file
+    #[arg(long, short = 'b', value_name = "BACKEND", default_value = "stdatomic")]
+    backend: String,
+
+    #[command(flatten)]
+    arches: Arches,
+
+    /// What to change [default: the tests, if any are named and there is no --keep or --out]
+    #[arg(long, value_enum, value_name = "WHAT")]
+    change: Option<Level>,
+
+    /// Leave these operations as the backend has them, or as one access with an order: read=relaxed
+    #[arg(long, value_name = "OP[=ORDER]", value_delimiter = ',', help_heading = "For a backend")]
+    keep: Vec<Keep>,
+
+    /// Write the backend to this file, and call it after the file
+    #[arg(long, short = 'o', value_name = "FILE", value_hint = clap::ValueHint::FilePath, help_heading = "For a backend")]
+    out: Option<PathBuf>,
+
+    /// Change only these lines, separated by commas
+    #[arg(long = "line", value_name = "N", value_delimiter = ',', help_heading = "For a test")]
+    lines: Vec<u32>,
+
+    /// Also take out what is not needed
+    #[arg(long, help_heading = "For a test")]
+    prune: bool,
+
+    /// Apply the fix to the test's file
+    #[arg(long, help_heading = "For a test")]
+    write: bool,
+
+    /// Accept a fix that holds on the architectures and not in C11
+    #[arg(long)]
+    allow_fragile: bool,
+
+    /// How many other minimal fixes to show
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    alternatives: usize,
+
+    /// Rank by the timings that `litmus bench --format json` saved [default: by stated prices]
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    costs: Option<PathBuf>,
+
+    /// What to print
+    #[arg(long, short = 'f', value_enum, default_value_t = Format::Human)]
+    format: Format,
+
+    #[command(flatten)]
+    bounds: Bounds,
+
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Level {
+    Test,
+    Backend,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Human,
+    Json,
+    /// Only the cheapest fix: a test's unified diff, or a backend's file
+    Bare,
+}
+
+impl Args {
+    fn level(&self) -> Result<Level, Error> {
+        let for_backend = !self.keep.is_empty() || self.out.is_some();
+        let for_test = !self.lines.is_empty() || self.prune || self.write;
+        let implied = if for_backend || self.tests.tests.is_empty() { Level::Backend } else { Level::Test };
+        match self.change.unwrap_or(implied) {
+            Level::Test if for_backend => {
+                Err(Error::input("--keep and --out are for a backend: drop them, or --change test"))
+            }
+            Level::Backend if for_test => Err(Error::input(
+                "--line, --prune and --write are for a test: name one, or save a backend with --out",
+            )),
+            level => Ok(level),
+        }
+    }
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Error> {
+    let level = args.level()?;
+    args.jobs.install()?;
+    let backend = Backend::find(&args.backend)?;
+    let (tests, mut exit) = select(&args.tests)?;
+    let arches =
+        Some(args.arches.named()).filter(|named| !named.is_empty()).unwrap_or(Arch::VARIANTS.to_vec());
+    let costs = match &args.costs {
+        Some(path) => Costs::measured(&crate::bench::Report::from_json(&read(path)?)?, &backend, &arches)?,
+        None => Costs::Stated(arches.clone()),
+    };
+    let Args { allow_fragile, alternatives, .. } = args;
+    let settings = Settings { arches, allow_fragile, alternatives, costs, options: args.bounds.options() };
+
+    let mut repairs = Vec::new();
+    // A backend that was fitted to only some of the tests that were asked for would mislead.
+    if level == Level::Backend && exit == Exit::Success {
+        repairs.push(repair_backend(&args, &backend, &tests, &settings)?);
+    } else if level == Level::Test {
+        for test in &tests {
+            match repair_test(&args, &backend, test, &settings, repairs.is_empty()) {
+                Ok(repair) => repairs.push(repair),
+                Err(error) => {
+                    terminal::error(&error);
+                    exit = exit.max(error.exit());
+                }
+            }
+        }
+    }
+    if args.format == Format::Json {
+        terminal::print_raw(format!("{:#}\n", serde_json::json!({ "fix_schema": 1, "repairs": repairs })))?;
+    }
+    Ok(repairs.iter().map(Repair::exit).fold(exit, Exit::max))
+}
+
+fn read(path: &Path) -> Result<String, Error> {
+    std::fs::read_to_string(path)
+        .map_err(|error| Error::input(format!("cannot read {}: {error}", one_line(&path.to_string_lossy()))))
+}
+
+/// The YAML tests, and the exit code for those that could not be read.
+fn select(chosen: &Tests) -> Result<(Vec<Test>, Exit), Error> {
+    let selection = crate::run::select(&chosen.tests, &chosen.tags)?;
+    selection.errors.iter().for_each(terminal::error);
+    let mut exit = if selection.errors.is_empty() { Exit::Success } else { Exit::Usage };
+    for subject in selection.subjects.iter().filter(|subject| subject.test().is_none()) {
+        terminal::error(format!("{} is a herd file, and `fix` takes YAML tests", one_line(subject.name())));
+        exit = Exit::Usage;
+    }
+    Ok((selection.subjects.iter().filter_map(|subject| subject.test().cloned()).collect(), exit))
+}
+
+fn show(args: &Args, repair: &Repair, first: bool) -> Result<(), Error> {
+    match (args.format, repair.fixes.first()) {
+        (Format::Human, _) => terminal::print(format!("{}{repair}", if first { "" } else { "\n" })),
+        (Format::Bare, Some(best)) => terminal::print_raw(best.patch.as_ref().unwrap_or(&best.text)),
+        (Format::Bare, None) => {
+            terminal::warning(repair);
+            Ok(())
+        }
+        (Format::Json, _) => Ok(()),
+    }
+}
+
+fn repair_backend(
+    args: &Args,
+    backend: &Backend,
+    tests: &[Test],
+    settings: &Settings,
+) -> Result<Repair, Error> {
+    let stem =
+        args.out.as_ref().and_then(|path| path.file_stem()).map(|stem| stem.to_string_lossy().into_owned());
+    let name = stem.unwrap_or_else(|| format!("{}-fixed", backend.name));
+
+    let repair =
+        fix_backend(backend, [&name, &parent(backend, args.out.as_deref())?], tests, &args.keep, settings)?;
+
+    show(args, &repair, true)?;
+    if let (Some(path), Some(best)) = (&args.out, repair.fixes.first()) {
+        crate::files::write(path, &best.text)?;
+        terminal::note(format!("wrote {}", shell_word(&path.to_string_lossy())));
+    }
+    Ok(repair)
+}
+
+/// How a file at `out`, or else in the current directory, names `backend` under `extends`.
+fn parent(backend: &Backend, out: Option<&Path>) -> Result<String, Error> {
+    let resolved =
+        |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(Error::input);
+    let (Some(own), false) = (backend.sources.first().map(Source::path), backend.built_in) else {
+        return Ok(backend.name.clone());
+    };
+    let out = resolved(out.unwrap_or(Path::new("new-backend")))?;
+    if backend.sources.iter().any(|source| source.path().canonicalize().is_ok_and(|path| path == out)) {
+        return Err(Error::input("the fixed backend extends the one in that file: give --out another"));
+    }
+    let own = resolved(own)?;
+    let relative = out.parent().and_then(|directory| own.strip_prefix(directory).ok());
+    Ok(relative.map_or(own.clone(), |relative| Path::new(".").join(relative)).to_string_lossy().into_owned())
+}
+
+fn repair_test(
+    args: &Args,
+    backend: &Backend,
+    test: &Test,
+    settings: &Settings,
+    first: bool,
+) -> Result<Repair, Error> {
+    let path = test.source.path();
+    let bytes = (!test.built_in && path.is_file()).then(|| std::fs::read(path).ok()).flatten();
+    let saved = bytes.and_then(|bytes| Saved::of(&test.source, &bytes));
+    if args.write && saved.is_none() {
+        let why = if test.built_in {
+            "it is built in: save a copy of it"
+        } else {
+            "it is no UTF-8 file with one kind of line end: save it so"
+        };
+        return Err(Error::input(format!("--write cannot change {}, since {why}", one_line(&test.name))));
+    }
+    let repair = fix_test(test, saved.unwrap_or_default(), backend, (&args.lines, args.prune), settings)?;
+    show(args, &repair, first)?;
+    if let Some(best) = repair.fixes.first().filter(|best| args.write && !best.changes.is_empty()) {
+        crate::files::write(path, &best.text)?;
+        terminal::note(format!("changed {}", shell_word(&path.to_string_lossy())));
+    }
+    Ok(repair)
 }
