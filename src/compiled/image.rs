@@ -19,6 +19,8 @@ pub(crate) struct Image {
     pub(super) listing: Listing,
     symbols: FxHashMap<String, Range<u64>>,
     sections: Vec<Section>,
+    /// The words that the dynamic linker fills in.
+    relocated: Vec<u64>,
 }
 
 #[derive(Debug)]
@@ -68,6 +70,7 @@ impl Image {
             listing: Listing::parse(&text),
             symbols,
             sections,
+            relocated: file.dynamic_relocations().into_iter().flatten().map(|(address, _)| address).collect(),
         })
     }
 
@@ -76,7 +79,7 @@ impl Image {
     pub(super) fn of_text(isa: Isa, text: &str) -> Image {
         let listing = Listing::parse(text);
         let symbols = listing.start().map(|start| ("start".to_owned(), span(start, 0))).into_iter().collect();
-        Image { isa, path: PathBuf::new(), listing, symbols, sections: Vec::new() }
+        Image { isa, path: PathBuf::new(), listing, symbols, sections: Vec::new(), relocated: Vec::new() }
     }
 
     /// The addresses of a function or variable.
@@ -110,7 +113,7 @@ impl Image {
             Contents::Mixed => self.variable_at(address).is_none(),
             Contents::Variables => false,
         };
-        self.initial(address, width).filter(|_| constant)
+        self.initial(address, width).filter(|_| constant && !self.relocated.contains(&(address & !7)))
     }
 
     fn section(&self, address: u64) -> Option<&Section> {

@@ -123,7 +123,7 @@ const KEEP: &str = "
 #define LIT_KEEP __attribute__((used, no_icf))
 #endif
 #pragma GCC diagnostic ignored \"-Wmissing-prototypes\"
-uintptr_t __stack_chk_guard;
+__attribute__((used, visibility(\"hidden\"))) uintptr_t __stack_chk_guard;
 ";
 
 struct Globals<'a> {
