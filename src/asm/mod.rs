@@ -22,6 +22,7 @@ use crate::program::{Op, Operand, Reg, Width};
 use emitter::Emitter;
 use text::Line;
 pub(crate) use text::integer;
+pub(crate) use x86::register_name as x86_register_name;
 
 /// Every register that a decoder uses is below this.
 pub(crate) const REGISTERS: u32 = 256;

@@ -13,7 +13,8 @@ const LOCKABLE: [&str; 15] = [
 ];
 
 pub(super) fn is_lockable(name: &str, operands: &Operands) -> bool {
-    let in_memory = operands.places.first().is_some_and(|dst| dst.address().is_some());
+    let destinations = if name == "cmpxchg" { 2 } else { 1 };
+    let in_memory = operands.places.iter().take(destinations).any(|dst| dst.address().is_some());
     name == "xchg" || (in_memory && LOCKABLE.contains(&name))
 }
 
@@ -30,14 +31,17 @@ pub(super) fn update(
     }
 }
 
+/// Either order will do: herd7 writes `cmpxchg (x),%ebx`, against AT&T's order.
+fn memory_first(operands: &Operands) -> Decoded<[Place; 2]> {
+    match operands.exactly()? {
+        [Place::Memory { .. }, Place::Memory { .. }] => Err(Problem::Expected("a register")),
+        [source, dst @ Place::Memory { .. }] | [dst, source] => Ok([dst, source]),
+    }
+}
+
 /// `xadd`, and `xchg`, which is always locked.
 pub(super) fn exchange(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded<()> {
-    let (mut places, width) = (operands.exactly::<2>()?, operands.width());
-    places.sort_by_key(|place| place.address().is_none());
-    let [dst, source] = places;
-    if source.address().is_some() {
-        return Err(Problem::Expected("a register"));
-    }
+    let ([dst, source], width) = (memory_first(operands)?, operands.width());
     if name == "xchg" && dst == source && width != Width::U32 {
         return Ok(());
     }
@@ -56,7 +60,7 @@ pub(super) fn exchange(e: &mut Emitter, name: &str, operands: &Operands) -> Deco
 }
 
 pub(super) fn compare_and_exchange(e: &mut Emitter, _: &str, operands: &Operands) -> Decoded<()> {
-    let ([dst, source], width) = (operands.exactly()?, operands.width());
+    let ([dst, source], width) = (memory_first(operands)?, operands.width());
     let (expected, new) = (RAX.into(), source.read(e, width)?);
     let old = match dst.address().filter(|_| operands.locked) {
         Some(address) => {

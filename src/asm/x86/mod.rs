@@ -16,8 +16,9 @@ use super::{Convention, Decoded, Flow, Problem, Syntax, Target};
 use crate::program::Operand::Const;
 use crate::program::Width::{U8, U16, U32, U64};
 use crate::program::{Address, BinOp, Fence, Op, Operand, Order, Reg, Width};
+pub(super) use operand::register;
+pub(crate) use operand::register_name;
 use operand::{Operands, Place, RAX, RBP, RDX, RSP};
-pub(super) use operand::{register, register_name};
 
 pub(super) const CONVENTION: Convention = Convention {
     stack_pointer: RSP,
@@ -95,10 +96,10 @@ fn condition(code: &str) -> Option<Condition> {
         "ae" => (Test::Below, true),
         "be" => (Test::BelowOrEqual, false),
         "a" => (Test::BelowOrEqual, true),
-        "l" => (Test::Less, false),
+        "l" | "lt" => (Test::Less, false),
         "ge" => (Test::Less, true),
         "le" => (Test::LessOrEqual, false),
-        "g" => (Test::LessOrEqual, true),
+        "g" | "gt" => (Test::LessOrEqual, true),
         "s" => (Test::Negative, false),
         "o" => (Test::Overflow, false),
         _ => return None,

@@ -31,7 +31,7 @@ pub(in crate::asm) fn register(name: &str) -> Option<(Reg, Width)> {
     })
 }
 
-pub(in crate::asm) fn register_name(reg: Reg, width: Width) -> &'static str {
+pub(crate) fn register_name(reg: Reg, width: Width) -> &'static str {
     NAMES.iter().find(|(known, _)| *known == width).map_or("", |(_, names)| names[reg.index()])
 }
 
