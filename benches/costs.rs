@@ -1,8 +1,10 @@
 //! Checks `litmus bench` itself on this machine, and exits with 1 if a target is missed.
 //!
 //! `cargo bench --bench costs [-- NAME...]` runs `write`, `acquire`, `default` and `itself`.
-//! `itself-full` is `itself` with the default sample time, and takes ten minutes on two cores.
+//! `itself-full` is `itself` with the default sample time, and takes about ten minutes on two cores.
 //! `LITMUS` names another binary.
+
+pub mod common;
 
 use std::process::{Command, ExitCode};
 use std::time::Instant;
@@ -13,8 +15,7 @@ const COMPARISONS: usize = 20;
 const FALSE_ALARMS_ALLOWED: usize = 3;
 
 fn bench(arguments: &str) -> Value {
-    let litmus = std::env::var_os("LITMUS").unwrap_or_else(|| env!("CARGO_BIN_EXE_litmus").into());
-    let output = Command::new(litmus).args(["bench", "--format", "json"]).args(arguments.split(' ')).output();
+    let output = Command::new(common::litmus()).args(["bench", "--format", "json"]).args(arguments.split(' ')).output();
     let output = output.expect("litmus starts");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).expect("litmus prints JSON")

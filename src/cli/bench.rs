@@ -92,7 +92,7 @@ struct Measurement {
     runs: u32,
 
     /// How long one sample takes, after a quarter as long to warm up
-    #[arg(long, value_name = "TIME", default_value = "4ms", value_parser = sample_time)]
+    #[arg(long, value_name = "TIME", default_value = "3ms", value_parser = sample_time)]
     sample_time: Duration,
 
     /// Measure under an emulator too, although its timings say nothing about the architecture
