@@ -16,7 +16,6 @@ struct Files;
 /// These make sense only in their scenarios, so they are found by name but never listed.
 #[derive(Embed)]
 #[folder = "scenarios/backends"]
-#[allow_missing = true]
 struct ScenarioFiles;
 
 /// The operations that a backend need not define.

@@ -6,39 +6,37 @@ use itertools::Itertools;
 
 use super::Backend;
 use crate::input::{ErrorKind, InputError};
-use crate::lang::Callee;
+use crate::lang::{Callee, Definition};
 use crate::program::Operation;
 
-pub(super) fn check(backend: &Backend) -> Result<(), InputError> {
-    let mut finished = BTreeSet::new();
-    backend
-        .definitions
-        .keys()
-        .try_for_each(|operation| visit(backend, *operation, &mut Vec::new(), &mut finished))
-}
-
-fn visit(
-    backend: &Backend,
-    operation: Operation,
-    callers: &mut Vec<Operation>,
-    finished: &mut BTreeSet<Operation>,
-) -> Result<(), InputError> {
-    let Some(definition) = backend.definition(operation).filter(|_| !finished.contains(&operation)) else {
-        return Ok(());
-    };
-    callers.push(operation);
-    for (call, span) in definition.body.calls() {
+/// The parent had no cycle, so any goes through a new definition, which is where the error points.
+pub(super) fn check(backend: &Backend, new: &Definition) -> Result<(), InputError> {
+    let (operation, mut visited) = (new.operation, BTreeSet::new());
+    for (call, span) in new.body.calls() {
         let Callee::Operation(callee) = call.callee else { continue };
-        if let Some(first) = callers.iter().position(|caller| *caller == callee) {
-            let cycle = callers[first..].iter().chain([&callee]).join(" -> ");
-            return Err(definition
+        if let Some(way_back) = route(backend, callee, operation, &mut visited) {
+            let cycle = [operation].iter().chain(way_back.iter().rev()).join(" -> ");
+            return Err(new
                 .source
-                .error(ErrorKind::Invalid, span, format!("`{callee}` is recursive: {cycle}"))
+                .error(ErrorKind::Invalid, span, format!("`{operation}` is recursive: {cycle}"))
                 .help("an operation means this backend's own, not its parent's: write it in primitives"));
         }
-        visit(backend, callee, callers, finished)?;
     }
-    callers.pop();
-    finished.insert(operation);
     Ok(())
+}
+
+/// The calls that lead from one operation to another, last first.
+fn route(
+    backend: &Backend,
+    from: Operation,
+    to: Operation,
+    visited: &mut BTreeSet<Operation>,
+) -> Option<Vec<Operation>> {
+    if from == to {
+        return Some(vec![to]);
+    }
+    let definition = backend.definition(from).filter(|_| visited.insert(from))?;
+    let mut found = definition.body.operations().find_map(|callee| route(backend, callee, to, visited))?;
+    found.push(from);
+    Some(found)
 }

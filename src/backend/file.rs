@@ -7,22 +7,33 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use strum::VariantArray;
 
+use super::Known;
 use super::c_section::{self, Sections};
-use super::{Flag, Known};
-use crate::input::yaml::{self, Fields};
+use crate::input::yaml;
 use crate::input::{ErrorKind, InputError, Source, Span};
 use crate::lang::{Callee, Definition, required_name};
-use crate::program::Operation;
+use crate::program::{Operation, Width};
 
 pub(super) struct Layer {
     pub source: Source,
     pub name: String,
     pub about: String,
     pub extends: Option<(String, Span)>,
-    pub flag: Option<Flag>,
+    pub flag: FlagSetting,
+    pub flag_span: Span,
     pub definitions: Vec<Arc<Definition>>,
     pub c: Sections,
     pub known: Vec<Known>,
+}
+
+/// How a flag is kept in memory. What is left out is inherited.
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FlagSetting {
+    /// The size of a flag. The default is u32.
+    pub width: Option<Width>,
+    /// The value of a flag that is free, by default 0. Any other means taken.
+    pub free: Option<u64>,
 }
 
 const KEYS: [&str; 8] = ["name", "about", "extends", "flag", "functions", "ops", "c", "known"];
@@ -30,7 +41,7 @@ const KEYS: [&str; 8] = ["name", "about", "extends", "flag", "functions", "ops",
 /// The keys that hold no code.
 #[derive(Default, Deserialize)]
 struct Data {
-    flag: Option<Flag>,
+    flag: Option<FlagSetting>,
     known: Option<Vec<Known>>,
 }
 
@@ -45,7 +56,6 @@ pub(super) fn parse(source: &Source) -> Result<Layer, InputError> {
     }
     let has_data = fields.get("flag").or(fields.get("known")).is_some();
     let data: Data = if has_data { yaml::deserialize(&document)? } else { Data::default() };
-    check_flag(data.flag, &fields)?;
     let directory = source.path().parent().unwrap_or(Path::new(""));
     let extends = fields.get("extends").map(|node| Ok((node.text("a backend")?.to_owned(), node.span)));
     Ok(Layer {
@@ -53,20 +63,12 @@ pub(super) fn parse(source: &Source) -> Result<Layer, InputError> {
         name,
         about: fields.text("about")?.trim_end().to_owned(),
         extends: extends.transpose()?,
-        flag: data.flag,
+        flag: data.flag.unwrap_or_default(),
+        flag_span: fields.entry("flag").map_or(Span::default(), |entry| entry.key.span),
         definitions: Definition::parse_all(source, &fields)?.into_iter().map(Arc::new).collect(),
         c: fields.get("c").map(|node| Sections::parse(node, directory)).transpose()?.unwrap_or_default(),
         known: data.known.unwrap_or_default(),
     })
-}
-
-fn check_flag(flag: Option<Flag>, fields: &Fields) -> Result<(), InputError> {
-    match (flag, fields.get("flag")) {
-        (Some(Flag { width, free }), Some(node)) if width.cut(free) != free => Err(node
-            .error(ErrorKind::Invalid, format!("{free} does not fit in {} bits", width.bits()))
-            .help("use a smaller `free` or a larger `width`")),
-        _ => Ok(()),
-    }
 }
 
 /// The JSON Schema of a backend's file.
@@ -96,7 +98,7 @@ impl JsonSchema for Layer {
                     "type": "string",
                     "description": "A built-in backend, or a file relative to this one, to inherit from."
                 },
-                "flag": generator.subschema_for::<Flag>(),
+                "flag": generator.subschema_for::<FlagSetting>(),
                 "functions": {
                     "description": "`name(parameters)` and a body, for this file's operations to call.",
                     "type": "object", "additionalProperties": code

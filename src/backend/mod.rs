@@ -6,6 +6,8 @@ mod cycles;
 mod file;
 mod known;
 mod load;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -39,10 +41,8 @@ pub(crate) struct Backend {
 }
 
 /// How a flag is kept in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields, default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Flag {
-    /// The size of a flag.
     pub width: Width,
     /// The value of a flag that is free. Any other means taken.
     pub free: u64,

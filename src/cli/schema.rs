@@ -1,12 +1,48 @@
 //! `litmus schema`.
 
+use super::terminal;
 use crate::error::Error;
 use crate::exit::Exit;
+use crate::{backend, config, lang, results};
+
+const EXAMPLES: &str = "\
+Examples:
+  litmus schema test > test.schema.json
+
+For completion in an editor, then start each test with this line:
+  # yaml-language-server: $schema=test.schema.json";
 
 /// Print the JSON Schema of a file format
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The format to describe
+    kind: Kind,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Error> {
-    Err(Error::input("`litmus schema` is not built yet"))
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub(super) enum Kind {
+    /// A test's YAML
+    Test,
+    /// A backend's YAML
+    Backend,
+    /// litmus.yaml
+    Config,
+    /// What `litmus run --format json` prints
+    Results,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Error> {
+    terminal::print_raw(text(args.kind))?;
+    Ok(Exit::Success)
+}
+
+pub(super) fn text(kind: Kind) -> String {
+    let schema = match kind {
+        Kind::Test => lang::schema(),
+        Kind::Backend => backend::schema(),
+        Kind::Config => config::schema(),
+        Kind::Results => results::schema(),
+    };
+    format!("{:#}\n", schema.as_value())
 }

@@ -4,10 +4,12 @@ mod builder;
 mod call;
 mod expression;
 mod statement;
+mod steps;
 #[cfg(test)]
 mod tests;
 
 use builder::{Builder, Stop};
+pub(crate) use steps::{Step, calling, steps};
 
 use crate::backend::Backend;
 use crate::error::{Blame, Blamed};

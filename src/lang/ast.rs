@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Callee, Returns};
 use crate::input::Span;
-use crate::program::{BinOp, LocationId, Order};
+use crate::program::{BinOp, LocationId, Operation, Order};
 
 /// The code of a thread, or of a backend's operation.
 #[derive(Clone, Debug, Default)]
@@ -154,6 +154,14 @@ impl Body {
             }
         });
         calls
+    }
+
+    /// The portable operation of each call of one.
+    pub(crate) fn operations(&self) -> impl Iterator<Item = Operation> {
+        self.calls().into_iter().filter_map(|(call, _)| match call.callee {
+            Callee::Operation(operation) => Some(operation),
+            Callee::Primitive(_) => None,
+        })
     }
 }
 

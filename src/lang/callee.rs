@@ -98,6 +98,26 @@ impl Callee {
         }
     }
 
+    /// What a test may count on, in a few words.
+    pub(crate) fn promise(self) -> &'static str {
+        use Operation::*;
+        match self {
+            Callee::Primitive(Primitive::VolatileLoad | Primitive::VolatileStore) => {
+                "primitive: modelled as relaxed"
+            }
+            Callee::Primitive(Primitive::MemoryClobber) => "primitive: holds back only the compiler",
+            Callee::Primitive(_) => "primitive: as in C11",
+            Callee::Operation(Init | InitFlag) => "not atomic: only before publication",
+            Callee::Operation(Read | Write | UnlockedWrite | UnlockedTestFlag | SpinDelay) => "no ordering",
+            Callee::Operation(ReadAcquire | TestSetFlag) => "acquire",
+            Callee::Operation(WriteRelease | ClearFlag) => "release",
+            Callee::Operation(CompilerBarrier) => "holds back only the compiler",
+            Callee::Operation(ReadBarrier) => "orders reads",
+            Callee::Operation(WriteBarrier) => "orders writes",
+            Callee::Operation(_) => "full barrier",
+        }
+    }
+
     /// A call with a name for each argument: `compare_exchange(x, expected, new)`.
     pub(crate) fn usage(self) -> String {
         format!("{self}({})", self.signature().parameters().join(", "))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Body, Callee, LocalId};
+use super::{Body, LocalId};
 use crate::input::{InputError, Source, Span};
 use crate::program::{Condition, LocationId, Operation, Width};
 
@@ -96,19 +96,6 @@ impl Test {
 
     /// The portable operations that its threads call.
     pub(crate) fn operations(&self) -> BTreeSet<Operation> {
-        let calls = self.threads.iter().flat_map(|thread| thread.body.calls());
-        calls
-            .filter_map(|(call, _)| match call.callee {
-                Callee::Operation(operation) => Some(operation),
-                Callee::Primitive(_) => None,
-            })
-            .collect()
-    }
-}
-
-impl Test {
-    /// What is legal but probably a mistake, such as a `forbid` that no ordering at all could reach.
-    pub(crate) fn warnings(&self) -> Vec<InputError> {
-        Vec::new()
+        self.threads.iter().flat_map(|thread| thread.body.operations()).collect()
     }
 }

@@ -17,12 +17,10 @@ const NOT_TESTS: [&str; 2] = ["backends/", "tables/"];
 
 #[derive(Embed)]
 #[folder = "litmus"]
-#[allow_missing = true]
 struct Small;
 
 #[derive(Embed)]
 #[folder = "scenarios"]
-#[allow_missing = true]
 struct Scenarios;
 
 struct File {
@@ -85,4 +83,9 @@ pub(crate) fn find(name: &str) -> Result<Test, InputError> {
     let is_file = path.exists() && !path.is_dir();
     let looks_like_path = name.contains('/') || name.ends_with(".yaml") || name.ends_with(".yml");
     if is_file || looks_like_path { Test::read(path) } else { test(name) }
+}
+
+/// Whether a built-in test models a real algorithm or bug.
+pub(crate) fn is_scenario(test: &Test) -> bool {
+    test.source.path().starts_with("scenarios")
 }

@@ -68,7 +68,7 @@ impl<'a> Builder<'a> {
 
     /// `forbid: !a.done` would otherwise be an empty value with a tag.
     fn refuse_tag(&self, tag: &Tag, at: usize) -> Result<(), InputError> {
-        match tag.is_yaml_core_schema() {
+        match matches!(tag.core_suffix(), Some("str" | "int" | "bool" | "seq" | "map")) {
             true => Ok(()),
             false => Err(self.source.error(ErrorKind::Syntax, at..at + 1, LEADING_BANG).help(QUOTE_IT)),
         }

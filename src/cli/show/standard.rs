@@ -1,0 +1,151 @@
+//! `litmus show` without a compiler: the C that a test becomes, and its standard mappings.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+
+use crate::arch::Arch;
+use crate::backend::Backend;
+use crate::cli::terminal;
+use crate::emit::{self, Harness, Layer};
+use crate::error::Error;
+use crate::expand::{self, ExpandError, Step};
+use crate::lang::{Shared, SharedKind, Test};
+use crate::program::{Fault, Operation};
+use crate::report::style::{DIM, HEADING};
+use crate::text::{one_line, printable};
+
+pub(super) fn test(test: &Test, backend: &Backend, arches: &[Arch]) -> Result<String, Error> {
+    let mut out = format!("{HEADING}{}{HEADING:#} with {}\n", one_line(&test.name), one_line(&backend.name));
+    if !test.about.is_empty() {
+        let _ = writeln!(out, "{}", printable(&test.about));
+    }
+    for (key, clause) in [("forbid", &test.forbid), ("allow", &test.allow)] {
+        out.extend(clause.iter().map(|clause| format!("{key}: {}\n", one_line(&clause.text))));
+    }
+    let versions: Vec<(Arch, String)> =
+        arches.iter().map(|arch| as_c(test, backend, *arch).map(|c| (*arch, c))).try_collect()?;
+    for c in versions.iter().map(|(_, c)| c).unique() {
+        let arches = versions.iter().filter(|(_, other)| other == c).map(|(arch, _)| arch).join(", ");
+        let _ = write!(out, "\n{HEADING}C for {arches}{HEADING:#}\n\n{}", printable(c));
+    }
+    let threads = match expand::steps(test, backend, arches) {
+        Err(error @ ExpandError::WrapsHeader { .. }) => {
+            return Ok(format!("{out}\nAdd --compiled for instructions: {error}.\n"));
+        }
+        threads => threads?,
+    };
+    let _ = writeln!(out, "\n{HEADING}Instructions, by the standard mappings{HEADING:#}");
+    for (thread, steps) in test.threads.iter().zip(threads) {
+        let label =
+            |step: &Step| format!("{:>2}  {}", step.line, one_line(test.source.line_text(step.line).trim()));
+        let _ = write!(out, "\n{}", table(&thread.name, &steps, arches, label));
+    }
+    Ok(out)
+}
+
+/// With none named, all that the backend has.
+pub(super) fn operations(
+    operations: &[Operation],
+    backend: &Backend,
+    arches: &[Arch],
+) -> Result<String, Error> {
+    let name = one_line(&backend.name);
+    if backend.wraps_header {
+        return Err(Error::input(format!(
+            "backend `{name}` wraps a header: add --compiled to see its instructions"
+        )));
+    }
+    let test = expand::calling(operations, backend)?;
+    let steps = expand::steps(&test, backend, arches)?.concat();
+    let label = |step: &Step| step.operation.map(|operation| operation.to_string()).unwrap_or_default();
+    let table = table("operation", &steps, arches, label);
+    Ok(format!("{HEADING}{name}{HEADING:#} on 32 bits, by the standard mappings\n\n{table}"))
+}
+
+/// A column for C11 and one for each architecture. Those that do not fit the terminal go in another table.
+fn table(title: &str, steps: &[Step], arches: &[Arch], label: impl Fn(&Step) -> String) -> String {
+    const GAP: usize = 3;
+    let column = |heading: String, cell: &dyn Fn(&Step) -> Vec<String>| {
+        let cells: Vec<Vec<String>> = [vec![heading]].into_iter().chain(steps.iter().map(cell)).collect();
+        (cells.iter().flatten().map(|line| line.chars().count()).max().unwrap_or(0) + GAP, cells)
+    };
+    let or_dash = |lines: &[String]| if lines.is_empty() { vec!["-".to_owned()] } else { lines.to_vec() };
+    let first = column(title.to_owned(), &|step| vec![label(step)]);
+    let mut columns = vec![column("C11".to_owned(), &|step| or_dash(&step.c11))];
+    columns.extend(
+        arches
+            .iter()
+            .enumerate()
+            .map(|(index, arch)| column(arch.to_string(), &|step| or_dash(&step.machine[index]))),
+    );
+    let room = terminal::width().map_or(usize::MAX, |width| (width + GAP).saturating_sub(first.0));
+    let mut tables = Vec::new();
+    while !columns.is_empty() {
+        let fits = |count: &usize| columns[..*count].iter().map(|(width, _)| width).sum::<usize>() <= room;
+        let count = (1..=columns.len()).rev().find(fits).unwrap_or(1);
+        tables.push(side_by_side(&[first.clone()].into_iter().chain(columns.drain(..count)).collect_vec()));
+    }
+    tables.join("\n")
+}
+
+/// Each column has its width, and the lines of each of its cells.
+fn side_by_side(columns: &[(usize, Vec<Vec<String>>)]) -> String {
+    let mut out = String::new();
+    for row in 0..columns[0].1.len() {
+        for line in 0..columns.iter().map(|(_, cells)| cells[row].len()).max().unwrap_or(0) {
+            let pad = |(width, cells): &(usize, Vec<Vec<String>>)| {
+                let text = cells[row].get(line).map_or("", String::as_str);
+                text.to_owned() + &" ".repeat(width - text.chars().count())
+            };
+            let style = if row == 0 { DIM } else { anstyle::Style::new() };
+            let _ = writeln!(out, "{style}{}{style:#}", columns.iter().map(pad).join("").trim_end());
+        }
+    }
+    out
+}
+
+fn as_c(test: &Test, backend: &Backend, arch: Arch) -> Result<String, Error> {
+    let layer = Layer::new(backend, arch);
+    layer.supports(test)?;
+    let mut c = layer.excerpt(test) + "\n" + &test.shared.iter().map(declaration).join("");
+    for (index, thread) in test.threads.iter().enumerate() {
+        let _ = write!(
+            c,
+            "\nvoid {}(void)\n{}",
+            thread.name,
+            emit::thread_body(test, index, &layer, &Reading(test))?
+        );
+    }
+    Ok(c)
+}
+
+fn declaration(shared: &Shared) -> String {
+    let length = if shared.array { format!("[{}]", shared.initial.len()) } else { String::new() };
+    let initial = match (shared.initial.iter().join(", "), shared.array) {
+        _ if shared.kind == SharedKind::Flag => "; /* starts free */".to_owned(),
+        _ if shared.initial.iter().all(|value| *value == 0) => ";".to_owned(),
+        (values, true) => format!(" = {{{values}}};"),
+        (value, false) => format!(" = {value};"),
+    };
+    let qualifier = if shared.read_only { "const " } else { "" };
+    format!("{qualifier}{} {}{length}{initial}\n", emit::location_type(shared), shared.name)
+}
+
+/// Threads over global variables, for people to read.
+struct Reading<'a>(&'a Test);
+
+impl Harness for Reading<'_> {
+    fn place(&self, location: usize, index: Option<&str>) -> String {
+        let name = &self.0.shared[location].name;
+        index.map_or(name.clone(), |index| format!("{name}[{index}]"))
+    }
+
+    fn check(&self, holds: &str, _: Fault) -> String {
+        format!("assert{holds};")
+    }
+
+    fn record(&self, observed: usize, value: &str) -> String {
+        format!("observe({}, {value});", emit::string_literal(&self.0.observed[observed].name))
+    }
+}

@@ -1,1 +1,0 @@
-//! What expanded programs compute.
