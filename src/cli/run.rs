@@ -1,21 +1,23 @@
 //! `litmus run`.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use itertools::Itertools;
 
 use super::options::{self, Arches, Backends, Bounds, Compilers, Engines, Jobs, Tests};
 use super::{machines, output, terminal};
+use crate::backend::Backend;
 use crate::config::{self, Config, Timeout};
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::explain::Detail;
 use crate::interleave::Token;
 use crate::report::Format;
-use crate::results::{Engine, Problem, Shard};
-use crate::run::{self, Selection, Settings};
+use crate::repro;
+use crate::results::{Engine, Problem, Results, Shard, Verdict};
+use crate::run::{self, Selection, Settings, Subject};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,6 +57,10 @@ pub(super) struct Args {
     /// Run again the one schedule that shuttle printed under a failure
     #[arg(long, value_name = "TOKEN")]
     replay: Option<Token>,
+
+    /// Save each broken result in this directory, as a file that `litmus repro` replays
+    #[arg(long, value_name = "DIR")]
+    save_failures: Option<PathBuf>,
 
     /// The project's settings [default: litmus.yaml, here or above in the git repository]
     #[arg(long, value_name = "FILE")]
@@ -100,10 +106,33 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     results.errors.splice(..0, errors.into_iter().map(Problem::from));
     results.gate = args.gate.gate().union(config.gate());
     results.record(part);
+    if let Some(directory) = &args.save_failures {
+        let saved = save_failures(directory, &subjects, &backends, &results, &settings);
+        results.errors.extend(saved.err().map(Problem::from));
+    }
     let exit = output.write(&results, Some(started.elapsed()), &[]).max(results.exit());
     // The process is about to end, and freeing thousands of tests one by one only delays that.
     std::mem::forget((subjects, results));
     Ok(exit)
+}
+
+fn save_failures(
+    directory: &Path,
+    subjects: &[Subject],
+    backends: &[Backend],
+    results: &Results,
+    settings: &Settings,
+) -> Result<(), Error> {
+    let mut results = results.results.iter().filter(|result| result.backend.is_some());
+    for (test, backend) in subjects.iter().filter_map(Subject::test).cartesian_product(backends) {
+        let on_each_arch = results.by_ref().take(settings.arches.len());
+        for result in on_each_arch.filter(|result| result.verdict == Verdict::Broken) {
+            if let Some(path) = repro::save(directory, test, backend, result, &settings.options)? {
+                terminal::note(format!("saved {}", path.display()));
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Args {

@@ -82,7 +82,8 @@ fn about_engine(result: &EngineResult) -> Vec<String> {
             texts.push("emulated runs are no evidence about ordering".to_owned())
         }
         Some(statistics) if !statistics.evidence => {
-            texts.push(format!("{NO_EVIDENCE} (?): the same test without its ordering never failed either"));
+            texts
+                .push(format!("{NO_EVIDENCE}, or `?`: the test never failed even with its ordering removed"));
         }
         _ => {}
     }

@@ -11,8 +11,6 @@ mod junit;
 mod markdown;
 pub(crate) mod style;
 mod table;
-#[cfg(test)]
-mod tests;
 mod words;
 
 use std::io::{self, Write};

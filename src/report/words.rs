@@ -84,7 +84,12 @@ fn hardware_cell(result: &EngineResult, hardware: &Hardware, length: Length) -> 
     match length {
         Length::Long => {
             let doubt = doubt.map(|(long, _)| long.to_owned());
-            [format!("{runs} broken")].into_iter().chain(bound).chain(doubt).join(", ")
+            let allowed =
+                result.outcomes.iter().filter(|outcome| outcome.allowed).map(|outcome| outcome.count);
+            let allowed = allowed
+                .reduce(u64::saturating_add)
+                .map(|count| format!("allowed {}", counted(count, "time")));
+            [format!("{runs} broken")].into_iter().chain(allowed).chain(bound).chain(doubt).join(", ")
         }
         Length::Medium => format!("{runs} broken{}", doubt.map_or("", |(_, short)| short)),
         Length::Short => format!("{runs}{}", doubt.map_or("", |(_, short)| short)),

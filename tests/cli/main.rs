@@ -1,0 +1,16 @@
+//! `litmus run`, `merge` and `report`, and the command line as a whole, as their users meet them.
+
+mod browser;
+#[path = "../common/mod.rs"]
+pub mod common;
+mod docs;
+mod formats;
+mod html;
+mod known;
+mod library;
+mod merge;
+mod samples;
+mod selection;
+mod stopping;
+mod terminal;
+mod verdicts;
