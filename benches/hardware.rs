@@ -4,6 +4,8 @@
 //! litmus runs with its default settings. litmus7 first tries each of its settings, then tries the best
 //! few again, and the winner is measured. Neither side's time includes compiling.
 
+pub mod common;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
@@ -33,10 +35,7 @@ const SHAPES: [Shape; 2] = [
 
 fn main() {
     let scratch = tempfile::tempdir().expect("a scratch directory");
-    let has_peer = which::which("litmus7").is_ok() && cfg!(target_arch = "x86_64");
-    if !has_peer {
-        println!("litmus7 is not on PATH, or this is no x86-64 machine: measuring litmus alone");
-    }
+    let has_peer = cfg!(target_arch = "x86_64") && common::peer("litmus7").is_some();
     for shape in &SHAPES {
         let peer = has_peer.then(|| best_of_litmus7(shape, scratch.path()));
         let pair = |_| (litmus(shape.name), peer.as_ref().map_or(0.0, Litmus7::rate));
@@ -48,8 +47,13 @@ fn main() {
             println!("  ratio    {:.1}", median(&ours) / median(&theirs));
         }
     }
-    let [short, long] = ["0.5", "5"].map(|seconds| peak_memory(seconds, scratch.path()));
-    println!("peak memory of the test program: {short} KiB over 0.5 s, {long} KiB over 5 s");
+    litmus("store-buffering");
+    for tenths in [3, 30] {
+        let (program, whole) = peak_memory(tenths, scratch.path());
+        println!(
+            "peak memory over {tenths}00 ms: {program:.1} MiB for the program, {whole:.1} MiB for all of litmus"
+        );
+    }
 }
 
 fn output(command: &mut Command) -> String {
@@ -59,7 +63,7 @@ fn output(command: &mut Command) -> String {
 }
 
 fn ours(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_litmus"));
+    let mut command = common::on_cores(2, common::litmus());
     command.args(arguments.split(' '));
     command
 }
@@ -84,7 +88,7 @@ struct Litmus7 {
 impl Litmus7 {
     fn rate(&self) -> f64 {
         let started = Instant::now();
-        let log = output(Command::new(&self.executable).args(self.arguments.split(' ')));
+        let log = output(common::on_cores(2, &self.executable).args(self.arguments.split(' ')));
         let seconds = started.elapsed().as_secs_f64();
         let observation = log.lines().find(|line| line.starts_with("Observation")).expect("an observation");
         observation.split(' ').nth(3).and_then(|count| count.parse::<f64>().ok()).expect("a count") / seconds
@@ -107,8 +111,7 @@ fn best_of_litmus7(shape: &Shape, scratch: &Path) -> Litmus7 {
         }));
     }
     let best = |settings: Vec<Litmus7>, repeats: usize, keep: usize| {
-        let rated =
-            settings.into_iter().map(|peer| (median(&(0..repeats).map(|_| peer.rate()).collect_vec()), peer));
+        let rated = settings.into_iter().map(|peer| (common::median(repeats, || peer.rate()), peer));
         rated.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(keep).map(|(_, peer)| peer).collect_vec()
     };
     best(best(settings, 1, FINALISTS), REPEATS, 1).remove(0)
@@ -123,19 +126,14 @@ fn build_litmus7(shape: &Shape, options: &str, directory: &Path) -> PathBuf {
     directory.join("T.exe")
 }
 
-/// The largest resident size, in KiB, that the single run of a test reached.
-fn peak_memory(seconds: &str, scratch: &Path) -> u64 {
-    let (script, report) = (scratch.join("watch.sh"), scratch.join("peak"));
-    let watch = r#""$@" & program=$!
-        while sleep 0.1 && run=$(cat /proc/$program/task/*/children 2>/dev/null); do
-            for id in $program $run; do grep -s VmHWM /proc/$id/status; done
-        done >"$(dirname "$0")/peak"
-        wait $program"#;
-    std::fs::write(&script, watch).expect("a script");
-    let arguments = format!("run {} --no-config --engine hardware --runs 1 --time {seconds}", SHAPES[0].name);
-    output(ours(&arguments).arg("--runner").arg(format!("sh '{}'", script.display())));
-    let sizes = std::fs::read_to_string(report).expect("the script's report");
-    sizes.split_whitespace().filter_map(|word| word.parse().ok()).max().expect("a size")
+/// The peak memory in MiB of the test's program, and of the whole command.
+fn peak_memory(tenths: u32, scratch: &Path) -> (f64, f64) {
+    let mut command =
+        ours(&format!("run store-buffering --no-config --engine hardware --runs 2 --time {tenths}00ms"));
+    let whole = common::peak_mib(&command);
+    output(command.args(["--runner", "time --format %M --output peak"]).current_dir(scratch));
+    let kib = std::fs::read_to_string(scratch.join("peak")).expect("the report of `time`");
+    (kib.trim().parse::<f64>().expect("a size in KiB") / 1024.0, whole)
 }
 
 fn median(rates: &[f64]) -> f64 {

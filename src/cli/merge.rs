@@ -22,7 +22,7 @@ or with a shard missing, are refused. The exit code is that of `litmus run` on t
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// Files saved by `litmus run --format json`
+    /// Files saved by `litmus run --format json`, or left by a bundle of `litmus pack`
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
@@ -63,6 +63,10 @@ pub(super) fn read(path: &Path) -> Result<String, Error> {
 }
 
 pub(super) fn parse(path: &Path, text: &str) -> Result<Saved, Error> {
+    if let Some(results) = crate::hardware::pack::read(text) {
+        let results = results.map_err(|cause| Error::input(format!("{}: {cause}", path.display())))?;
+        return Ok(Saved { path: path.to_owned(), results });
+    }
     Ok(Saved::parse(path, text)?)
 }
 

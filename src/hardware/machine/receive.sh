@@ -7,8 +7,11 @@
 size=$1 runner=$2
 shift 2
 folder=$(mktemp -d "${TMPDIR:-/tmp}/litmus.XXXXXX") || exit 125
-trap 'rm -rf "$folder"' EXIT
-trap 'kill -9 $job; exit 125' HUP INT PIPE TERM
+job=
+trap 'trap "" HUP INT TERM; rm -rf "$folder"' EXIT
+trap 'kill -9 $job 2>/dev/null; exit 125' HUP INT TERM
+# Once the connection has dropped, any message of the shell's own would otherwise kill it.
+trap '' PIPE
 program=$folder/program
 head -c "$size" >"$program" || exit 125
 [ "$(($(wc -c <"$program")))" -eq "$size" ] || { echo "the program arrived cut short" >&2; exit 125; }
