@@ -12,7 +12,7 @@ use super::memory::{CellMask, Miss, Span};
 use super::plan::ThreadPlan;
 use super::{Dependencies, Limit};
 use crate::model::Site;
-use crate::program::{Accesses, Address, Fence, Op, Operand, Order, Reg, RmwForm, RmwOp, Width};
+use crate::program::{Address, Op, Operand, Order, Reg, RmwForm, RmwOp, Width};
 
 /// The most instructions in one walk. Only nested loops that never touch memory come near it.
 const LONGEST_WALK: u32 = 1 << 22;
@@ -47,39 +47,38 @@ impl<const N: usize> Machine<'_, N> {
         let mut scratch = std::mem::take(&mut self.scratch);
         let pause = (0..self.plan.threads.len()).find_map(|thread| self.walk(thread, &mut scratch));
         self.scratch = scratch;
-        pause.unwrap_or_else(|| match (self.plan.options.dependencies, self.progress.guess) {
-            (Dependencies::Removed, None) => {
+        pause.unwrap_or_else(|| {
+            let may_guess =
+                self.plan.options.dependencies == Dependencies::Removed && self.progress.guess.is_none();
+            if may_guess && (0..self.plan.threads.len()).any(|thread| self.wanted_from(thread).is_some()) {
                 let options = 0..self.plan.threads.len() * self.plan.guesses().len();
-                Pause::Choose(Choice { question: Question::Guess, options })
+                return Pause::Choose(Choice { question: Question::Guess, options });
             }
-            _ => Pause::Dead,
+            Pause::Dead
         })
     }
 
-    fn is_postponed(&self, thread: usize) -> bool {
-        matches!(self.threads[thread].status, Status::Postponed { .. })
-    }
-
-    /// The cells that threads other than `thread` wait for.
-    fn wanted_from(&self, thread: usize) -> CellMask {
+    /// The cells that other threads wait for, if `thread` may write one ahead of its postponed read.
+    pub(super) fn wanted_from(&self, thread: usize) -> Option<CellMask> {
+        let Status::Postponed { cell: own, .. } = self.threads[thread].status else { return None };
+        let is_waiting = |other: &usize| {
+            *other != thread && matches!(self.threads[*other].status, Status::Postponed { .. })
+        };
         let mut wanted = CellMask::default();
-        for other in
-            (0..self.plan.threads.len()).filter(|other| *other != thread && self.is_postponed(*other))
-        {
-            for slot in self.open_slots(other) {
-                if let Slot::Postponed { cell, .. } = *slot {
-                    wanted |= CellMask::only(cell);
-                }
+        for slot in (0..self.plan.threads.len()).filter(is_waiting).flat_map(|other| self.open_slots(other)) {
+            match *slot {
+                // A write stays behind a read of its own cell.
+                Slot::Postponed { cell, .. } if cell != own => wanted |= CellMask::only(cell),
+                _ => {}
             }
         }
-        wanted
+        self.plan.threads[thread].may_overtake[self.threads[thread].pc as usize]
+            .meets(wanted)
+            .then_some(wanted)
     }
 
     fn walk(&self, thread: usize, scratch: &mut Scratch) -> Option<Pause> {
-        let wanted = self.is_postponed(thread).then(|| self.wanted_from(thread))?;
-        if !self.may_write(thread).meets(wanted) {
-            return None;
-        }
+        let wanted = self.wanted_from(thread)?;
         let plan = &self.plan.threads[thread];
         scratch.registers.clear();
         scratch.registers.extend(
@@ -97,9 +96,7 @@ impl<const N: usize> Machine<'_, N> {
             reservation: self.threads[thread].reservation.map(|(span, _)| span),
             wanted,
             first: None,
-            blocked_cells: CellMask::default(),
             coming_cells: CellMask::default(),
-            blocked_load: false,
             steps: 0,
         };
         loop {
@@ -122,12 +119,8 @@ struct Walk<'w, 'a, const N: usize> {
     wanted: CellMask,
     /// The first thing on the way that can be decided now.
     first: Option<Choice>,
-    /// The cells of the postponed reads passed. A later write to one stays behind its read.
-    blocked_cells: CellMask,
     /// The cells of the writes passed that are not in the graph, and need no postponed read.
     coming_cells: CellMask,
-    /// Whether a postponed read that every read barrier orders has been passed.
-    blocked_load: bool,
     steps: u32,
 }
 
@@ -158,7 +151,7 @@ impl<const N: usize> Walk<'_, '_, N> {
 
     fn step(&mut self) -> Result<(), End> {
         let pc = self.site.pc;
-        if !self.plan.may_write[pc as usize].meets(self.wanted) {
+        if !self.plan.may_overtake[pc as usize].meets(self.wanted) {
             return Err(End::Useless);
         }
         self.steps += 1;
@@ -194,7 +187,6 @@ impl<const N: usize> Walk<'_, '_, N> {
                 unknown => self.combine(unknown, nothing, |a, _| a),
             },
             Op::Check { condition, .. } if self.get(condition) == nothing => return Err(End::Useless),
-            Op::Fence(fence) if self.holds_writes_back(fence) => return Err(End::Useless),
             Op::Unsupported => return Err(End::Useless),
             Op::StoreExclusive { src, address, width, order, .. } => {
                 let status = self.store_exclusive(address, width, self.get(src), order)?;
@@ -219,29 +211,18 @@ impl<const N: usize> Walk<'_, '_, N> {
         })
     }
 
-    /// A walk starts at a postponed read, so there is always one before the fence.
-    fn holds_writes_back(&self, fence: Fence) -> bool {
-        match fence {
-            Fence::Barrier { before: Accesses::Writes, .. }
-            | Fence::Barrier { after: Accesses::Reads, .. } => false,
-            Fence::Barrier { before, .. } => before == Accesses::All || self.blocked_load,
-            Fence::Tso => true,
-            _ => false,
-        }
-    }
-
     fn access(&mut self, op: &Op, span: Span) -> Result<Known, End> {
         match *op {
-            Op::Load { order, .. } => self.read(span, Some(order)),
+            Op::Load { order, .. } => self.read(span, order.acquires()),
             Op::LoadExclusive { order, .. } => {
                 self.reservation = Some(span);
-                self.read(span, Some(order))
+                self.read(span, order.acquires())
             }
             Op::Store { src, order, .. } => {
                 self.write(span, 0, self.get(src), order, None).map(|()| Known::Value(0))
             }
             Op::Rmw { dst, op, operand, width, order, .. } => {
-                let (old, operand) = (self.read(span, dst.map(|_| order))?, self.get(operand));
+                let (old, operand) = (self.read(span, dst.is_some() && order.acquires())?, self.get(operand));
                 let new = match op {
                     RmwOp::Exchange => self.combine(operand, operand, |a, _| width.cut(a)),
                     _ => self.combine(old, operand, |a, b| op.apply(a, b, width)),
@@ -249,10 +230,7 @@ impl<const N: usize> Walk<'_, '_, N> {
                 self.write(span, span.pieces, new, order, Some(old)).map(|()| old)
             }
             Op::Cas { dst, expected, new, width, order, failure, form, .. } => {
-                let old = self.read(
-                    span,
-                    dst.map(|_| Order::from_halves(order.acquires() && failure.acquires(), false)),
-                )?;
+                let old = self.read(span, dst.is_some() && order.acquires() && failure.acquires())?;
                 let equal = self.combine(old, self.get(expected), |a, b| u64::from(a == width.cut(b)));
                 if form == RmwForm::ExclusiveLoop {
                     self.need(equal)?;
@@ -294,8 +272,7 @@ impl<const N: usize> Walk<'_, '_, N> {
         }
     }
 
-    /// A read that returns nothing has no `order`.
-    fn read(&mut self, span: Span, order: Option<Order>) -> Result<Known, End> {
+    fn read(&mut self, span: Span, acquires: bool) -> Result<Known, End> {
         let (machine, mut value) = (self.machine, Known::Value(0));
         for (cell, slot) in span.cells().zip(self.site.slot..) {
             let site = Site { slot, ..self.site };
@@ -304,11 +281,9 @@ impl<const N: usize> Walk<'_, '_, N> {
                 Slot::Postponed { seen, .. } if !machine.has_new_write(cell, seen) => {
                     if self.coming_cells.contains(cell) {
                         Known::Soon
-                    } else if order.is_some_and(Order::acquires) {
+                    } else if acquires {
                         return Err(End::Useless);
                     } else {
-                        self.blocked_cells |= CellMask::only(cell);
-                        self.blocked_load |= order.is_some();
                         machine.guess_at(site).map_or(Known::Blocked(0), Known::Value)
                     }
                 }
@@ -351,16 +326,11 @@ impl<const N: usize> Walk<'_, '_, N> {
             }
             // A write that must stay behind is no use to another thread, but its own may read it early.
             self.coming_cells |= CellMask::only(cell);
-            if self.wanted.contains(cell) && !order.releases() && !self.is_blocked(cell) {
+            if self.wanted.contains(cell) && !order.releases() {
                 return Err(End::Useful);
             }
         }
         Ok(())
-    }
-
-    /// The mask may hold other cells, and this must not.
-    fn is_blocked(&self, cell: usize) -> bool {
-        self.blocked_cells.contains(cell) && self.machine.graph.cells.len() <= CellMask::EXACT_UP_TO
     }
 
     /// Counts turns as `turns` will, and ends at a wait, after which the thread does nothing.

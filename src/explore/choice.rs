@@ -166,7 +166,7 @@ impl<const N: usize> Machine<'_, N> {
             Question::Guess => {
                 let values = self.plan.guesses();
                 let (thread, value) = (option / values.len(), values[option % values.len()]);
-                if !matches!(self.threads[thread].status, Status::Postponed { .. }) {
+                if self.wanted_from(thread).is_none() {
                     return Err(Pause::Dead);
                 }
                 self.progress.guess = Some(Guess { thread, slot: self.threads[thread].slot, value });

@@ -41,8 +41,6 @@ pub(super) struct CellMask(u128);
 
 impl CellMask {
     pub(super) const ALL: CellMask = CellMask(u128::MAX);
-    /// With no more cells than this, a mask holds just the cells that were put in it.
-    pub(super) const EXACT_UP_TO: usize = 128;
 
     pub(super) fn only(cell: CellId) -> CellMask {
         CellMask(1 << (cell % 128))

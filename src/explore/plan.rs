@@ -10,7 +10,7 @@ use super::constants::propagate_constants;
 use super::machine::Abort;
 use super::memory::{CellMask, Memory};
 use crate::arch::MemoryModel;
-use crate::program::{Address, Flow, Op, Operand, Order, Program, Reg, Thread, Width};
+use crate::program::{Accesses, Address, Fence, Flow, Op, Operand, Order, Program, Reg, Thread, Width};
 
 pub(super) struct Plan<'a> {
     pub program: &'a Program,
@@ -38,6 +38,8 @@ pub(super) struct ThreadPlan {
     pub registers: usize,
     /// By instruction, and for the end: the cells that it may write from there on.
     pub may_write: Vec<CellMask>,
+    /// The same, for the writes that no release or fence keeps behind a read made there.
+    pub may_overtake: Vec<CellMask>,
     /// What the other threads may do.
     pub others: Footprint,
     /// The last thread before it that it could swap places with.
@@ -92,7 +94,7 @@ impl<'a> Plan<'a> {
                 loop_registers.push(Reg(registers as u32));
                 registers += 1 + each.live.len();
             }
-            let (may_write, footprint) = reach(thread, &memory);
+            let (writes, footprint) = footprint(thread, &memory);
             threads.iter_mut().for_each(|other| other.others.include(&footprint));
             let twin =
                 (0..index).rev().find(|other| options.symmetry && interchangeable(program, *other, index));
@@ -101,7 +103,8 @@ impl<'a> Plan<'a> {
                 first_register,
                 loop_registers,
                 registers,
-                may_write,
+                may_overtake: overtaking(thread, writes.clone()),
+                may_write: spread_backwards(thread, writes, |_| false),
                 others: earlier,
                 twin,
             });
@@ -153,9 +156,9 @@ fn interchangeable(program: &Program, a: usize, b: usize) -> bool {
     ops(a).eq(ops(b)) && [a, b].iter().all(|thread| program.observed_registers(*thread).next().is_none())
 }
 
-/// What a thread may write from each instruction on, and what it may do at all.
-fn reach(thread: &Thread, memory: &Memory) -> (Vec<CellMask>, Footprint) {
-    let mut may_write = vec![CellMask::default(); thread.code.len() + 1];
+/// What each instruction of a thread may write, and what the thread may do at all.
+fn footprint(thread: &Thread, memory: &Memory) -> (Vec<CellMask>, Footprint) {
+    let mut writes = vec![CellMask::default(); thread.code.len() + 1];
     let mut all = Footprint::default();
     propagate_constants(thread, |pc, constants| {
         let op = &thread.code[pc].op;
@@ -167,16 +170,49 @@ fn reach(thread: &Thread, memory: &Memory) -> (Vec<CellMask>, Footprint) {
             (_, Address::Pointer { .. }) => CellMask::ALL,
         };
         let footprint = Footprint::of(op, cells);
-        may_write[pc] |= footprint.writes;
+        writes[pc] |= footprint.writes;
         all.include(&footprint);
     });
+    (writes, all)
+}
+
+fn overtaking(thread: &Thread, mut writes: Vec<CellMask>) -> Vec<CellMask> {
+    let mut all_reads_return = true;
+    for (instruction, cells) in thread.code.iter().zip(&mut writes) {
+        match instruction.op {
+            Op::Store { order, .. }
+            | Op::Rmw { order, .. }
+            | Op::Cas { order, .. }
+            | Op::StoreExclusive { order, .. }
+                if order.releases() =>
+            {
+                *cells = CellMask::default();
+            }
+            _ => {}
+        }
+        all_reads_return &= !matches!(instruction.op, Op::Rmw { dst: None, .. } | Op::Cas { dst: None, .. });
+    }
+    spread_backwards(thread, writes, |op| match *op {
+        Op::Fence(Fence::Barrier { before, after: Accesses::Writes | Accesses::All }) => {
+            before == Accesses::All || before == Accesses::Reads && all_reads_return
+        }
+        _ => *op == Op::Fence(Fence::Tso),
+    })
+}
+
+/// Adds to each instruction's cells those of the instructions that it leads to, up to a `barrier`.
+fn spread_backwards(
+    thread: &Thread,
+    mut cells: Vec<CellMask>,
+    barrier: impl Fn(&Op) -> bool,
+) -> Vec<CellMask> {
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        for (pc, instruction) in thread.code.iter().enumerate().rev() {
-            let mut cells = may_write[pc];
-            instruction.op.successors(pc as u32).for_each(|next| cells |= may_write[next as usize]);
-            changed |= std::mem::replace(&mut may_write[pc], cells) != cells;
+        for (pc, instruction) in thread.code.iter().enumerate().rev().filter(|(_, each)| !barrier(&each.op)) {
+            let mut all = cells[pc];
+            instruction.op.successors(pc as u32).for_each(|next| all |= cells[next as usize]);
+            changed |= std::mem::replace(&mut cells[pc], all) != all;
         }
     }
-    (may_write, all)
+    cells
 }
