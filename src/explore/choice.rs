@@ -97,7 +97,7 @@ impl<const N: usize> Machine<'_, N> {
     fn neighbours(&self, site: Site, cell: CellId) -> (Bits<N>, Bits<N>) {
         let ahead = self.uncommitted(site.thread) & self.graph.cells[cell].accesses;
         let after = ahead.filter(|event| self.graph.events[event].site.slot > site.slot);
-        (self.model.view(&self.graph, self.threads[site.thread].po) | (ahead - after), after)
+        (self.model.view(self.threads[site.thread].po) | (ahead - after), after)
     }
 
     fn may_read(&self, read: &Read, position: Position) -> bool {

@@ -76,6 +76,9 @@ impl<const N: usize> Machine<'_, N> {
             | Op::StoreExclusive { address, width, .. } => {
                 let computed = self.get(thread, address.operand());
                 return match self.plan.memory.resolve(address, computed.number, width, op.may_write()) {
+                    Ok(span) if span.pieces > 1 && !self.traits.mixed_sizes => {
+                        self.stop_at_limit(thread, Limit::Unsupported { thread, pc })
+                    }
                     Ok(span) => Ok(self.access(thread, op, span, computed.taint)?.map(|()| pc + 1)),
                     Err(miss) => self.miss(thread, pc, miss),
                 };

@@ -18,8 +18,7 @@ pub(super) struct Armv8<const N: usize> {
 }
 
 impl<const N: usize> Architecture<N> for Armv8<N> {
-    const TRAITS: Traits =
-        Traits { load_buffering: true, results_depend_on_writes: false, data_races: false };
+    const TRAITS: Traits = Traits { load_buffering: true, ..Traits::IN_ORDER };
 
     fn preserved(&mut self, graph: &Graph<N>, access: EventId) -> Bits<N> {
         let (sets, effect) = (&graph.committed, &graph.effects[access]);

@@ -31,7 +31,7 @@ impl<const N: usize, A: Architecture<N>> Model<N> for GlobalOrder<N, A> {
         A::TRAITS
     }
 
-    fn view(&self, _graph: &Graph<N>, po: Bits<N>) -> Bits<N> {
+    fn view(&self, po: Bits<N>) -> Bits<N> {
         po
     }
 

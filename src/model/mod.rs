@@ -25,7 +25,7 @@ pub(crate) trait Model<const N: usize> {
 
     /// The events whose writes and reads are behind a thread that has committed `po`: its next access
     /// cannot go before them in coherence order.
-    fn view(&self, graph: &Graph<N>, po: Bits<N>) -> Bits<N>;
+    fn view(&self, po: Bits<N>) -> Bits<N>;
 
     /// Whether the committed events are still consistent now that `pieces`, one access or fence, are
     /// among them. After a no, the only valid call is `undo`.
@@ -49,11 +49,17 @@ pub(crate) struct Traits {
     /// The result of an AMO, and the status of a successful store-exclusive, depend on the write.
     pub results_depend_on_writes: bool,
     pub data_races: bool,
+    /// It says what happens when accesses of different sizes overlap.
+    pub mixed_sizes: bool,
 }
 
 impl Traits {
-    const IN_ORDER: Traits =
-        Traits { load_buffering: false, results_depend_on_writes: false, data_races: false };
+    const IN_ORDER: Traits = Traits {
+        load_buffering: false,
+        results_depend_on_writes: false,
+        data_races: false,
+        mixed_sizes: true,
+    };
 }
 
 pub(crate) fn checker<const N: usize>(model: MemoryModel) -> Box<dyn Model<N>> {

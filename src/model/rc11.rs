@@ -18,31 +18,30 @@ pub(super) struct Rc11<const N: usize> {
 
 impl<const N: usize> Model<N> for Rc11<N> {
     fn traits(&self) -> Traits {
-        Traits { data_races: true, ..Traits::IN_ORDER }
+        Traits { data_races: true, mixed_sizes: false, ..Traits::IN_ORDER }
     }
 
-    fn view(&self, graph: &Graph<N>, po: Bits<N>) -> Bits<N> {
-        po.last().map_or(Bits::EMPTY, |last| self.happens_before(graph.effects[last].pieces))
+    fn view(&self, po: Bits<N>) -> Bits<N> {
+        po.last().map_or(Bits::EMPTY, |last| self.hb[last])
     }
 
+    /// With no mixed sizes, an access is one piece.
     fn admit(&mut self, graph: &Graph<N>, pieces: Bits<N>) -> bool {
-        for event in pieces.iter() {
-            let hb =
-                Bits::only(event) | self.view(graph, graph.effects[event].po) | self.acquired(graph, event);
-            store(&mut self.hb, event, hb);
-            let released = self.release_sequences(graph, event);
-            store(&mut self.released, event, released);
-        }
-        let sc = graph.committed.seq_cst;
-        for event in (pieces & sc).iter() {
-            let before = match graph.events[event].kind {
-                Kind::Fence(_) => self.psc_to_fence(graph, event),
-                _ => self.psc_to_access(graph, event),
+        let Some(event) = pieces.first() else { return true };
+        let hb = pieces | self.view(graph.effects[event].po) | self.acquired(graph, event);
+        store(&mut self.hb, event, hb);
+        let released = self.release_sequences(graph, event);
+        store(&mut self.released, event, released);
+
+        let (sets, sc) = (&graph.committed, graph.committed.seq_cst);
+        if sc.contains(event) {
+            let before = match sets.fences.contains(event) {
+                true => self.psc_to_fence(graph, event),
+                false => self.psc_to_access(graph, event),
             };
             self.psc.add(event, (before & sc) - pieces);
         }
-        let accesses = pieces & (graph.committed.reads | graph.committed.writes);
-        sc.is_empty() || accesses.iter().all(|access| self.psc_through(graph, access))
+        sc.is_empty() || !(sets.reads | sets.writes).contains(event) || self.psc_through(graph, event)
     }
 
     fn races(&self, graph: &Graph<N>, access: EventId) -> Bits<N> {
@@ -75,7 +74,7 @@ impl<const N: usize> Rc11<N> {
         }
         let heads = sets.fences | (sets.writes & graph.same_cell(event));
         let last_head = ((effect.po | Bits::only(event)) & heads & sets.releases).last();
-        let continued = self.released_to(graph, effect.paired & graph.same_cell(event));
+        let continued = self.released_to(graph, effect.paired);
         last_head.map_or(Bits::EMPTY, |head| self.hb[head]) | continued
     }
 
@@ -105,7 +104,7 @@ impl<const N: usize> Rc11<N> {
         let sets = &graph.committed;
         let (sb, same_cell) = (graph.effects[access].po, graph.same_cell(access));
 
-        let through_hb = self.view(graph, sb - same_cell);
+        let through_hb = self.view(sb - same_cell);
         let sb_hb_sb = ((through_hb & sets.seq_cst) - sb - sets.fences)
             .filter(|first| (later_in_thread(graph, first) - graph.same_cell(first)).meets(through_hb));
         let hb_loc = (self.hb[access] & same_cell) - Bits::only(access);
@@ -160,5 +159,5 @@ impl<const N: usize> Rc11<N> {
 }
 
 fn later_in_thread<const N: usize>(graph: &Graph<N>, event: EventId) -> Bits<N> {
-    graph.same_thread(event) - graph.effects[event].po - graph.effects[event].pieces
+    graph.same_thread(event) - graph.effects[event].po - Bits::only(event)
 }

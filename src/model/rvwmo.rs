@@ -12,7 +12,8 @@ use super::{Bits, EventId, Graph, Traits};
 pub(super) struct Rvwmo;
 
 impl<const N: usize> Architecture<N> for Rvwmo {
-    const TRAITS: Traits = Traits { load_buffering: true, results_depend_on_writes: true, data_races: false };
+    const TRAITS: Traits =
+        Traits { load_buffering: true, results_depend_on_writes: true, ..Traits::IN_ORDER };
 
     fn preserved(&mut self, graph: &Graph<N>, access: EventId) -> Bits<N> {
         let (sets, effect) = (&graph.committed, &graph.effects[access]);

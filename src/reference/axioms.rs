@@ -118,7 +118,7 @@ fn armv8(x: &Candidate) -> Vec<(Rule, Relation)> {
             (x.dependency(|step| &step.address, picks), x.dependency(|step| &step.data, picks));
         let reaches = (&address * &r | (&address | &data) * &w * &lrs).star();
         let control = &reaches * x.dependency(|step| &step.control, picks);
-        (&reaches * address - &amo, &reaches * data - &amo, control, reaches)
+        (&reaches * address * &m - &amo, &reaches * data - &amo, control, reaches)
     };
     let (addr, data, ctrl, _) = dependencies(false);
     let (pick_addr, pick_data, pick_ctrl, pick_basic) = dependencies(true);
@@ -157,7 +157,7 @@ fn rvwmo(x: &Candidate) -> Vec<(Rule, Relation)> {
     let r1 = &po_loc * &w;
     let r2 = &r * (&po_loc - &po_loc * &w * &po_loc) * &r - same_source;
     let r3 = atomic * &rfi;
-    let r4 = x.fenced(&(&r | &amo), &(&r | &amo), &(&w | &amo));
+    let r4 = x.fenced(&(&r | amo), &r, &w);
     let r5 = aq * &po;
     let r6 = &po * rl;
     let r7 = &rcsc * &po * &rcsc;
