@@ -3,7 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+use object::{
+    Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, Relocation, RelocationKind, RelocationTarget,
+    SectionKind, SymbolKind,
+};
 use rustc_hash::FxHashMap;
 
 use super::Error;
@@ -19,8 +22,8 @@ pub(crate) struct Image {
     pub(super) listing: Listing,
     symbols: FxHashMap<String, Range<u64>>,
     sections: Vec<Section>,
-    /// The words that the dynamic linker fills in.
-    relocated: Vec<u64>,
+    /// The words that the dynamic linker fills in, with their values where those are in this file.
+    relocated: FxHashMap<u64, Option<u64>>,
 }
 
 #[derive(Debug)]
@@ -70,7 +73,7 @@ impl Image {
             listing: Listing::parse(&text),
             symbols,
             sections,
-            relocated: file.dynamic_relocations().into_iter().flatten().map(|(address, _)| address).collect(),
+            relocated: relocated(&file),
         })
     }
 
@@ -79,7 +82,14 @@ impl Image {
     pub(super) fn of_text(isa: Isa, text: &str) -> Image {
         let listing = Listing::parse(text);
         let symbols = listing.start().map(|start| ("start".to_owned(), span(start, 0))).into_iter().collect();
-        Image { isa, path: PathBuf::new(), listing, symbols, sections: Vec::new(), relocated: Vec::new() }
+        Image {
+            isa,
+            path: PathBuf::new(),
+            listing,
+            symbols,
+            sections: Vec::new(),
+            relocated: FxHashMap::default(),
+        }
     }
 
     /// The addresses of a function or variable.
@@ -98,6 +108,9 @@ impl Image {
 
     /// What is at `address` before any code has run.
     pub(super) fn initial(&self, address: u64, width: Width) -> Option<u64> {
+        if let Some(word) = self.relocated.get(&(address & !7)) {
+            return word.map(|word| width.cut(word >> (address % 8 * 8)));
+        }
         let section = self.section(address)?;
         let byte = |index: u64| {
             let offset = (address - section.addresses.start + index) as usize;
@@ -113,12 +126,23 @@ impl Image {
             Contents::Mixed => self.variable_at(address).is_none(),
             Contents::Variables => false,
         };
-        self.initial(address, width).filter(|_| constant && !self.relocated.contains(&(address & !7)))
+        self.initial(address, width).filter(|_| constant)
     }
 
     fn section(&self, address: u64) -> Option<&Section> {
         self.sections.iter().find(|section| section.addresses.contains(&address))
     }
+}
+
+fn relocated(file: &object::File<'_>) -> FxHashMap<u64, Option<u64>> {
+    let value = |relocation: Relocation| {
+        let RelocationTarget::Symbol(index) = relocation.target() else { return None };
+        let symbol = file.dynamic_symbol_table()?.symbol_by_index(index).ok()?;
+        let is_address = relocation.kind() == RelocationKind::Absolute && !symbol.is_undefined();
+        is_address.then(|| symbol.address().wrapping_add_signed(relocation.addend()))
+    };
+    let relocations = file.dynamic_relocations().into_iter().flatten();
+    relocations.map(|(address, relocation)| (address, value(relocation))).collect()
 }
 
 pub(super) fn span(start: u64, length: u64) -> Range<u64> {

@@ -35,6 +35,8 @@ pub(crate) enum Error {
     Cache { path: PathBuf, reason: Arc<io::Error> },
     #[error("`{command}` succeeded but wrote no file: check --cc and --cflags")]
     NoOutput { command: String },
+    #[error("the time ran out before it was built: raise --timeout")]
+    Deadline,
     #[error("{0}{advice}", advice = advice(.0))]
     Process(Arc<process::Error>),
 }
@@ -45,8 +47,10 @@ impl Error {
         matches!(self, Error::NoCompiler(_) | Error::NoObjdump(_) | Error::NoEmulator(_))
     }
 
+    /// The user's doing, by Ctrl-C or a time limit, and not a tool's.
     pub(crate) fn is_interrupted(&self) -> bool {
-        matches!(self, Error::Process(error) if matches!(**error, process::Error::Interrupted))
+        matches!(self, Error::Deadline)
+            || matches!(self, Error::Process(error) if matches!(**error, process::Error::Interrupted))
     }
 
     /// What the tool printed, if it ran to its end and refused its input.

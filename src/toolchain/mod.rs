@@ -10,6 +10,7 @@ mod tests;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use itertools::Itertools;
 
@@ -31,6 +32,8 @@ pub(crate) struct Toolchain {
     /// The user's flags, after `-O2` unless they name a level.
     pub cflags: Vec<String>,
     pub cache: Cache,
+    /// No build starts after this, and one under way has little more time.
+    pub deadline: Option<Instant>,
 }
 
 impl Toolchain {
@@ -69,7 +72,7 @@ impl Toolchain {
         }
         let level = (!cflags.iter().any(|flag| flag.starts_with("-O"))).then(|| "-O2".to_owned());
         let cflags = level.into_iter().chain(cflags.iter().cloned()).collect();
-        Ok(Toolchain { arch, compiler, cflags, cache: Cache::open()? })
+        Ok(Toolchain { arch, compiler, cflags, cache: Cache::open()?, deadline: None })
     }
 
     /// As reports name it: `gcc 12.2.0 -O2`.

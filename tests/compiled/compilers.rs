@@ -1,0 +1,96 @@
+//! What real compilers make of the built-in backends.
+
+use crate::common::{Scratch, missing};
+use crate::{ARM_GCC, RISCV_GCC, statuses};
+
+#[test]
+fn gcc_12_drops_the_release_of_a_riscv_compare_and_swap_and_is_blamed() {
+    if missing(&[RISCV_GCC, "clang-19"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let run = |rest: &str| scratch.run(&format!("run stack-push-fixed --arch riscv64 {rest}"));
+    let matrix = run("--engine isa,compiled --cc gcc-12,clang-19 --cflags -O0 --cflags -O2 --format json");
+    assert_eq!(statuses(&matrix.exits(1)), ["ok", "broken", "broken", "ok", "ok"]);
+    run("--engine compiled --cc gcc-12").exits(1).prints("the compiler is the cause").prints("sc.w.aq");
+    run("--engine compiled --cc clang-19").exits(0);
+}
+
+#[test]
+fn a_failure_that_the_standard_mapping_has_too_is_not_blamed_on_the_compiler() {
+    if missing(&[ARM_GCC]) {
+        return;
+    }
+    let ran =
+        Scratch::new().run("run handoff -b stdatomic-relaxed-read -a aarch64 -e compiled --strict").exits(1);
+    assert!(!ran.stdout.contains("the compiler is the cause"), "{}", ran.stdout);
+}
+
+/// LLVM issue 164194.
+#[test]
+fn clang_sinks_a_plain_load_below_a_signal_fence_but_not_below_a_clobber() {
+    if missing(&[RISCV_GCC, "clang-14", "clang-19"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.write("sunk-load.yaml", include_str!("sunk-load.yaml"));
+    let run = |backend| {
+        let engines = "--engine isa,compiled --cc gcc,clang-14,clang-19";
+        statuses(&scratch.run(&format!("run sunk-load.yaml -b {backend} -a riscv64 {engines} --format json")))
+    };
+    assert_eq!(run("stdatomic"), ["ok", "ok", "broken", "broken"]);
+    assert_eq!(run("traditional"), ["ok"; 4]);
+}
+
+/// The hand-off passes with LSE and fails with LL/SC, so only the second path can break it.
+#[test]
+fn outline_atomics_are_checked_on_both_paths() {
+    if missing(&[ARM_GCC]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let run = "run handoff -b stdatomic-relaxed-read -e compiled --cc gcc --format json";
+    let each_flavour = scratch.run(&format!("{run} -a aarch64,aarch64-lse,aarch64-outline"));
+    assert_eq!(statuses(&each_flavour), ["broken", "ok", "broken"]);
+    assert_eq!(
+        statuses(&scratch.run(&format!("{run} -a aarch64-outline --cflags -march=armv8.1-a"))),
+        ["ok"]
+    );
+}
+
+#[test]
+fn show_names_the_flavour_and_that_outlining_yields_to_lse() {
+    if missing(&[ARM_GCC]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let show = |rest: &str| scratch.run(&format!("show --compiled fetch_add --cc gcc {rest}")).exits(0);
+    show("-a aarch64").prints("LL/SC").prints("stlxr");
+    show("-a aarch64-outline")
+        .prints("outline atomics")
+        .prints("__aarch64_ldadd4_acq_rel:")
+        .prints("ldaddal");
+    let yielded =
+        show("-a aarch64-outline --cflags -march=armv8.1-a").prints("-moutline-atomics changes nothing");
+    assert!(!yielded.stdout.contains("__aarch64_"), "{}", yielded.stdout);
+}
+
+/// If the assertion became a branch, its control dependency would order the store after it.
+#[test]
+fn an_assertion_adds_no_ordering() {
+    if missing(&[RISCV_GCC]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let test = |guard: &str| {
+        let thread =
+            |from, to| format!("'r = atomic_load({from}, relaxed); {guard} atomic_store({to}, 1, relaxed);'");
+        let threads = format!("threads: {{ a: {}, b: {} }}", thread("x", "y"), thread("y", "x"));
+        format!("name: t\nshared: {{ x: atomic u32, y: atomic u32 }}\n{threads}\nforbid: a.r && b.r\n")
+    };
+    scratch.write("checked.yaml", test("assert(r < 2); s = 8 / (r + 1) << r;"));
+    scratch.write("branched.yaml", test("if (r > 1) { return; }"));
+    let ran = scratch
+        .run("run checked.yaml branched.yaml -a riscv64 -e compiled --cflags -O0 --cflags -O2 --format json");
+    assert_eq!(statuses(&ran), ["broken", "broken", "ok", "ok"]);
+}
