@@ -15,7 +15,10 @@ const COMPARISONS: usize = 20;
 const FALSE_ALARMS_ALLOWED: usize = 3;
 
 fn bench(arguments: &str) -> Value {
-    let output = Command::new(common::litmus()).args(["bench", "--format", "json"]).args(arguments.split(' ')).output();
+    let output = Command::new(common::litmus())
+        .args(["bench", "--format", "json"])
+        .args(arguments.split(' '))
+        .output();
     let output = output.expect("litmus starts");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).expect("litmus prints JSON")
