@@ -44,7 +44,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
         let missing = results.missing_shards().join("; ");
         return Err(Error::input(format!("missing: {missing}\nAdd the missing files, or pass --partial.")));
     }
-    results.gate = results.gate.union(args.gate.gate());
+    args.gate.apply(&mut results);
     Ok(output.write(&results, None, &[]).max(results.exit()))
 }
 

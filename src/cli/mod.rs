@@ -76,6 +76,12 @@ enum Command {
 }
 
 impl Command {
+    /// Whether it has work to keep or to clean up after Ctrl-C. The others just end.
+    fn stops_by_itself(&self) -> bool {
+        use Command::{Completions, Init, List, Man, Merge, Report, Schema};
+        !matches!(self, List(_) | Merge(_) | Report(_) | Init(_) | Schema(_) | Completions(_) | Man(_))
+    }
+
     fn run(self) -> Result<Exit, Error> {
         match self {
             Command::Run(args) => run::run(*args),
@@ -104,7 +110,8 @@ impl Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     terminal::choose_colour(cli.color);
-    let exit = interrupt::install().map_err(Error::tool).and_then(|()| cli.command.run());
+    let installed = if cli.command.stops_by_itself() { interrupt::install() } else { Ok(()) };
+    let exit = installed.map_err(Error::tool).and_then(|()| cli.command.run());
     let exit = exit.unwrap_or_else(|error| {
         terminal::error(&error);
         error.exit()

@@ -8,7 +8,7 @@ pub(super) use crate::config::duration;
 use crate::config::{self, Deny};
 use crate::error::Error;
 use crate::explore;
-use crate::results::{self, Engine};
+use crate::results::{self, Engine, Results};
 pub(super) use crate::run::host;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -114,14 +114,18 @@ pub(super) struct Gate {
     #[arg(long, value_name = "VERDICT", value_delimiter = ',', help_heading = "Gate")]
     deny: Vec<Deny>,
 
-    /// Exit with 4 unless each architecture ran on a real machine
+    /// Exit with 4 unless every test ran on a real machine
     #[arg(long, help_heading = "Gate")]
-    require_hardware: bool,
+    pub require_hardware: bool,
 }
 
 impl Gate {
-    pub(super) fn gate(&self) -> results::Gate {
-        let deny_fragile = self.deny.contains(&Deny::Fragile);
-        results::Gate { strict: self.strict, deny_fragile, require_hardware: self.require_hardware }
+    /// Adds what these flags fail to what the results' own gate does.
+    pub(super) fn apply(&self, results: &mut Results) {
+        let own = results::Gate { strict: self.strict, deny_fragile: self.deny.contains(&Deny::Fragile) };
+        results.gate = results.gate.union(own);
+        if self.require_hardware {
+            results.require_hardware();
+        }
     }
 }

@@ -104,7 +104,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
 
     let mut results = run::check(&subjects, &backends, &settings, &terminal::progress("Checking", 0))?;
     results.errors.splice(..0, errors.into_iter().map(Problem::from));
-    results.gate = args.gate.gate().union(config.gate());
+    results.gate = config.gate();
+    args.gate.apply(&mut results);
     results.record(part);
     if let Some(directory) = &args.save_failures {
         let saved = save_failures(directory, &subjects, &backends, &results, &settings);
@@ -168,7 +169,7 @@ impl Args {
         }
         let mut engines = or(&self.engines.engines, configured);
         if !engines.is_empty() {
-            let hardware = self.gate.gate().require_hardware || self.machines.choice().any();
+            let hardware = self.gate.require_hardware || self.machines.choice().any();
             engines.extend(hardware.then_some(Engine::Hardware));
             let compiles = !self.compilers.cc.is_empty() && !engines.contains(&Engine::Hardware);
             engines.extend(compiles.then_some(Engine::Compiled));

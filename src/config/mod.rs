@@ -100,11 +100,7 @@ impl Config {
     }
 
     pub(crate) fn gate(&self) -> Gate {
-        Gate {
-            strict: self.strict,
-            deny_fragile: self.deny.contains(&Deny::Fragile),
-            require_hardware: false,
-        }
+        Gate { strict: self.strict, deny_fragile: self.deny.contains(&Deny::Fragile) }
     }
 }
 

@@ -1,11 +1,13 @@
 //! What fails a run, and so its exit code.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, NoteKind, Problem, Results, Status, TestResult, Verdict};
-use crate::error::Blame;
+use super::{Engine, EngineResult, NoteKind, Problem, Results, Status, TestResult, Verdict};
+use crate::error::Error;
 use crate::exit::Exit;
+use crate::text::one_line;
 
 /// What fails the run, besides a broken test that is not known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -14,18 +16,12 @@ pub(crate) struct Gate {
     /// Known failures do.
     pub strict: bool,
     pub deny_fragile: bool,
-    /// A test that did not run on real hardware does.
-    pub require_hardware: bool,
 }
 
 impl Gate {
     /// Fails whatever either does.
     pub(crate) fn union(self, other: Gate) -> Gate {
-        Gate {
-            strict: self.strict || other.strict,
-            deny_fragile: self.deny_fragile || other.deny_fragile,
-            require_hardware: self.require_hardware || other.require_hardware,
-        }
+        Gate { strict: self.strict || other.strict, deny_fragile: self.deny_fragile || other.deny_fragile }
     }
 
     /// What one result makes of the exit code.
@@ -63,39 +59,37 @@ impl Results {
         let all_skipped = self.results.iter().all(|result| result.verdict == Verdict::Skipped);
         let nothing_ran = (all_skipped && !self.results.is_empty() && self.errors.is_empty())
             .then(|| "nothing could run: every test was skipped".to_owned());
-        let own = nothing_ran.into_iter().chain(self.lack_of_hardware());
-        let own = own.map(|message| Problem { blame: Blame::Tool, message, file: None, line: None });
-        self.errors.iter().cloned().chain(own).collect()
+        self.errors.iter().cloned().chain(nothing_ran.map(tool_problem)).collect()
     }
 
-    /// An architecture needs a real machine, and only real ones. A test that no machine could run, such
-    /// as one with an operation that the header lacks, is no fault of the runner's.
-    fn lack_of_hardware(&self) -> Option<String> {
-        if !self.gate.require_hardware {
-            return None;
-        }
-        self.results.iter().find_map(|result| {
+    /// Adds an error for each architecture on which a test did not run on real machines alone. A test
+    /// that nothing could run, for an operation that its header lacks, is no fault of the runner's.
+    pub(crate) fn require_hardware(&mut self) {
+        let lack = |result: &TestResult| {
             let arch = result.arch.map_or("C".to_owned(), |arch| arch.to_string());
-            let runs = || {
-                let same_arch = self.results.iter().filter(|other| other.arch == result.arch);
-                same_arch.flat_map(|other| other.ran(Engine::Hardware))
-            };
-            if result.ran(Engine::Hardware).any(|run| run.is_emulated()) {
-                Some(format!(
-                    "--require-hardware: the {arch} runner is emulated, which is no evidence about ordering"
-                ))
-            } else if !runs().any(|run| run.hardware.as_ref().is_some_and(|counts| counts.runs > 0)) {
-                Some(format!("--require-hardware: no test ran on a real {arch} machine"))
+            let counted = |run: &EngineResult| run.hardware.as_ref().is_some_and(|counts| counts.runs > 0);
+            if result.ran(Engine::Hardware).any(EngineResult::is_emulated) {
+                Some(format!("the {arch} runner is emulated, which is no evidence about ordering"))
+            } else if !result.ran(Engine::Hardware).any(counted) {
+                Some(format!("`{}` did not run on a real {arch} machine", one_line(&result.test)))
             } else {
                 None
             }
-        })
+        };
+        let judged = self.results.iter().filter(|result| result.verdict != Verdict::Skipped);
+        let lacking =
+            judged.filter_map(|result| Some((result.arch, lack(result)?))).unique_by(|(arch, _)| *arch);
+        let problems = lacking.map(|(_, lack)| tool_problem(format!("--require-hardware: {lack}")));
+        self.errors = std::mem::take(&mut self.errors).into_iter().chain(problems).unique().collect();
     }
+}
+
+fn tool_problem(message: String) -> Problem {
+    Error::tool(message).into()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::EngineResult;
     use super::super::examples::{engine, hardware, result};
     use super::*;
 
@@ -115,14 +109,18 @@ mod tests {
 
     #[test]
     fn hardware_that_is_absent_emulated_or_unfinished_is_no_pass() {
-        let require = Gate { require_hardware: true, ..Gate::default() };
+        let required = |last: &[EngineResult]| {
+            let mut results = Results::new(vec![result([hardware(0, 20)]), result(last.to_vec())]);
+            results.require_hardware();
+            results.exit().code()
+        };
         let isa = engine(Engine::Isa, Status::Ok);
         let mut emulated = hardware(0, 20);
         emulated.hardware.as_mut().unwrap().emulated = true;
         let unfinished = EngineResult { status: Status::Inconclusive, ..hardware(0, 3) };
-        assert_eq!(code(require, &[isa.clone(), hardware(0, 20)]), 0);
-        assert_eq!(code(require, &[isa.clone(), emulated]), 4);
-        assert_eq!(code(require, &[isa.clone(), engine(Engine::Hardware, Status::Skipped)]), 4);
+        assert_eq!(required(&[isa.clone(), hardware(0, 20)]), 0);
+        assert_eq!(required(&[isa.clone(), emulated]), 4);
+        assert_eq!(required(&[isa.clone(), engine(Engine::Hardware, Status::Skipped)]), 4);
         assert_eq!(code(Gate::default(), &[isa, unfinished]), 3);
     }
 

@@ -122,7 +122,12 @@ fn check_versions(files: &[Saved]) -> Result<(), MergeError> {
 /// Two files in one run may give their tests the same name, so a name has a set of versions.
 fn versions_in(saved: &Results) -> Vec<(String, BTreeSet<&str>)> {
     let named = |kind, name: &str| format!("the {kind} `{}`", one_line(name));
-    let tests = saved.results.iter().map(|r| (named("test", &r.test), r.test_file.version.as_str()));
+    let tests = saved.results.iter().map(|result| {
+        // Herd files are sharded by the file's name, so tests of one name may be in several shards.
+        let herd_file = result.test_file.path.as_ref().filter(|_| result.backend.is_none());
+        let name = herd_file.and_then(|path| path.rsplit('/').next()).unwrap_or(&result.test);
+        (named("test", name), result.test_file.version.as_str())
+    });
     let backends = saved.results.iter().filter_map(|result| {
         let (name, file) = result.backend.as_ref().zip(result.backend_file.as_ref())?;
         Some((named("backend", name), file.version.as_str()))

@@ -94,9 +94,12 @@ fn check_models(subject: &Subject, plan: &Plan, progress: &ProgressBar) -> Check
     }
     let checked = match subject {
         Subject::Yaml(test) => models::check(test, plan),
-        Subject::Herd { source, test } => {
-            Checked { results: vec![herd::answer(source, test, plan.settings)], problems: Vec::new() }
-        }
+        Subject::Herd(source) => match crate::herd::parse(source) {
+            Ok(test) => {
+                Checked { results: vec![herd::answer(source, &test, plan.settings)], problems: Vec::new() }
+            }
+            Err(error) => Checked { results: Vec::new(), problems: vec![error.into()] },
+        },
     };
     if shown {
         progress.inc(1);

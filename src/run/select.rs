@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use super::DEFAULT_BACKEND;
 use crate::backend::Backend;
 use crate::config;
-use crate::herd::{self, HerdTest};
 use crate::input::{ErrorKind, InputError, Source, nearest};
 use crate::lang::Test;
 use crate::suite;
@@ -23,7 +22,8 @@ const EXTENSIONS: [&str; 3] = ["yaml", "yml", HERD_EXTENSION];
 #[derive(Clone, Debug)]
 pub(crate) enum Subject {
     Yaml(Box<Test>),
-    Herd { source: Source, test: Box<HerdTest> },
+    /// It is parsed only when its turn comes, since suites of these have thousands.
+    Herd(Source),
 }
 
 impl From<Test> for Subject {
@@ -35,30 +35,31 @@ impl From<Test> for Subject {
 impl Subject {
     /// A herd file goes by the extension of its path, and all else is YAML.
     pub(crate) fn parse(source: Source) -> Result<Subject, InputError> {
-        if !has_extension(source.path(), &[HERD_EXTENSION]) {
-            return Test::parse(source).map(Subject::from);
-        }
-        Ok(Subject::Herd { test: Box::new(herd::parse(&source)?), source })
+        let is_herd = has_extension(source.path(), &[HERD_EXTENSION]);
+        if is_herd { Ok(Subject::Herd(source)) } else { Test::parse(source).map(Subject::from) }
     }
 
+    /// A herd file goes by the name of the file.
     pub(crate) fn name(&self) -> &str {
         match self {
             Subject::Yaml(test) => &test.name,
-            Subject::Herd { test, .. } => &test.name,
+            Subject::Herd(source) => {
+                source.path().file_name().and_then(|name| name.to_str()).unwrap_or_default()
+            }
         }
     }
 
     pub(crate) fn source(&self) -> &Source {
         match self {
             Subject::Yaml(test) => &test.source,
-            Subject::Herd { source, .. } => source,
+            Subject::Herd(source) => source,
         }
     }
 
     pub(crate) fn test(&self) -> Option<&Test> {
         match self {
             Subject::Yaml(test) => Some(test),
-            Subject::Herd { .. } => None,
+            Subject::Herd(_) => None,
         }
     }
 
