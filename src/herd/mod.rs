@@ -10,6 +10,7 @@ mod write;
 pub(crate) use answer::{Answer, Frequency, Reply, State};
 pub(crate) use log::log_of;
 pub(crate) use read::parse;
+pub(crate) use write::{Export, WriteError};
 
 use crate::arch::{Isa, MemoryModel};
 use crate::program::Program;

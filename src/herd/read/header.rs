@@ -6,7 +6,7 @@ use crate::asm::Syntax;
 use crate::input::ErrorKind;
 
 /// The variants that change nothing here. Mixed sizes are always modelled.
-const HARMLESS_VARIANTS: [&str; 3] = ["mixed", "neon", "default"];
+const HARMLESS_VARIANTS: [&str; 4] = ["mixed", "neon", "default", "S128"];
 
 pub(super) struct Header {
     pub name: String,
