@@ -1,12 +1,111 @@
 //! `litmus export`.
 
+use std::path::PathBuf;
+
+use super::options::host;
+use super::terminal;
+use crate::arch::Arch;
+use crate::backend::Backend;
+use crate::emit::Layer;
 use crate::error::Error;
 use crate::exit::Exit;
+use crate::lang::Test;
+use crate::program::Program;
+use crate::{expand, files, hardware, herd, interleave, mapping, suite};
+
+const EXAMPLES: &str = "\
+Examples:
+  litmus export message-passing --to herd --arch riscv64 -o mp.litmus    RISC-V code for herd7
+  litmus export my-test.yaml --to herd --engine c11                      C, for herd7's rc11.cat
+  litmus export my-test.yaml --to c --backend traditional -o test.c      a program for a real machine
+  litmus export my-test.yaml --to loom -o tests/loom.rs                  a test for a Rust project";
 
 /// Write a test as a herd file, a C program or a loom test
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// A built-in test by name, or a YAML file
+    #[arg(value_name = "TEST|FILE", value_hint = clap::ValueHint::FilePath)]
+    test: String,
 
-pub(super) fn run(_args: Args) -> Result<Exit, Error> {
-    Err(Error::input("`litmus export` is not built yet"))
+    /// What to write
+    #[arg(long, value_name = "KIND")]
+    to: Kind,
+
+    /// The backend, by name or file
+    #[arg(long, short = 'b', default_value = "stdatomic")]
+    backend: String,
+
+    /// x86_64, aarch64, aarch64-lse or riscv64 [default: this machine's]
+    #[arg(long, short = 'a', value_parser = one_arch)]
+    arch: Option<Arch>,
+
+    /// Whose program a herd file has [default: isa]
+    #[arg(long, short = 'e')]
+    engine: Option<Level>,
+
+    /// Write to this file, and not to standard output
+    #[arg(long, short = 'o', value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Kind {
+    /// A `.litmus` file for herd7
+    Herd,
+    /// A stand-alone program that runs the test many times and counts its outcomes
+    C,
+    /// A Rust test for the loom crate
+    Loom,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Level {
+    /// C11's atomics, as a C test
+    C11,
+    /// The architecture's instructions, by the standard mapping
+    Isa,
+}
+
+fn one_arch(name: &str) -> Result<Arch, &'static str> {
+    name.parse().or(Err("name one architecture: x86_64, aarch64, aarch64-lse or riscv64"))
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Error> {
+    if args.engine.is_some() && args.to != Kind::Herd {
+        return Err(Error::input("--engine chooses what a herd file has: use it with `--to herd`"));
+    }
+    let (test, backend) = (suite::find(&args.test)?, Backend::find(&args.backend)?);
+    let arch = || args.arch.map_or_else(host, Ok);
+    let text = match args.to {
+        Kind::Herd if args.engine == Some(Level::C11) => herd_file(&test, &backend, None)?,
+        Kind::Herd => herd_file(&test, &backend, Some(arch()?))?,
+        Kind::C => hardware::standalone(&[&test], &Layer::new(&backend, arch()?)).map_err(Error::input)?,
+        Kind::Loom => interleave::loom_test(&expanded(&test, &backend)?, &test.name).map_err(Error::input)?,
+    };
+    match &args.output {
+        Some(path) => files::write(path, text)?,
+        None => terminal::print_raw(&text)?,
+    }
+    Ok(Exit::Success)
+}
+
+fn expanded(test: &Test, backend: &Backend) -> Result<Program, Error> {
+    expand::expand(test, backend).map_err(Error::input)
+}
+
+fn herd_file(test: &Test, backend: &Backend, arch: Option<Arch>) -> Result<String, Error> {
+    let program = expanded(test, backend)?;
+    let mapped = arch.map(|arch| mapping::standard(&program, arch));
+    let program = match mapped.as_deref() {
+        None => &program,
+        Some([only]) => only,
+        Some(_) => {
+            return Err(Error::input("outline atomics are two programs: export `aarch64` and `aarch64-lse`"));
+        }
+    };
+    let allow = test.allow.as_ref().map(|clause| &clause.condition);
+    let export =
+        herd::Export { name: &test.name, about: &test.about, program, isa: arch.map(Arch::isa), allow };
+    export.text().map_err(Error::input)
 }

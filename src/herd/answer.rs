@@ -1,8 +1,11 @@
 //! Answering a test's question from the outcomes of a search.
 
+use std::cmp::Ordering;
+
 use super::HerdTest;
 use super::log::Log;
 use super::question::Quantifier;
+use super::read::location_at;
 use crate::execution::Failure;
 use crate::explore::{Exploration, Limit, Outcome};
 
@@ -135,7 +138,13 @@ impl HerdTest {
             State { values, count: outcome.count, satisfies }
         };
         let mut states: Vec<State> = outcomes.map(state).collect();
-        states.sort_unstable_by(|a, b| a.values.cmp(&b.values));
+        // herd7 puts addresses after numbers, in the order of their names.
+        let rank =
+            |&value: &u64| (location_at(&self.program.locations, value).map(|(it, _)| &it.name), value);
+        states.sort_unstable_by(|a, b| {
+            let differing = a.values.iter().zip(&b.values).find(|(a, b)| a != b);
+            differing.map_or(Ordering::Equal, |(a, b)| rank(a).cmp(&rank(b)))
+        });
         states.dedup_by(|next, kept| {
             let same = next.values == kept.values;
             kept.count += if same { next.count } else { 0 };

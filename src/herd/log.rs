@@ -124,7 +124,9 @@ impl HerdTest {
         let columns = &self.question.columns;
         let (parts, separator) = match proposition {
             Is(column, literals) => {
-                let values = literals.iter().map(|literal| (literal.value, literal.negative));
+                let values = literals
+                    .iter()
+                    .map(|literal| (literal.value, literal.negative || columns[*column].ty.signed));
                 return self.push_field(out, &columns[*column], values);
             }
             Same(a, b) => {

@@ -7,10 +7,10 @@ mod read;
 mod types;
 mod write;
 
-pub(crate) use answer::{Answer, Frequency, Reply, State};
+pub(crate) use answer::{Reply, State};
 pub(crate) use log::log_of;
 pub(crate) use read::parse;
-pub(crate) use write::{Export, WriteError};
+pub(crate) use write::Export;
 
 use crate::arch::{Isa, MemoryModel};
 use crate::program::Program;

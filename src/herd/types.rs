@@ -39,6 +39,6 @@ impl Type {
     }
 
     pub(super) fn extend(self, value: u64) -> u64 {
-        if self.signed { self.width.sign_extend(value) } else { self.width.cut(value) }
+        self.width.extend(value, self.signed)
     }
 }

@@ -190,7 +190,7 @@ fn piece<'t>(cursor: &mut Cursor<'t>) -> &'t str {
         b'(' | b'/' => matches!(rest.get(at..at + 2), Some("(*" | "/*" | "//")),
         _ => false,
     };
-    let unclosed = rest.starts_with("(*") || rest.starts_with("/*");
+    let unclosed = cursor.at_unclosed_comment();
     let length = rest.bytes().enumerate().position(ends).filter(|_| !unclosed).unwrap_or(rest.len());
     cursor.advance(rest[..length].trim_end_matches([' ', '\t']).len())
 }

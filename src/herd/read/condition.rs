@@ -32,7 +32,7 @@ impl Reader<'_> {
     pub(super) fn at_question(&self) -> bool {
         match self.cursor.peek() {
             None | Some(b'~' | b'<') => true,
-            Some(b'(') => !self.cursor.rest().starts_with("(*"),
+            Some(b'(') => !self.cursor.at_unclosed_comment(),
             Some(b'e' | b'f' | b'l') => {
                 matches!(self.cursor.peek_word(), "exists" | "forall" | "final" | "filter" | "locations")
             }
@@ -139,7 +139,7 @@ impl Reader<'_> {
             let negated = self.negation(columns)?;
             self.cursor.leave();
             Ok(Proposition::Not(Box::new(negated)))
-        } else if !self.cursor.rest().starts_with("(*") && self.cursor.eat("(") {
+        } else if !self.cursor.at_unclosed_comment() && self.cursor.eat("(") {
             let inside = self.disjunction(columns)?;
             self.cursor.expect(")").map(|()| inside)
         } else if self.cursor.eat_word("true") {
@@ -243,7 +243,8 @@ impl Reader<'_> {
             (Subject::Register(thread, reg), Some(Syntax::X86Att | Syntax::X86Intel)) => {
                 (0, thread, "", *X86_ORDER.get(reg.index()).unwrap_or(&reg.0) as usize)
             }
-            (Subject::Register(thread, reg), _) => (0, thread, "", reg.index()),
+            // Arm's zero register has the number after `sp`, and comes first.
+            (Subject::Register(thread, reg), _) => (0, thread, "", (reg.index() + 1) % 33),
             (Subject::Location(location), _) => (1, 0, &self.memory.variables[location].name, 0),
             (Subject::Element(location, index), _) => (2, 0, &self.memory.variables[location].name, index),
         }

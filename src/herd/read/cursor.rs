@@ -65,13 +65,17 @@ impl<'t> Cursor<'t> {
     }
 
     /// The length of the comment that starts at `at`. One that never ends is none, and so an error.
-    pub(super) fn comment_at(&self, at: usize) -> Option<usize> {
+    fn comment_at(&self, at: usize) -> Option<usize> {
         match &self.text.as_bytes()[at..] {
             rest @ [b'(', b'*', ..] if !self.in_c => nested_comment(rest),
             [b'/', b'*', ..] => self.text[at + 2..].find("*/").map(|length| length + 4),
             [b'/', b'/', ..] => self.text[at..].find('\n').or(Some(self.text.len() - at)),
             _ => None,
         }
+    }
+
+    pub(super) fn at_unclosed_comment(&self) -> bool {
+        self.rest().starts_with("/*") || (!self.in_c && self.rest().starts_with("(*"))
     }
 
     pub(super) fn skip_line(&mut self) {
@@ -171,7 +175,7 @@ impl<'t> Cursor<'t> {
 
     #[cold]
     pub(super) fn expected(&self, what: &str) -> InputError {
-        if self.rest().starts_with("/*") || (!self.in_c && self.rest().starts_with("(*")) {
+        if self.at_unclosed_comment() {
             return self.error_here(ErrorKind::Syntax, "this comment never ends").help("close it");
         }
         let ending = if self.rest().is_empty() { ", but the file ends" } else { "" };

@@ -6,7 +6,11 @@ use crate::asm::Syntax;
 use crate::input::ErrorKind;
 
 /// The variants that change nothing here. Mixed sizes are always modelled.
-const HARMLESS_VARIANTS: [&str; 4] = ["mixed", "neon", "default", "S128"];
+const HARMLESS_VARIANTS: [&str; 5] = ["mixed", "DontCheckMixed", "neon", "default", "S128"];
+
+/// herd7 passes over a comment that is left open here, and published tests have them. Each costs a
+/// search of the whole file.
+const MAX_UNCLOSED: usize = 8;
 
 pub(super) struct Header {
     pub name: String,
@@ -41,7 +45,7 @@ pub(super) fn read(cursor: &mut Cursor) -> Read<Header> {
 
 /// Moves to the `{`, and gives the verdict on the variants that it passes.
 fn remarks(cursor: &mut Cursor) -> Read<Read<()>> {
-    let mut variant = Ok(());
+    let (mut variant, mut unclosed) = (Ok(()), 0);
     loop {
         let key = cursor.peek_word();
         let is_setting =
@@ -56,8 +60,13 @@ fn remarks(cursor: &mut Cursor) -> Read<Read<()>> {
                 }
                 cursor.skip_line();
             }
-            _ if cursor.rest().starts_with("(*") => return Err(cursor.expected("the end of the comment")),
-            _ => _ = cursor.take_while(|byte| byte != b'\n' && byte != b'{'),
+            _ => {
+                unclosed += usize::from(cursor.at_unclosed_comment());
+                if unclosed > MAX_UNCLOSED {
+                    return Err(cursor.expected("the end of the comment"));
+                }
+                cursor.take_while(|byte| byte != b'\n' && byte != b'{');
+            }
         }
     }
 }

@@ -18,11 +18,14 @@ pub(super) fn threads(program: &Program) -> Result<Threads, WriteError> {
         let body = function.body().ok_or_else(|| WriteError::Operation(thread.name.clone()))?;
         let observed = observed_registers(program, index).collect_vec();
         let ops = || thread.code.iter().map(|instruction| instruction.op);
-        let used = ops().flat_map(|op| op.sources().chain(op.destination())).chain(observed.iter().map(|it| it.1));
+        let used =
+            ops().flat_map(|op| op.sources().chain(op.destination())).chain(observed.iter().map(|it| it.1));
         let locals = used.sorted().dedup().map(|reg| format!("uint64_t {} = 0;", local(reg)));
         let lines = indented(locals.chain(body).collect()).join("\n");
         threads.text += &format!("P{index} ({}) {{\n{lines}\n}}\n", function.parameters().join(", "));
-        threads.registers.extend(observed.iter().map(|&(slot, reg)| (slot, format!("{index}:{}", local(reg)))));
+        threads
+            .registers
+            .extend(observed.iter().map(|&(slot, reg)| (slot, format!("{index}:{}", local(reg)))));
     }
     Ok(threads)
 }
@@ -69,8 +72,12 @@ struct Function<'p> {
 impl Function<'_> {
     fn parameters(&self) -> Vec<String> {
         let pointer = |width: Width, name| format!("uint{}_t* {name}", width.bits());
-        let shared = self.program.locations.iter().map(|location| pointer(location.width, location_name(location)));
-        let widths = self.code.iter().filter_map(|it| if let Op::Cas { width, .. } = it.op { Some(width) } else { None });
+        let shared =
+            self.program.locations.iter().map(|location| pointer(location.width, location_name(location)));
+        let widths = self
+            .code
+            .iter()
+            .filter_map(|it| if let Op::Cas { width, .. } = it.op { Some(width) } else { None });
         shared.chain(widths.sorted().dedup().map(|width| pointer(width, self.expected(width)))).collect()
     }
 
@@ -85,7 +92,9 @@ impl Function<'_> {
 
     fn nested(&self, Range { start: mut pc, end }: Range<usize>, depth: usize) -> Option<Lines> {
         const DEEPEST: usize = 16;
-        let ahead = |from: usize, target: u32| Some(target as usize).filter(|&to| from < to && to <= end && depth < DEEPEST);
+        let ahead = |from: usize, target: u32| {
+            Some(target as usize).filter(|&to| from < to && to <= end && depth < DEEPEST)
+        };
         let mut lines = Lines::new();
         while pc < end {
             let Op::Branch { condition, target } = self.code[pc].op else {
@@ -123,7 +132,9 @@ impl Function<'_> {
             for instruction in &self.code[start as usize..next as usize] {
                 body.extend(match instruction.op {
                     Op::Jump { target } => vec![format!("at = {target};")],
-                    Op::Branch { condition, target } => vec![format!("if ({} != 0) at = {target};", value(condition))],
+                    Op::Branch { condition, target } => {
+                        vec![format!("if ({} != 0) at = {target};", value(condition))]
+                    }
                     op => self.statement(op)?,
                 });
             }
@@ -152,20 +163,32 @@ impl Function<'_> {
             Op::Binary { op, lhs, rhs, .. } => expression(op, lhs, rhs)?,
             Op::Select { condition, then, otherwise, .. } => {
                 let [condition, then, otherwise] = [condition, then, otherwise].map(value);
-                return Some(vec![format!("if ({condition} != 0) {assigned}{then}; else {assigned}{otherwise};")]);
+                return Some(vec![format!(
+                    "if ({condition} != 0) {assigned}{then}; else {assigned}{otherwise};"
+                )]);
             }
             Op::Load { order: Order::Plain, .. } => format!("*{place}"),
             Op::Load { order, .. } => format!("atomic_load_explicit({place}, {})", order_name(order)),
             Op::Store { src, order: Order::Plain, .. } => format!("*{place} = {}", value(src)),
-            Op::Store { src, order, .. } => format!("atomic_store_explicit({place}, {}, {})", value(src), order_name(order)),
+            Op::Store { src, order, .. } => {
+                format!("atomic_store_explicit({place}, {}, {})", value(src), order_name(order))
+            }
             Op::Rmw { op, operand, order, .. } => {
-                format!("atomic_{}_explicit({place}, {}, {})", function_name(op)?, value(operand), order_name(order))
+                format!(
+                    "atomic_{}_explicit({place}, {}, {})",
+                    function_name(op)?,
+                    value(operand),
+                    order_name(order)
+                )
             }
             Op::Cas { expected, new, width, order, failure, .. } => {
                 let (cell, orders) = (self.expected(width), [order, failure].map(order_name).join(", "));
                 return Some(vec![
                     format!("*{cell} = {};", value(expected)),
-                    format!("atomic_compare_exchange_strong_explicit({place}, {cell}, {}, {orders});", value(new)),
+                    format!(
+                        "atomic_compare_exchange_strong_explicit({place}, {cell}, {}, {orders});",
+                        value(new)
+                    ),
                     format!("{assigned}*{cell};"),
                 ]);
             }

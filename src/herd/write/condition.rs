@@ -34,7 +34,9 @@ impl<'a> Speller<'a> {
             And(a, b) => format!("{} /\\ {}", self.factor(a)?, self.factor(b)?),
             Or(a, b) => format!("{} \\/ {}", self.spell(a)?, self.spell(b)?),
             Not(inner) => format!("not ({})", self.spell(inner)?),
-            Binary(op @ (BinOp::Eq | BinOp::Ne), a, b) if let (Value(index), Const(value)) | (Const(value), Value(index)) = (&**a, &**b) => {
+            Binary(op @ (BinOp::Eq | BinOp::Ne), a, b)
+                if let (Value(index), Const(value)) | (Const(value), Value(index)) = (&**a, &**b) =>
+            {
                 let equal = self.is(*index, *value);
                 if *op == BinOp::Eq { equal } else { format!("not ({equal})") }
             }
@@ -54,7 +56,9 @@ impl<'a> Speller<'a> {
                 let free = equals(self.program.locations[location.index()].initial[index]);
                 [free.clone(), format!("not ({free})")].get(value as usize).cloned().unwrap_or("false".into())
             }
-            Observable::Memory { location, .. } if self.program.locations[location.index()].width.cut(value) != value => {
+            Observable::Memory { location, .. }
+                if self.program.locations[location.index()].width.cut(value) != value =>
+            {
                 "false".into()
             }
             _ => equals(value),
@@ -67,7 +71,9 @@ impl<'a> Speller<'a> {
         let explored = self.explored.get_or_init(|| explore(self.program, self.model, &Options::default()));
         let mut indices = BTreeSet::new();
         named(condition, &mut indices);
-        let domain = |&index: &usize| explored.outcomes.iter().map(|it| it.values[index]).sorted().dedup().collect_vec();
+        let domain = |&index: &usize| {
+            explored.outcomes.iter().map(|it| it.values[index]).sorted().dedup().collect_vec()
+        };
         let domains = indices.iter().map(domain).collect_vec();
         let count = domains.iter().try_fold(1_usize, |count, domain| count.checked_mul(domain.len()));
         if explored.cut_short.is_some() || count.is_none_or(|count| count > MAX_CASES) {

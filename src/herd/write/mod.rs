@@ -11,6 +11,9 @@ use crate::arch::{Isa, MemoryModel};
 use crate::asm::{self, Syntax};
 use crate::program::{Condition, Location, Observable, Program, Reg};
 
+/// In one thread.
+const MAX_OPERATIONS: usize = 2000;
+
 /// Words that herd7 does not take as the name of a location, in some part of a file.
 const RESERVED: &str = "add and atomic attrs cases char cmp const dec else exists false fault filter final \
     forall if inc int je jmp jne js locations lock long mov nop not oa observed or regions ret rip cs scopes \
@@ -29,8 +32,14 @@ pub(crate) struct Export<'a> {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum WriteError {
-    #[error("thread `{0}` needs more registers at once than the architecture has: export it as C, with `--engine c11`")]
+    #[error(
+        "thread `{0}` needs more registers at once than the architecture has: export it as C, with `--engine c11`"
+    )]
     Registers(String),
+    #[error(
+        "thread `{0}` has more than {MAX_OPERATIONS} operations, far more than herd7 can run: shorten it"
+    )]
+    Length(String),
     #[error("thread `{0}` has an operation that a herd file cannot spell")]
     Operation(String),
     #[error("a herd condition only tests for equality, and this one has too many cases to list: simplify it")]
@@ -48,6 +57,9 @@ struct Threads {
 
 impl Export<'_> {
     pub(crate) fn text(&self) -> Result<String, WriteError> {
+        if let Some(long) = self.program.threads.iter().find(|thread| thread.code.len() > MAX_OPERATIONS) {
+            return Err(WriteError::Length(long.name.clone()));
+        }
         let program = prepare::prepared(self.program);
         let (kind, threads) = match self.isa {
             None => ("C", c::threads(&program)?),
@@ -68,7 +80,8 @@ impl Export<'_> {
             let _ = writeln!(out, "{entry};");
         }
         let _ = writeln!(out, "}}\n{}locations [{}]", threads.text, names.join("; "));
-        let speller = condition::Speller::new(&program, &names, self.isa.map_or(MemoryModel::Rc11, Isa::model));
+        let speller =
+            condition::Speller::new(&program, &names, self.isa.map_or(MemoryModel::Rc11, Isa::model));
         match (&program.forbid, self.allow) {
             (Some(forbid), _) => out.extend(["~exists (", &speller.spell(forbid)?, ")\n"]),
             (None, Some(allow)) => out.extend(["exists (", &speller.spell(allow)?, ")\n"]),
@@ -85,7 +98,8 @@ pub(super) fn test_name(name: &str) -> String {
 
 /// `about` on one line, without what would end the quotation or start a comment or the initial state.
 fn description(about: &str) -> String {
-    let plain = about.replace('"', "'").replace(|letter: char| letter.is_control() || "{}*".contains(letter), " ");
+    let plain =
+        about.replace('"', "'").replace(|letter: char| letter.is_control() || "{}*".contains(letter), " ");
     plain.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -124,9 +138,12 @@ fn declaration(location: &Location) -> String {
 fn observed_names(program: &Program, threads: &Threads) -> Vec<String> {
     let mut names = vec![String::new(); program.observed.len()];
     for (name, observed) in names.iter_mut().zip(&program.observed) {
-        if let Observable::Memory { location, index } | Observable::Changed { location, index } = observed.what {
+        if let Observable::Memory { location, index } | Observable::Changed { location, index } =
+            observed.what
+        {
             let location = &program.locations[location.index()];
-            *name = location_name(location) + &if is_array(location) { format!("[{index}]") } else { String::new() };
+            *name = location_name(location)
+                + &if is_array(location) { format!("[{index}]") } else { String::new() };
         }
     }
     for (index, name) in &threads.registers {

@@ -4,16 +4,29 @@
 //! becomes 1 when it does, and the condition forbids that. Nothing branches on it, since a branch
 //! would order what follows.
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
 use crate::program::Operand::Const;
 use crate::program::{
-    Address, BinOp, Condition, Fence, Instruction, Location, Observable, Observed, Op, Operand, Origin, Program, Reg,
+    Address, BinOp, Condition, Fence, Instruction, Location, Observable, Observed, Op, Operand, Program, Reg,
     Thread,
 };
 
 pub(super) fn prepared(original: &Program) -> Program {
     let mut program = original.clone();
     for (index, thread) in program.threads.iter_mut().enumerate() {
-        let Some(reg) = Rewriter::rewrite(thread, &original.locations) else { continue };
+        let mut rewriter = Rewriter {
+            locations: &original.locations,
+            code: Vec::new(),
+            registers: thread.registers,
+            failed: None,
+        };
+        replace_each(thread, |op| rewriter.rewritten(op));
+        thread.registers = rewriter.registers;
+        drop_unused(thread, &original.observed_registers(index).chain(rewriter.failed).collect());
+        let Some(reg) = rewriter.failed else { continue };
         let failed = Condition::Value(program.observed.len());
         let name = format!("1 if {} fails a check", thread.name);
         program.observed.push(Observed { name, what: Observable::Register { thread: index, reg } });
@@ -25,30 +38,60 @@ pub(super) fn prepared(original: &Program) -> Program {
     program
 }
 
+/// Replaces each op by any number of them, and moves the targets of jumps to match.
+fn replace_each(thread: &mut Thread, mut replacement: impl FnMut(Op) -> Vec<Op>) {
+    let (mut code, mut moved_to) = (Vec::new(), vec![0]);
+    for &Instruction { op, origin } in &thread.code {
+        code.extend(replacement(op).into_iter().map(|op| Instruction { op, origin }));
+        moved_to.push(code.len() as u32);
+    }
+    for instruction in &mut code {
+        if let Op::Jump { target } | Op::Branch { target, .. } = &mut instruction.op {
+            *target = moved_to[*target as usize];
+        }
+    }
+    thread.code = code;
+}
+
+/// Drops the computations whose results nothing reads, and the compiler barriers.
+fn drop_unused(thread: &mut Thread, observed: &BTreeSet<Reg>) {
+    const NOTHING: Op = Op::Fence(Fence::Compiler);
+    for pc in (0..thread.code.len()).rev() {
+        if let Op::Move { dst, .. } | Op::Binary { dst, .. } | Op::Select { dst, .. } = thread.code[pc].op
+            && !is_read_after(&thread.code, pc as u32, dst, observed)
+        {
+            thread.code[pc].op = NOTHING;
+        }
+    }
+    replace_each(thread, |op| if op == NOTHING { Vec::new() } else { vec![op] });
+}
+
+/// Whether the value that `reg` has after the instruction at `pc` may be read or observed.
+pub(super) fn is_read_after(code: &[Instruction], pc: u32, reg: Reg, observed: &BTreeSet<Reg>) -> bool {
+    let (mut pending, mut seen) = (code[pc as usize].op.successors(pc).collect_vec(), BTreeSet::new());
+    while let Some(pc) = pending.pop() {
+        match code.get(pc as usize).map(|instruction| instruction.op) {
+            None if observed.contains(&reg) => return true,
+            Some(op) if op.sources().contains(&reg) => return true,
+            Some(op) if op.destination() != Some(reg) && seen.insert(pc) => pending.extend(op.successors(pc)),
+            _ => {}
+        }
+    }
+    false
+}
+
 struct Rewriter<'p> {
     locations: &'p [Location],
     code: Vec<Op>,
     registers: u32,
+    /// The register that says whether the thread has failed, if it can.
     failed: Option<Reg>,
 }
 
 impl Rewriter<'_> {
-    /// Gives the register that says whether the thread failed, if it can.
-    fn rewrite(thread: &mut Thread, locations: &[Location]) -> Option<Reg> {
-        let mut rewriter = Rewriter { locations, code: Vec::new(), registers: thread.registers, failed: None };
-        let mut moved_to = vec![0];
-        for instruction in &thread.code {
-            rewriter.op(instruction.op);
-            moved_to.push(rewriter.code.len() as u32);
-        }
-        for op in &mut rewriter.code {
-            if let Op::Jump { target } | Op::Branch { target, .. } = op {
-                *target = moved_to[*target as usize];
-            }
-        }
-        thread.code = rewriter.code.iter().map(|&op| Instruction { op, origin: Origin::default() }).collect();
-        thread.registers = rewriter.registers;
-        rewriter.failed
+    fn rewritten(&mut self, op: Op) -> Vec<Op> {
+        self.op(op);
+        std::mem::take(&mut self.code)
     }
 
     fn fresh(&mut self) -> Reg {
@@ -77,7 +120,6 @@ impl Rewriter<'_> {
     fn op(&mut self, mut op: Op) {
         match op {
             Op::Check { condition, .. } => return self.check(condition),
-            Op::Fence(Fence::Compiler) => return,
             Op::Extend { dst, src, width, signed: false } => {
                 op = Op::Binary { dst, op: BinOp::And, lhs: src, rhs: Const(width.cut(u64::MAX)) };
             }
@@ -87,8 +129,10 @@ impl Rewriter<'_> {
             _ => {}
         }
         let writes = op.may_write();
-        if let Op::Load { address, .. } | Op::Store { address, .. } | Op::Rmw { address, .. } | Op::Cas { address, .. } =
-            &mut op
+        if let Op::Load { address, .. }
+        | Op::Store { address, .. }
+        | Op::Rmw { address, .. }
+        | Op::Cas { address, .. } = &mut op
             && let Address::Element { location, index } = address
         {
             let location = &self.locations[location.index()];

@@ -54,7 +54,13 @@ impl Target for Aarch64 {
         Some(())
     }
 
-    fn select(code: &mut Code, dst: Reg, condition: Operand, then: Operand, otherwise: Operand) -> Option<()> {
+    fn select(
+        code: &mut Code,
+        dst: Reg,
+        condition: Operand,
+        then: Operand,
+        otherwise: Operand,
+    ) -> Option<()> {
         let (then, otherwise) = (Self::held(code, then), Self::held(code, otherwise));
         compare(code, condition, Const(0), Width::U64);
         code.emit("CSEL ?,?,?,NE", &[written(dst), read(then), read(otherwise)]);
@@ -94,9 +100,14 @@ impl Target for Aarch64 {
             Op::Load { order, .. } => access.load(code, if order.acquires() { "LDAR" } else { "LDR" }),
             Op::Store { src, order, .. } => {
                 let (name, src) = (if order.releases() { "STLR" } else { "STR" }, Self::held(code, src));
-                code.emit(&format!("{name}{} ?,[?]", access.size()), &[read(src).sized(width), read(address)]);
+                code.emit(
+                    &format!("{name}{} ?,[?]", access.size()),
+                    &[read(src).sized(width), read(address)],
+                );
             }
-            Op::Rmw { op, operand, order, form: RmwForm::Single, .. } => access.atomic(code, op, operand, order)?,
+            Op::Rmw { op, operand, order, form: RmwForm::Single, .. } => {
+                access.atomic(code, op, operand, order)?
+            }
             Op::Rmw { op, operand, order, .. } => access.exclusive(code, order, |code, _| match op {
                 RmwOp::Exchange => Some(operand),
                 _ => Self::computed(code, operation(op)?, access.old.into(), operand),
@@ -109,7 +120,11 @@ impl Target for Aarch64 {
             }
             Op::Cas { expected, new, order, .. } => access.exclusive(code, order, |code, done| {
                 let narrow = width < Width::U32;
-                let expected = if narrow { Self::computed(code, BinOp::And, expected, Const(width.cut(u64::MAX)))? } else { expected };
+                let expected = if narrow {
+                    Self::computed(code, BinOp::And, expected, Const(width.cut(u64::MAX)))?
+                } else {
+                    expected
+                };
                 compare(code, access.old.into(), expected, width);
                 code.branch("B.NE ", &[], done);
                 Some(new)
@@ -172,7 +187,10 @@ impl Access {
     }
 
     fn load(self, code: &mut Code, name: &str) {
-        code.emit(&format!("{name}{} ?,[?]", self.size()), &[written(self.old).sized(self.width), read(self.address)]);
+        code.emit(
+            &format!("{name}{} ?,[?]", self.size()),
+            &[written(self.old).sized(self.width), read(self.address)],
+        );
     }
 
     fn atomic(self, code: &mut Code, op: RmwOp, operand: Operand, order: Order) -> Option<()> {
@@ -193,12 +211,20 @@ impl Access {
     }
 
     /// A retry loop. `between` gives the value to store, and may leave by the label.
-    fn exclusive(self, code: &mut Code, order: Order, between: impl FnOnce(&mut Code, Label) -> Option<Operand>) -> Option<()> {
+    fn exclusive(
+        self,
+        code: &mut Code,
+        order: Order,
+        between: impl FnOnce(&mut Code, Label) -> Option<Operand>,
+    ) -> Option<()> {
         let (again, done, status) = (code.label_here(), code.new_label(), code.fresh());
         self.load(code, if order.acquires() { "LDAXR" } else { "LDXR" });
         let new = between(code, done).map(|new| Aarch64::held(code, new))?;
         let args = [written(status).sized(Width::U32), read(new).sized(self.width), read(self.address)];
-        code.emit(&format!("{}{} ?,?,[?]", if order.releases() { "STLXR" } else { "STXR" }, self.size()), &args);
+        code.emit(
+            &format!("{}{} ?,?,[?]", if order.releases() { "STLXR" } else { "STXR" }, self.size()),
+            &args,
+        );
         code.branch("CBNZ ?,", &[read(status).sized(Width::U32)], again);
         code.place(done);
         Some(())

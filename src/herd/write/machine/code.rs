@@ -95,11 +95,21 @@ impl Code {
     }
 
     pub(super) fn branch(&mut self, text: &str, args: &[Arg], target: Label) {
-        self.lines.push(Line { text: text.to_owned(), args: args.to_vec(), target: Some(target), continues: true });
+        self.lines.push(Line {
+            text: text.to_owned(),
+            args: args.to_vec(),
+            target: Some(target),
+            continues: true,
+        });
     }
 
     pub(super) fn jump(&mut self, text: &str, target: Label) {
-        self.lines.push(Line { text: text.to_owned(), args: Vec::new(), target: Some(target), continues: false });
+        self.lines.push(Line {
+            text: text.to_owned(),
+            args: Vec::new(),
+            target: Some(target),
+            continues: false,
+        });
     }
 
     /// Whether an instruction's own text has this in it, as it does a register that it must use.
@@ -115,7 +125,11 @@ impl Code {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (at, line) in self.lines.iter().enumerate().rev() {
-                let successors = line.target.map(|label| self.labels[&label]).into_iter().chain(line.continues.then_some(at + 1));
+                let successors = line
+                    .target
+                    .map(|label| self.labels[&label])
+                    .into_iter()
+                    .chain(line.continues.then_some(at + 1));
                 after[at] = successors.flat_map(|next| &before[next]).copied().collect();
                 let mut live = after[at].clone();
                 live.retain(|&reg| !line.args.iter().any(|arg| arg.reg == reg && arg.written));
@@ -139,7 +153,8 @@ impl Code {
         for &reg in groups.iter().flatten() {
             if !allocation.contains_key(&reg) {
                 let neighbours = groups.iter().filter(|group| group.contains(&reg)).flatten();
-                let taken: BTreeSet<Reg> = neighbours.filter_map(|other| allocation.get(other).copied()).collect();
+                let taken: BTreeSet<Reg> =
+                    neighbours.filter_map(|other| allocation.get(other).copied()).collect();
                 allocation.insert(reg, *machine.iter().find(|free| !taken.contains(free))?);
             }
         }
@@ -148,7 +163,8 @@ impl Code {
 
     /// The cells of the thread's column. herd7's labels are global, so they carry the thread's number.
     pub(super) fn cells(&self, thread: usize, name: impl Fn(Reg, Width) -> String) -> Vec<String> {
-        let targets: BTreeSet<usize> = self.lines.iter().filter_map(|line| Some(self.labels[&line.target?])).collect();
+        let targets: BTreeSet<usize> =
+            self.lines.iter().filter_map(|line| Some(self.labels[&line.target?])).collect();
         let label = |at: usize| format!("L{thread}x{}", targets.range(..at).count());
         let mut cells = Vec::new();
         for at in 0..=self.lines.len() {
@@ -156,7 +172,13 @@ impl Code {
             let Some(line) = self.lines.get(at) else { break };
             let names = line.args.iter().map(|arg| name(arg.reg, arg.width));
             let ending = line.target.map_or(String::new(), |target| label(self.labels[&target]));
-            cells.push(line.text.split('?').zip(names.chain([ending])).map(|(text, name)| text.to_owned() + &name).collect());
+            cells.push(
+                line.text
+                    .split('?')
+                    .zip(names.chain([ending]))
+                    .map(|(text, name)| text.to_owned() + &name)
+                    .collect(),
+            );
         }
         cells
     }

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::prepare::is_read_after;
 use super::{Threads, WriteError, location_name, number, observed_registers};
 use crate::program::Operand::Const;
 use crate::program::{Address, BinOp, Fence, Instruction, Location, Op, Operand, Program, Reg, RmwOp, Width};
@@ -36,7 +37,13 @@ pub(super) trait Target: Sized {
     /// A load, store or read-modify-write. `result` is none if nothing reads it.
     fn access(code: &mut Code, op: Op, place: Place, result: Option<Reg>) -> Option<()>;
 
-    fn select(code: &mut Code, dst: Reg, condition: Operand, then: Operand, otherwise: Operand) -> Option<()> {
+    fn select(
+        code: &mut Code,
+        dst: Reg,
+        condition: Operand,
+        then: Operand,
+        otherwise: Operand,
+    ) -> Option<()> {
         let done = code.new_label();
         Self::set(code, dst, then);
         Self::branch(code, BinOp::Ne, condition, Const(0), done)?;
@@ -82,7 +89,11 @@ pub(super) trait Target: Sized {
     fn address(code: &mut Code, place: Place) -> Option<Reg> {
         let base = code.preset(location_name(place.location));
         let offset = Self::computed(code, BinOp::Shl, place.index, Const(place.location.width as u64))?;
-        let address = if offset == Const(0) { base.into() } else { Self::computed(code, BinOp::Add, base.into(), offset)? };
+        let address = if offset == Const(0) {
+            base.into()
+        } else {
+            Self::computed(code, BinOp::Add, base.into(), offset)?
+        };
         Some(Self::held(code, address))
     }
 }
@@ -106,12 +117,19 @@ pub(super) fn threads<T: Target>(program: &Program) -> Result<Threads, WriteErro
     for (index, thread) in program.threads.iter().enumerate() {
         let observed: BTreeSet<Reg> = program.observed_registers(index).collect();
         let source = Source { program, code: &thread.code, observed: &observed };
-        let code = source.translate::<T>(thread.registers).ok_or_else(|| WriteError::Operation(thread.name.clone()))?;
-        let allocation = code.allocate(&observed, &T::registers(&code)).ok_or_else(|| WriteError::Registers(thread.name.clone()))?;
-        let name = |reg: Reg| format!("{index}:{}", T::name(allocation[&reg], Width::U64).trim_start_matches('%'));
-        let mut entries: Vec<String> = code.presets().map(|(value, reg)| format!("{}={value}", name(reg))).collect();
+        let code = source
+            .translate::<T>(thread.registers)
+            .ok_or_else(|| WriteError::Operation(thread.name.clone()))?;
+        let allocation = code
+            .allocate(&observed, &T::registers(&code))
+            .ok_or_else(|| WriteError::Registers(thread.name.clone()))?;
+        let name =
+            |reg: Reg| format!("{index}:{}", T::name(allocation[&reg], Width::U64).trim_start_matches('%'));
+        let mut entries: Vec<String> =
+            code.presets().map(|(value, reg)| format!("{}={value}", name(reg))).collect();
         // Only a type shows all 64 bits, and herd7 takes one entry for each register.
-        let starts_preset = |reg: &Reg| code.presets().position(|(_, other)| allocation[&other] == allocation[reg]);
+        let starts_preset =
+            |reg: &Reg| code.presets().position(|(_, other)| allocation[&other] == allocation[reg]);
         for reg in &observed {
             match starts_preset(reg) {
                 Some(entry) => entries[entry].insert_str(0, "uint64_t "),
@@ -129,7 +147,9 @@ pub(super) fn threads<T: Target>(program: &Program) -> Result<Threads, WriteErro
 fn table(columns: &[Vec<String>]) -> String {
     let widths = columns.iter().map(|column| column.iter().map(String::len).max().unwrap_or(0)).collect_vec();
     let row = |row: usize| {
-        let cell = |(column, &width): (&Vec<String>, &usize)| format!(" {:width$} ", column.get(row).map_or("", String::as_str));
+        let cell = |(column, &width): (&Vec<String>, &usize)| {
+            format!(" {:width$} ", column.get(row).map_or("", String::as_str))
+        };
         columns.iter().zip(&widths).map(cell).join("|") + ";\n"
     };
     (0..columns.iter().map(Vec::len).max().unwrap_or(0)).map(row).collect()
@@ -164,42 +184,46 @@ impl Source<'_> {
     /// A comparison at `pc` whose only use is the branch after it.
     fn comparison_and_branch(&self, pc: u32) -> Option<(BinOp, Operand, Operand, u32)> {
         let [first, second] = self.code.get(pc as usize..)?.first_chunk()?;
-        let (Op::Binary { dst, op, lhs, rhs }, Op::Branch { condition, target }) = (first.op, second.op) else {
+        let (Op::Binary { dst, op, lhs, rhs }, Op::Branch { condition, target }) = (first.op, second.op)
+        else {
             return None;
         };
-        let entered = self.code.iter().any(|it| matches!(it.op, Op::Jump { target } | Op::Branch { target, .. } if target == pc + 1));
-        let fused = is_comparison(op) && condition == dst.into() && !entered && !self.is_read_after(pc + 1, dst);
+        let entered = self
+            .code
+            .iter()
+            .any(|it| matches!(it.op, Op::Jump { target } | Op::Branch { target, .. } if target == pc + 1));
+        let fused =
+            is_comparison(op) && condition == dst.into() && !entered && !self.is_read_after(pc + 1, dst);
         fused.then_some((op, lhs, rhs, target))
     }
 
     fn is_read_after(&self, pc: u32, reg: Reg) -> bool {
-        let (mut pending, mut seen) = (self.code[pc as usize].op.successors(pc).collect_vec(), BTreeSet::new());
-        while let Some(pc) = pending.pop() {
-            match self.code.get(pc as usize).map(|instruction| instruction.op) {
-                None if self.observed.contains(&reg) => return true,
-                Some(op) if op.sources().contains(&reg) => return true,
-                Some(op) if op.destination() != Some(reg) && seen.insert(pc) => pending.extend(op.successors(pc)),
-                _ => {}
-            }
-        }
-        false
+        is_read_after(self.code, pc, reg, self.observed)
     }
 
     fn instruction<T: Target>(&self, code: &mut Code, pc: u32) -> Option<()> {
         let op = self.code[pc as usize].op;
-        let wanted = op.destination().filter(|&dst| self.is_read_after(pc, dst));
+        let wanted = op.destination().filter(|&dst| op.access().is_none() || self.is_read_after(pc, dst));
         let result = wanted.map(|dst| if op.sources().contains(&dst) { code.fresh() } else { dst });
         match (op, result) {
             (Op::Move { src, .. }, Some(dst)) => T::set(code, dst, src),
             (Op::Binary { op, lhs, rhs, .. }, Some(dst)) => T::binary(code, op, dst, lhs, rhs)?,
-            (Op::Select { condition, then, otherwise, .. }, Some(dst)) => T::select(code, dst, condition, then, otherwise)?,
-            (Op::Move { .. } | Op::Binary { .. } | Op::Select { .. }, None) => {}
+            (Op::Select { condition, then, otherwise, .. }, Some(dst)) => {
+                T::select(code, dst, condition, then, otherwise)?
+            }
             (Op::Jump { target }, _) => T::jump(code, Label(target)),
-            (Op::Branch { condition, target }, _) => T::branch(code, BinOp::Ne, condition, Const(0), Label(target))?,
+            (Op::Branch { condition, target }, _) => {
+                T::branch(code, BinOp::Ne, condition, Const(0), Label(target))?
+            }
             (Op::Fence(fence), _) => T::fence(code, fence)?,
             _ => {
                 let (Address::Element { location, index }, _) = op.access()? else { return None };
-                T::access(code, op, Place { location: &self.program.locations[location.index()], index }, result)?;
+                T::access(
+                    code,
+                    op,
+                    Place { location: &self.program.locations[location.index()], index },
+                    result,
+                )?;
             }
         }
         if let (Some(dst), Some(src)) = (wanted, result)

@@ -61,7 +61,10 @@ impl Target for Riscv64 {
         let name = match comparison {
             BinOp::Eq => "beq",
             BinOp::Ne => "bne",
-            _ => return Self::computed(code, comparison, a, b).and_then(|holds| Self::branch(code, BinOp::Ne, holds, Const(0), target)),
+            _ => {
+                return Self::computed(code, comparison, a, b)
+                    .and_then(|holds| Self::branch(code, BinOp::Ne, holds, Const(0), target));
+            }
         };
         let a = Self::held(code, a);
         if b == Const(0) {
@@ -80,7 +83,9 @@ impl Target for Riscv64 {
             Accesses::All => "rw",
         };
         match fence {
-            Fence::Barrier { before, after } => code.emit(&format!("fence {},{}", set(before), set(after)), &[]),
+            Fence::Barrier { before, after } => {
+                code.emit(&format!("fence {},{}", set(before), set(after)), &[])
+            }
             Fence::Tso => code.emit("fence.tso", &[]),
             _ => return None,
         }
@@ -92,7 +97,10 @@ impl Target for Riscv64 {
         let (size, old) = (["b", "h", "w", "d"][width as usize], result.unwrap_or_else(|| code.fresh()));
         match op {
             Op::Load { .. } => {
-                code.emit(&format!("l{size}{} ?,0(?)", if width == Width::U64 { "" } else { "u" }), &[written(old), address]);
+                code.emit(
+                    &format!("l{size}{} ?,0(?)", if width == Width::U64 { "" } else { "u" }),
+                    &[written(old), address],
+                );
             }
             Op::Store { src, .. } => {
                 let src = Self::held(code, src);
@@ -100,17 +108,23 @@ impl Target for Riscv64 {
             }
             Op::Rmw { op, operand, order, .. } => {
                 let (name, operand) = amo(code, op, operand)?;
-                code.emit(&format!("amo{name}.{size}{} ?,?,(?)", annotation(order)), &[written(old), read(operand), address]);
+                code.emit(
+                    &format!("amo{name}.{size}{} ?,?,(?)", annotation(order)),
+                    &[written(old), read(operand), address],
+                );
                 result.map_or(Some(()), |_| cut(code, old, width))?;
             }
-            Op::Cas { expected, new, order, .. } => {
-                let ((load, store), new) = (order.exclusive_pair(), Self::held(code, new));
+            Op::Cas { expected, new, order, form, .. } => {
+                let ((load, store), new) = (form.halves(order), Self::held(code, new));
                 let expected = Self::computed(code, BinOp::And, expected, Const(width.cut(u64::MAX)))?;
                 let (again, done, status) = (code.label_here(), code.new_label(), code.fresh());
                 code.emit(&format!("lr.{size}{} ?,0(?)", annotation(load)), &[written(old), address]);
                 cut(code, old, width)?;
                 Self::branch(code, BinOp::Ne, old.into(), expected, done)?;
-                code.emit(&format!("sc.{size}{} ?,?,0(?)", annotation(store)), &[written(status), read(new), address]);
+                code.emit(
+                    &format!("sc.{size}{} ?,?,0(?)", annotation(store)),
+                    &[written(status), read(new), address],
+                );
                 Self::branch(code, BinOp::Ne, status.into(), Const(0), again)?;
                 code.place(done);
             }
@@ -139,7 +153,11 @@ fn annotation(order: Order) -> String {
 
 /// Undoes the sign extension of an atomic instruction's result.
 fn cut(code: &mut Code, reg: Reg, width: Width) -> Option<()> {
-    if width == Width::U64 { Some(()) } else { Riscv64::binary(code, BinOp::And, reg, reg.into(), Const(width.cut(u64::MAX))) }
+    if width == Width::U64 {
+        Some(())
+    } else {
+        Riscv64::binary(code, BinOp::And, reg, reg.into(), Const(width.cut(u64::MAX)))
+    }
 }
 
 fn comparison(code: &mut Code, op: BinOp, dst: Reg, a: Operand, b: Operand) -> Option<()> {
@@ -151,6 +169,10 @@ fn comparison(code: &mut Code, op: BinOp, dst: Reg, a: Operand, b: Operand) -> O
         BinOp::Eq | BinOp::Ne => compute(BinOp::SignedLt, b, a)?,
         _ => compute(BinOp::Xor, a, b).and_then(|differing| compute(BinOp::SignedLt, differing, Const(0)))?,
     };
-    let other = if matches!(op, BinOp::Eq | BinOp::Le | BinOp::Ge) { compute(BinOp::Xor, other, Const(1))? } else { other };
+    let other = if matches!(op, BinOp::Eq | BinOp::Le | BinOp::Ge) {
+        compute(BinOp::Xor, other, Const(1))?
+    } else {
+        other
+    };
     Riscv64::binary(code, BinOp::Xor, dst, less, other)
 }

@@ -85,10 +85,12 @@ impl Target for X86 {
         match op {
             Op::Load { .. } => memory.load(code, old),
             Op::Store { src, .. } => memory.apply(code, "mov", src),
-            Op::Rmw { op: RmwOp::Add, operand, .. } if result.is_none() => memory.apply(code, "lock add", operand),
+            Op::Rmw { op: RmwOp::Add, operand, .. } if result.is_none() => {
+                memory.apply(code, "lock add", operand)
+            }
             Op::Rmw { op: RmwOp::Exchange, operand, .. } => {
                 Self::set(code, old, operand);
-                memory.with_register(code, "xchg", updated(old));
+                memory.memory_first(code, "xchg", updated(old));
                 memory.cut(code, result);
             }
             Op::Rmw { op, operand, .. } => {
@@ -132,8 +134,10 @@ fn negated(code: &mut Code, value: Operand) -> Option<Operand> {
 fn borrow(code: &mut Code, a: Operand, b: Operand) -> Option<Operand> {
     let mut compute = |op, a, b| X86::computed(code, op, a, b);
     let (difference, differing) = (compute(BinOp::Sub, a, b)?, compute(BinOp::Xor, a, b)?);
-    let corrections = compute(BinOp::Xor, difference, b).and_then(|wrong| compute(BinOp::And, wrong, differing))?;
-    compute(BinOp::Xor, difference, corrections).and_then(|borrows| compute(BinOp::And, borrows, Const(1 << 63)))
+    let corrections =
+        compute(BinOp::Xor, difference, b).and_then(|wrong| compute(BinOp::And, wrong, differing))?;
+    compute(BinOp::Xor, difference, corrections)
+        .and_then(|borrows| compute(BinOp::And, borrows, Const(1 << 63)))
 }
 
 fn divide(code: &mut Code, op: BinOp, dst: Reg, a: Operand, b: Operand) -> Option<()> {
@@ -169,9 +173,10 @@ impl Memory {
         apply(code, &self.sized(name), source, self.width, &self.text, self.base.as_slice());
     }
 
-    fn with_register(&self, code: &mut Code, name: &str, register: Arg) {
-        let args = [&[register.sized(self.width)], self.base.as_slice()].concat();
-        code.emit(&format!("{} ?,{}", self.sized(name), self.text), &args);
+    /// That is herd7's order for `cmpxchg` too.
+    fn memory_first(&self, code: &mut Code, name: &str, register: Arg) {
+        let args = [self.base.as_slice(), &[register.sized(self.width)]].concat();
+        code.emit(&format!("{} {},?", self.sized(name), self.text), &args);
     }
 
     fn load(&self, code: &mut Code, dst: Reg) {
@@ -180,14 +185,14 @@ impl Memory {
             X86::load_small(code, dst, 0);
         }
         let dst = if narrow { updated(dst) } else { written(dst) };
-        code.emit(&format!("{} {},?", self.sized("mov"), self.text), &[self.base.as_slice(), &[dst.sized(self.width)]].concat());
+        self.memory_first(code, "mov", dst);
     }
 
     /// Leaves the old value in the accumulator's low bytes.
     fn compare_exchange(&self, code: &mut Code, expected: Operand, new: Operand) {
         let new = X86::held(code, new);
         apply(code, "movq", expected, Width::U64, "%rax", &[]);
-        self.with_register(code, "lock cmpxchg", read(new));
+        self.memory_first(code, "lock cmpxchg", read(new));
     }
 
     /// Clears what an exchange has left above the value.
