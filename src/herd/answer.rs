@@ -26,6 +26,7 @@ pub(crate) struct Answer {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct State {
+    /// Those of a signed type are sign-extended.
     pub values: Vec<u64>,
     /// The executions that end in it.
     pub count: u64,
@@ -132,15 +133,17 @@ impl HerdTest {
         let state = |outcome: &Outcome| {
             let mut values = Vec::with_capacity(outcome.values.len());
             for column in question.shown.iter().map(|&column| &question.columns[column]) {
-                values.extend(column.values(&outcome.values).map(|value| column.ty.width.cut(value)));
+                values.extend(column.values(&outcome.values));
             }
             let satisfies = question.proposition.holds(&question.columns, &outcome.values);
             State { values, count: outcome.count, satisfies }
         };
         let mut states: Vec<State> = outcomes.map(state).collect();
-        // herd7 puts addresses after numbers, in the order of their names.
-        let rank =
-            |&value: &u64| (location_at(&self.program.locations, value).map(|(it, _)| &it.name), value);
+        // herd7 puts addresses after numbers, in the order of their names, and negative numbers first in C.
+        let sign = if self.isa.is_none() { 1 << 63 } else { 0 };
+        let rank = |&value: &u64| {
+            (location_at(&self.program.locations, value).map(|(it, _)| &it.name), value ^ sign)
+        };
         states.sort_unstable_by(|a, b| {
             let differing = a.values.iter().zip(&b.values).find(|(a, b)| a != b);
             differing.map_or(Ordering::Equal, |(a, b)| rank(a).cmp(&rank(b)))

@@ -83,10 +83,10 @@ impl Log<'_> {
 
 impl HerdTest {
     fn push_state(&self, out: &mut String, state: &State) {
-        let mut values = state.values.iter();
+        let mut values = &state.values[..];
         for column in self.question.shown.iter().map(|&column| &self.question.columns[column]) {
-            let own = values.by_ref().take(column.slots.len());
-            self.push_field(out, column, own.map(|&value| (column.ty.extend(value), column.ty.signed)));
+            let own = values.split_off(..column.slots.len()).unwrap_or_default();
+            self.push_field(out, column, own, column.ty.signed);
             out.push_str("; ");
         }
     }
@@ -95,11 +95,11 @@ impl HerdTest {
         column.array.as_deref().unwrap_or_else(|| &self.program.observed[column.slots.start].name)
     }
 
-    /// `[x]=1` or `t={1,2}`, from each value and whether it is signed.
-    fn push_field(&self, out: &mut String, column: &Column, values: impl Iterator<Item = (u64, bool)>) {
+    /// `[x]=1` or `t={1,2}`.
+    fn push_field(&self, out: &mut String, column: &Column, values: &[u64], signed: bool) {
         out.push_str(self.column_name(column));
         out.push_str(if column.array.is_some() { "={" } else { "=" });
-        for (index, (value, signed)) in values.enumerate() {
+        for (index, &value) in values.iter().enumerate() {
             out.extend((index > 0).then_some(','));
             self.push_value(out, value, signed);
         }
@@ -124,10 +124,7 @@ impl HerdTest {
         let columns = &self.question.columns;
         let (parts, separator) = match proposition {
             Is(column, literals) => {
-                let values = literals
-                    .iter()
-                    .map(|literal| (literal.value, literal.negative || columns[*column].ty.signed));
-                return self.push_field(out, &columns[*column], values);
+                return self.push_field(out, &columns[*column], literals, true);
             }
             Same(a, b) => {
                 return out.extend([self.column_name(&columns[*a]), "=", self.column_name(&columns[*b])]);

@@ -36,18 +36,12 @@ pub(super) enum Quantifier {
 #[derive(Clone, Debug)]
 pub(super) enum Proposition {
     /// The column has these values, as the file spells them.
-    Is(usize, SmallVec<[Literal; 1]>),
+    Is(usize, SmallVec<[u64; 1]>),
     Same(usize, usize),
     Not(Box<Proposition>),
     All(Vec<Proposition>),
     Any(Vec<Proposition>),
     Implies(Box<[Proposition; 2]>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Literal {
-    pub value: u64,
-    pub negative: bool,
 }
 
 impl Column {
@@ -62,7 +56,7 @@ impl Proposition {
         match self {
             Proposition::Is(column, literals) => {
                 let column = &columns[*column];
-                column.values(outcome).eq(literals.iter().map(|literal| column.ty.extend(literal.value)))
+                column.values(outcome).eq(literals.iter().map(|&literal| column.ty.extend(literal)))
             }
             Proposition::Same(a, b) => columns[*a].values(outcome).eq(columns[*b].values(outcome)),
             Proposition::Not(part) => !holds(part),

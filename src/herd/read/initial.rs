@@ -8,7 +8,6 @@ use super::Reader;
 use super::cursor::Read;
 use super::memory::address;
 use super::registers::Declared;
-use crate::herd::question::Literal;
 use crate::herd::types::Type;
 use crate::input::{ErrorKind, InputError, limits};
 use crate::program::Reg;
@@ -52,7 +51,7 @@ impl Reader<'_> {
         start: usize,
     ) -> Read<()> {
         let span = self.cursor.since(start);
-        let value = if self.cursor.eat("=") { Some(self.literal()?.value) } else { None };
+        let value = if self.cursor.eat("=") { Some(self.literal()?) } else { None };
         let mut earlier = self.registers.declared.iter().filter(|it| (it.thread, it.reg) == (thread, reg));
         if value.is_some() && earlier.any(|it| it.value.is_some_and(|known| Some(known) != value)) {
             return Err(self.assigned_twice(span));
@@ -84,13 +83,10 @@ impl Reader<'_> {
         let variable = &mut self.memory.variables[index];
         variable.declared = ty.or(variable.declared);
         let Some(values) = values else { return Ok(()) };
-        let values = values.iter().map(|literal| literal.value);
-        if std::mem::replace(&mut variable.assigned, true)
-            && !values.clone().eq(variable.initial.iter().copied())
-        {
+        if std::mem::replace(&mut variable.assigned, true) && variable.initial[..] != values[..] {
             return Err(self.assigned_twice(span));
         }
-        variable.initial.iter_mut().zip(values).for_each(|(element, value)| *element = value);
+        variable.initial.copy_from_slice(&values);
         Ok(())
     }
 
@@ -122,11 +118,7 @@ impl Reader<'_> {
         if self.cursor.peek() == Some(b'(')
             && matches!(name, "PTE" | "TTD" | "PA" | "tag" | "TAG" | "fault" | "Fault")
         {
-            let message = format!("`{name}` is for system-level tests, and only user-level code is modelled");
-            return Err(self
-                .cursor
-                .error(ErrorKind::Unsupported, self.cursor.since(start), message)
-                .help("run this test with herd7"));
+            return Err(self.system_level(self.cursor.since(start), &format!("`{name}`")));
         }
         if bracketed {
             self.cursor.expect("]")?;
@@ -141,7 +133,7 @@ impl Reader<'_> {
     }
 
     /// A value for each element of a location.
-    pub(super) fn literals(&mut self, location: usize) -> Read<SmallVec<[Literal; 1]>> {
+    pub(super) fn literals(&mut self, location: usize) -> Read<SmallVec<[u64; 1]>> {
         if !self.memory.variables[location].is_array {
             return Ok(smallvec![self.literal()?]);
         }
@@ -154,14 +146,20 @@ impl Reader<'_> {
     }
 
     /// A number, or an address: `x`, `&x`, or `t[4]` for the fourth byte of `t`.
-    pub(super) fn literal(&mut self) -> Read<Literal> {
-        if self.cursor.eat("ATOMIC_INIT(") {
-            let (negative, value) = (self.cursor.peek() == Some(b'-'), self.cursor.number()?);
-            return self.cursor.expect(")").map(|()| Literal { value, negative });
-        }
+    pub(super) fn literal(&mut self) -> Read<u64> {
+        let (start, word) = (self.cursor.at(), self.cursor.peek_word());
         match self.cursor.peek() {
-            Some(first @ (b'-' | b'0'..=b'9')) => {
-                Ok(Literal { value: self.cursor.number()?, negative: first == b'-' })
+            Some(b'(') if !self.cursor.at_unclosed_comment() => {
+                Err(self.system_level(start..start + 1, "a page-table entry"))
+            }
+            _ if self.cursor.rest()[word.len()..].starts_with(':') => {
+                Err(self
+                    .system_level(start..start + word.len(), "a label, an instruction or a tag as a value"))
+            }
+            Some(b'-' | b'0'..=b'9') => self.cursor.number(),
+            _ if self.cursor.eat("ATOMIC_INIT(") => {
+                let value = self.cursor.number()?;
+                self.cursor.expect(")").map(|()| value)
             }
             Some(b'&' | b'_' | b'a'..=b'z' | b'A'..=b'Z') => {
                 self.cursor.eat("&");
@@ -170,9 +168,14 @@ impl Reader<'_> {
                     value = value.wrapping_add(self.cursor.number()?);
                     self.cursor.expect("]")?;
                 }
-                Ok(Literal { value, negative: false })
+                Ok(value)
             }
             _ => Err(self.cursor.expected("a number or a location")),
         }
+    }
+
+    fn system_level(&self, span: Range<usize>, what: &str) -> InputError {
+        let message = format!("{what} is for system-level tests, and only user-level code is modelled");
+        self.cursor.error(ErrorKind::Unsupported, span, message).help("run this test with herd7")
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{Threads, WriteError, location_name, number, observed_registers};
+use super::{Threads, WriteError, location_name, observed_registers};
 use crate::program::Operand::Const;
 use crate::program::{Address, BinOp, Fence, Instruction, Op, Operand, Order, Program, Reg, RmwOp, Width};
 
@@ -30,13 +30,6 @@ pub(super) fn threads(program: &Program) -> Result<Threads, WriteError> {
     Ok(threads)
 }
 
-/// Whether it has values past the 32 bits that herd7 gives C unless asked.
-pub(super) fn is_wide(program: &Program) -> bool {
-    let mut code = program.threads.iter().flat_map(|thread| &thread.code);
-    program.locations.iter().any(|location| location.width == Width::U64)
-        || code.any(|it| matches!(it.op, Op::Move { src: Const(value), .. } | Op::Binary { rhs: Const(value), .. } if value >> 32 != 0))
-}
-
 type Lines = Vec<String>;
 
 fn indented(lines: Lines) -> Lines {
@@ -55,7 +48,7 @@ fn local(reg: Reg) -> String {
 fn value(operand: Operand) -> String {
     match operand {
         Operand::Reg(reg) => local(reg),
-        Const(value) => number(value),
+        Const(value) => value.to_string(),
     }
 }
 

@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 use crate::arch::{Isa, MemoryModel};
 use crate::asm::{self, Syntax};
-use crate::program::{Condition, Location, Observable, Program, Reg};
+use crate::program::{Condition, Flow, Location, Observable, Program, Reg};
 
 /// In one thread.
 const MAX_OPERATIONS: usize = 2000;
@@ -69,12 +69,11 @@ impl Export<'_> {
         };
         let names = observed_names(&program, &threads);
         let mut out = format!("{kind} {}\n\"{}\"\n", test_name(self.name), description(self.about));
-        if self.isa.is_none() && c::is_wide(&program) {
+        if self.isa.is_none() {
+            // Without it, herd7 has only 32 bits for a value in C.
             out.push_str("Variant=S128\n");
         }
-        for (observed, name) in program.observed.iter().zip(&names).filter(|(it, name)| it.name != **name) {
-            let _ = writeln!(out, "(* {name} is {} *)", observed.name);
-        }
+        out.extend(remarks(&program, &names).map(|remark| format!("(* {remark} *)\n")));
         out.push_str("{\n");
         for entry in program.locations.iter().map(declaration).chain(threads.initial) {
             let _ = writeln!(out, "{entry};");
@@ -115,6 +114,19 @@ fn location_name(location: &Location) -> String {
         || super::types::Type::INT.with_word(name).is_some()
         || name.ends_with('_');
     if taken { format!("{name}_") } else { name.clone() }
+}
+
+/// What a reader must know to compare herd7's answer with that of the original test.
+fn remarks(program: &Program, names: &[String]) -> impl Iterator<Item = String> {
+    let meanings = program.observed.iter().zip(names).filter_map(|(observed, name)| match observed.what {
+        Observable::Changed { location, index } => {
+            Some(format!("the flag {name} is free at {}", program.locations[location.index()].initial[index]))
+        }
+        _ => (observed.name != *name).then(|| format!("{name} is {}", observed.name)),
+    });
+    let loops = (0..program.threads.len()).any(|thread| !Flow::of(program, thread).loops.is_empty());
+    meanings
+        .chain(loops.then(|| "a hang has no final state, so the condition says nothing of hangs".to_owned()))
 }
 
 fn is_array(location: &Location) -> bool {
