@@ -12,6 +12,8 @@ mod edit;
 mod reason;
 mod story;
 mod svg;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use crate::arch::{Arch, Isa, MemoryModel};

@@ -93,7 +93,6 @@ fn annotations(
                 | Op::Cas { form: ExclusiveLoop, .. }
         )
     };
-    let is_conditional = |event| matches!(story.instruction(event).op, Op::StoreExclusive { .. });
     let stores_first = story.is_write(earlier);
     let mut clauses = Vec::new();
     if model == MemoryModel::Rc11 {
@@ -111,8 +110,9 @@ fn annotations(
     } else if stores_first && first.releases() {
         clauses.push("a release holds back what comes before it, not what comes after");
     }
-    if model == MemoryModel::Rvwmo && is_conditional(later) && second == Order::Acquire {
-        clauses.push("`sc.aq` without `.rl` releases nothing");
+    let only_acquires = story.listing(later).is_some_and(|text| text.contains(".aq")) && !second.releases();
+    if story.is_write(later) && is_loop(later) && only_acquires {
+        clauses.push("`.aq` without `.rl` releases nothing");
     } else if !story.is_write(later) && second.acquires() {
         clauses.push("an acquire holds back what comes after it, not what comes before");
     }

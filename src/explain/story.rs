@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
-use crate::program::{Accesses, Fence, Instruction, Op, Order, Program};
+use crate::program::{Accesses, Fault, Fence, Instruction, Op, Order, Origin, Program};
 
 #[derive(Clone, Copy)]
 pub(super) struct Story<'a> {
@@ -54,6 +54,33 @@ impl<'a> Story<'a> {
         }
     }
 
+    /// The write that a write follows in coherence order.
+    pub(super) fn replaced(&self, write: EventIndex) -> Option<EventIndex> {
+        let previous = self.position(write).checked_sub(1).filter(|_| self.is_write(write))?;
+        self.writes_beside(write).find(|&other| self.position(other) == previous)
+    }
+
+    /// Another thread's write that this one replaced without its thread having read it: a lost update.
+    pub(super) fn unseen_victim(&self, write: EventIndex) -> Option<EventIndex> {
+        let thread = self.events[write].thread;
+        let victim = self.replaced(write).filter(|&victim| self.events[victim].thread != thread)?;
+        let saw =
+            |read: EventIndex| self.events[read].thread == thread && self.source_of(read) == Some(victim);
+        (!(0..write).any(saw)).then_some(victim)
+    }
+
+    /// Whether it reads what another thread writes.
+    pub(super) fn is_contested_read(&self, event: EventIndex) -> bool {
+        let elsewhere = |write: EventIndex| self.events[write].thread != self.events[event].thread;
+        matches!(self.events[event].action, Action::Read { .. }) && self.writes_beside(event).any(elsewhere)
+    }
+
+    /// The writes to the cell that `event` accesses.
+    fn writes_beside(&self, event: EventIndex) -> impl Iterator<Item = EventIndex> {
+        (0..self.events.len())
+            .filter(move |&other| self.is_write(other) && self.cell(other) == self.cell(event))
+    }
+
     /// Whether it is half of a read-modify-write that went through.
     pub(super) fn is_update(&self, event: EventIndex) -> bool {
         if !matches!(self.instruction(event).op, Op::Rmw { .. } | Op::Cas { .. }) {
@@ -83,7 +110,11 @@ impl<'a> Story<'a> {
 
     /// The machine instructions that it became, on one line.
     pub(super) fn listing(&self, event: EventIndex) -> Option<String> {
-        let text = self.program.listing.get(self.instruction(event).origin.listing? as usize)?;
+        self.listing_of(self.instruction(event).origin)
+    }
+
+    fn listing_of(&self, origin: Origin) -> Option<String> {
+        let text = self.program.listing.get(origin.listing? as usize)?;
         Some(text.lines().map(|line| line.split_whitespace().join(" ")).join("; "))
     }
 
@@ -178,7 +209,11 @@ impl<'a> Story<'a> {
     pub(super) fn ending(&self, thread: usize) -> Option<(Option<u32>, String)> {
         match self.failure {
             Failure::Fault { thread: failed, pc, fault } if *failed == thread => {
-                Some((self.line_at(thread, *pc), fault.to_string()))
+                let origin = self.program.threads[thread].code.get(*pc as usize).map(|failed| failed.origin);
+                let listing =
+                    origin.filter(|_| *fault == Fault::ReadOnly).and_then(|origin| self.listing_of(origin));
+                let by = listing.map_or_else(String::new, |listing| format!(", by `{listing}`"));
+                Some((self.line_at(thread, *pc), format!("{fault}{by}")))
             }
             Failure::Hang { waiting } => {
                 let waiter = waiting.iter().find(|waiter| waiter.thread == thread)?;

@@ -7,11 +7,13 @@ use super::chain::{Link, Relation};
 use super::change::Remedy;
 use super::reason;
 use crate::execution::{Action, EventIndex, Failure};
+use crate::program::Fault;
 use crate::reference::Rule;
 use crate::text::one_line;
 
-/// How many reads of an interleaving the short form tells.
+/// How much of an interleaving the short form tells.
 const SHORT_READS: usize = 4;
+const SHORT_OVERWRITES: usize = 2;
 
 pub(super) fn short(analysis: &Analysis) -> String {
     let Analysis { story, chain, .. } = analysis;
@@ -22,14 +24,16 @@ pub(super) fn short(analysis: &Analysis) -> String {
         _ => None,
     };
     let mut reads = chain.links.iter().filter_map(read_of).collect_vec();
+    let overwrites = chain.links.iter().filter(|link| link.relation == Relation::Overwritten);
+    let mut overwrites = overwrites.cloned().collect_vec();
     if chain.links.is_empty() {
-        let is_read = |&event: &EventIndex| matches!(story.events[event].action, Action::Read { .. });
-        reads.extend(analysis.shown().filter(is_read).tail(SHORT_READS));
+        reads.extend(analysis.shown().filter(|&event| story.is_contested_read(event)).tail(SHORT_READS));
+        let lost = |to| Some(Link { from: story.unseen_victim(to)?, to, relation: Relation::Overwritten });
+        overwrites.extend(analysis.shown().filter_map(lost).take(SHORT_OVERWRITES));
     }
     reads.extend(story.awaited());
     lines.extend(reads.into_iter().sorted().map(|read| story.sighting(read)).unique());
-    let overwrites = chain.links.iter().filter(|link| link.relation == Relation::Overwritten);
-    lines.extend(overwrites.map(|link| step(analysis, link)));
+    lines.extend(overwrites.iter().map(|link| step(analysis, link)));
     let why = |link: &&Link| {
         let clauses = reason::clauses(analysis.case, story, link);
         format!("  {}: {}", reason::became(story, link), clauses.iter().take(2).join("; "))
@@ -40,7 +44,6 @@ pub(super) fn short(analysis: &Analysis) -> String {
         );
         lines.push(why);
     }
-    lines.extend(unconnected(analysis).map(str::to_owned));
     let (verdict, changes) = remedy(analysis);
     lines.push(if changes.is_empty() { verdict } else { format!("{verdict} {}", changes.join("; ")) });
     finish(&lines)
@@ -75,7 +78,6 @@ pub(super) fn full(analysis: &Analysis) -> String {
     }
     let (verdict, changes) = remedy(analysis);
     lines.push(String::new());
-    lines.extend(unconnected(analysis).map(|clause| format!("{}.", capital(clause))));
     lines.push(capital(&verdict) + if changes.is_empty() { "." } else { "" });
     lines.extend(changes.iter().map(|change| format!("  {change}")));
     finish(&lines)
@@ -130,7 +132,9 @@ fn event_text(analysis: &Analysis, event: EventIndex) -> String {
     let source = match story.events[event].action {
         Action::Read { from: None, .. } => ", initial".to_owned(),
         Action::Read { from: Some(write), .. } => format!(", from {}", analysis.label(write)),
-        _ => String::new(),
+        _ => story
+            .replaced(event)
+            .map_or_else(String::new, |write| format!(", over {}", analysis.label(write))),
     };
     let race = if analysis.races(event) { " (races)" } else { "" };
     format!("{}  {}{source}{race}", analysis.label(event), story.action(event))
@@ -158,16 +162,23 @@ fn reordering(analysis: &Analysis, link: &Link) -> String {
     }
 }
 
-fn unconnected(analysis: &Analysis) -> Option<&'static str> {
-    (matches!(analysis.story.failure, Failure::Race { .. }) && analysis.chain.links.is_empty()).then_some(
-        "neither thread waits for the other's access: make the location atomic, or guard it with a lock",
-    )
-}
-
 /// A verdict, and the changes that it introduces.
 fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
     let none: &[String] = &[];
+    let failure = analysis.story.failure;
     let (verdict, changes) = match &analysis.remedy {
+        _ if matches!(failure, Failure::Race { .. }) && analysis.chain.links.is_empty() => (
+            "neither thread waits for the other's access: make the location atomic, or guard it with a lock",
+            none,
+        ),
+        _ if matches!(failure, Failure::Fault { fault: Fault::ReadOnly, .. })
+            && analysis.chain.links.is_empty() =>
+        {
+            (
+                "only a load may touch read-only memory: a compare-and-swap faults even if it changes nothing",
+                none,
+            )
+        }
         Remedy::Checked { changes, fragile: false } => ("nearest change, checked:", &changes[..]),
         Remedy::Checked { changes, .. } => {
             ("nearest change, checked here but not enough for C11:", &changes[..])

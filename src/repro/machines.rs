@@ -1,5 +1,7 @@
 //! A table's hardware counts: the whole join for a row that has one, and else the row's test.
 
+use std::time::Duration;
+
 use indicatif::ProgressBar;
 use itertools::Itertools;
 use serde::Serialize;
@@ -11,7 +13,11 @@ use crate::error::Error;
 use crate::hardware::{self, Budget, Job, Machine};
 use crate::results::{Engine, Status, Verdict};
 use crate::run::Settings;
+use crate::suite;
 use crate::toolchain::Toolchain;
+
+/// A broken form may hang in every run, and that should not take a second each.
+const EXPECTED_HANG: Duration = Duration::from_millis(150);
 
 /// One row's runs on one machine.
 #[derive(Debug, Serialize)]
@@ -128,7 +134,11 @@ impl Bench<'_> {
     }
 
     fn test(&mut self, job: Job, blank: Counts) -> Option<Counts> {
-        let measured = hardware::run(&[job], &self.budget, &|| ());
+        let mut budget = self.budget;
+        if job.test.has_tag(suite::BROKEN) && budget.hang_time == Budget::default().hang_time {
+            budget.hang_time = EXPECTED_HANG;
+        }
+        let measured = hardware::run(&[job], &budget, &|| ());
         self.table.errors.extend(measured.errors.into_iter().map(Into::into));
         let result = measured.results.into_iter().next()?;
         self.table.remarks.extend(result.reason.map(|reason| format!("hardware: {reason}")));

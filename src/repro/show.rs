@@ -150,7 +150,7 @@ fn legend(table: &Table) -> Vec<String> {
         let joins =
             if whole { format!("A run of a join is a whole join of {ROWS} rows. ") } else { String::new() };
         legend.push(format!(
-            "{joins}0 broken runs prove nothing: the verdicts are the models'. Seed {}.",
+            "{joins}Clean runs prove nothing; the verdicts come from the models. Seed {}.",
             first.seed
         ));
     }

@@ -1,0 +1,8 @@
+//! The built-in suite, `litmus explain` and `litmus repro`, as a user runs them.
+
+#[path = "../common/mod.rs"]
+pub mod common;
+
+mod saved;
+mod scenarios;
+mod suite;
