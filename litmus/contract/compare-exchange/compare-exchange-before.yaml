@@ -8,11 +8,11 @@ shared:
   wide: atomic u64
 threads:
   a: |
-    write(narrow, 7);
+    atomic_store(narrow, 7, relaxed);
     expected = 0;
     swapped = compare_exchange(wide, expected, 1);
   b: |
-    write(wide, 7);
+    atomic_store(wide, 7, relaxed);
     expected = 0;
     swapped = compare_exchange(narrow, expected, 1);
 forbid: a.swapped == 1 && b.swapped == 1

@@ -8,13 +8,13 @@ shared:
   wide: atomic u64
 threads:
   writer: |
-    write(narrow, 1);
+    atomic_store(narrow, 1, relaxed);
   reader: |
     seen = 9;
     compare_exchange(narrow, seen, 5);
     later = atomic_load(wide, relaxed);
   other: |
-    write(wide, 1);
+    atomic_store(wide, 1, relaxed);
     memory_barrier();
-    later = read(narrow);
+    later = atomic_load(narrow, relaxed);
 forbid: reader.seen == 1 && reader.later == 0 && other.later == 0

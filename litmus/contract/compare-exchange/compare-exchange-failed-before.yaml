@@ -8,11 +8,11 @@ shared:
   wide: atomic u64
 threads:
   a: |
-    write(narrow, 7);
+    atomic_store(narrow, 7, relaxed);
     seen = 9;
     compare_exchange(wide, seen, 5);
   b: |
-    write(wide, 7);
+    atomic_store(wide, 7, relaxed);
     seen = 9;
     compare_exchange(narrow, seen, 5);
 forbid: a.seen == 0 && b.seen == 0

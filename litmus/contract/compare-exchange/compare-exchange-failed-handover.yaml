@@ -15,7 +15,7 @@ threads:
     early = narrow_reply;
     narrow_data = 42;
     memory_barrier();
-    write(narrow, 1);
+    atomic_store(narrow, 1, relaxed);
     seen = 9;
     compare_exchange(wide, seen, 5);
     if (seen == 1) {
@@ -26,7 +26,7 @@ threads:
     early = wide_reply;
     wide_data = 42;
     memory_barrier();
-    write(wide, 1);
+    atomic_store(wide, 1, relaxed);
     seen = 9;
     compare_exchange(narrow, seen, 5);
     if (seen == 1) {

@@ -8,9 +8,9 @@ shared:
   wide: atomic u64
 threads:
   a: |
-    write(narrow, 7);
+    atomic_store(narrow, 7, relaxed);
     seen = exchange(wide, 1);
   b: |
-    write(wide, 7);
+    atomic_store(wide, 7, relaxed);
     seen = exchange(narrow, 1);
 forbid: a.seen == 0 && b.seen == 0

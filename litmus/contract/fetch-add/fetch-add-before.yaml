@@ -8,9 +8,9 @@ shared:
   wide: atomic u64
 threads:
   a: |
-    write(narrow, 7);
+    atomic_store(narrow, 7, relaxed);
     seen = fetch_add(wide, 1);
   b: |
-    write(wide, 7);
+    atomic_store(wide, 7, relaxed);
     seen = fetch_add(narrow, 1);
 forbid: a.seen == 0 && b.seen == 0

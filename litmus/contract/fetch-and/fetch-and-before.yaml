@@ -8,9 +8,9 @@ shared:
   wide: atomic u64 = 1
 threads:
   a: |
-    write(narrow, 7);
+    atomic_store(narrow, 7, relaxed);
     seen = fetch_and(wide, 0);
   b: |
-    write(wide, 7);
+    atomic_store(wide, 7, relaxed);
     seen = fetch_and(narrow, 0);
 forbid: a.seen == 1 && b.seen == 1

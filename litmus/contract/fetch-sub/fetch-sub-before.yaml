@@ -8,9 +8,9 @@ shared:
   wide: atomic u64 = 2
 threads:
   a: |
-    write(narrow, 7);
+    atomic_store(narrow, 7, relaxed);
     seen = fetch_sub(wide, 1);
   b: |
-    write(wide, 7);
+    atomic_store(wide, 7, relaxed);
     seen = fetch_sub(narrow, 1);
 forbid: a.seen == 2 && b.seen == 2

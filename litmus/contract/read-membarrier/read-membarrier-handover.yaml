@@ -14,7 +14,7 @@ threads:
     early = narrow_reply;
     narrow_data = 42;
     memory_barrier();
-    write(narrow, 1);
+    atomic_store(narrow, 1, relaxed);
     if (read_membarrier(wide)) {
       assert(wide_data == 42);
       wide_reply = 1;
@@ -23,7 +23,7 @@ threads:
     early = wide_reply;
     wide_data = 42;
     memory_barrier();
-    write(wide, 1);
+    atomic_store(wide, 1, relaxed);
     if (read_membarrier(narrow)) {
       assert(narrow_data == 42);
       narrow_reply = 1;

@@ -8,9 +8,9 @@ shared:
   wide: atomic u64
 threads:
   a: |
-    write(narrow, 1);
+    atomic_store(narrow, 1, relaxed);
     write_membarrier(wide, 2);
   b: |
-    write(wide, 1);
+    atomic_store(wide, 1, relaxed);
     write_membarrier(narrow, 2);
 forbid: narrow == 1 && wide == 1

@@ -15,7 +15,7 @@ threads:
     early = narrow_reply;
     narrow_data = 42;
     write_membarrier(narrow, 1);
-    seen = read(wide);
+    seen = atomic_load(wide, relaxed);
     memory_barrier();
     if (seen) {
       assert(wide_data == 42);
@@ -25,7 +25,7 @@ threads:
     early = wide_reply;
     wide_data = 42;
     write_membarrier(wide, 1);
-    seen = read(narrow);
+    seen = atomic_load(narrow, relaxed);
     memory_barrier();
     if (seen) {
       assert(narrow_data == 42);
