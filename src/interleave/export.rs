@@ -3,26 +3,34 @@
 use itertools::Itertools;
 
 use super::Unsuited;
-use super::machine::{Code, ordering};
+use super::atomics::ordering;
+use super::machine::Code;
 use super::on_loom::{Use, check_threads, uses};
 use super::scopes::{Scope, Shape, scopes};
 use crate::program::{
-    Address, BinOp, Condition, Fence, LocationId, Observable, Op, Operand, Order, Program, Reg, RmwOp,
+    Address, BinOp, Condition, Fence, Flow, LocationId, Observable, Op, Operand, Order, Program, Reg, RmwOp,
 };
 
 const PRELUDE: &str = "\
 //
 // Put it in tests/, with `loom = \"0.7\"` under [dev-dependencies]. loom takes seq_cst accesses for
-// acq_rel ones and knows no load buffering, so its verdict may differ from that of `litmus run`. It
-// reports a hang, and two threads that spin at once, as too many branches.
+// acq_rel ones and knows no load buffering, so its verdict may differ from that of `litmus run`.
 
 #![allow(unused, non_snake_case)]
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use loom::cell::UnsafeCell;
 use loom::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::*, fence};
+
+/// loom never finishes a spin without a bound. An execution is given up once a thread has taken this
+/// many turns that left its locals as they were, so a hang shows only if no execution finishes.
+const SPINS: u32 = 3;
+static FINISHED: AtomicBool = AtomicBool::new(false);
 ";
+
+const SPIN: &str = "spins += 1;\nif spins > SPINS { return None; }\nloom::thread::yield_now();";
 
 /// The text of a Rust file whose one test fails if loom finds a failure in `program`.
 pub(crate) fn loom_test(program: &Program, test_name: &str) -> Result<String, Unsuited> {
@@ -42,6 +50,11 @@ pub(crate) fn loom_test(program: &Program, test_name: &str) -> Result<String, Un
 /// An identifier that is no keyword, and that differs for each `index`.
 fn identifier(prefix: &str, index: usize, name: &str) -> String {
     format!("{prefix}{index}_{}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+}
+
+fn live_registers(flow: &Flow, header: u32) -> Vec<String> {
+    let live = flow.loop_at(header).into_iter().flat_map(|index| &flow.loops[index].live);
+    live.map(|&reg| operand(reg.into())).collect()
 }
 
 fn operand(operand: Operand) -> String {
@@ -147,25 +160,32 @@ impl Writer<'_> {
         let (scopes, results) = (scopes(&thread.code)?, self.observed_registers(index));
         self.line("");
         self.line(&format!(
-            "fn {}(s: &Shared) -> [u64; {}] {{",
+            "fn {}(s: &Shared) -> Option<[u64; {}]> {{",
             identifier("t", index, &thread.name),
             results.len()
         ));
         let registers = (0..thread.registers).map(|reg| format!("mut r{reg}")).join(", ");
         self.line(&format!("let [{registers}] = [0_u64; {}];", thread.registers));
-        let mut source_line = 0;
+        let (flow, mut source_line) = (Flow::of(self.program, index), 0);
+        if !flow.loops.is_empty() {
+            self.line("let mut spins = 0;");
+        }
         for (pc, instruction) in thread.code.iter().enumerate() {
             for Scope { shape, start, end } in scopes.iter().filter(|scope| scope.start == pc) {
                 self.line(&match shape {
                     Shape::Block => format!("'to_{end}: {{"),
                     Shape::Loop => format!("'from_{start}: loop {{"),
                 });
+                if *shape == Shape::Loop {
+                    let live = live_registers(&flow, *start as u32);
+                    self.line(&format!("let at_{start}: [u64; {}] = [{}];", live.len(), live.join(", ")));
+                }
             }
             if std::mem::replace(&mut source_line, instruction.origin.line) != source_line {
                 self.line(&format!("// line {source_line}"));
             }
-            let statement = self.statement(pc, instruction.op)?;
-            self.line(&statement);
+            let statement = self.statement(pc, instruction.op, &flow)?;
+            statement.lines().for_each(|line| self.line(line));
             for scope in scopes.iter().rev().filter(|scope| scope.end == pc + 1) {
                 if scope.shape == Shape::Loop {
                     self.line("break;");
@@ -173,14 +193,17 @@ impl Writer<'_> {
                 self.line("}");
             }
         }
-        self.line(&format!("[{}]", results.into_iter().map(|reg| operand(reg.into())).join(", ")));
+        self.line(&format!("Some([{}])", results.into_iter().map(|reg| operand(reg.into())).join(", ")));
         self.line("}");
         Some(())
     }
 
-    fn statement(&self, pc: usize, op: Op) -> Option<String> {
+    fn statement(&self, pc: usize, op: Op, flow: &Flow) -> Option<String> {
         let jump = |target: u32| match target as usize <= pc {
-            true => format!("loom::thread::yield_now(); continue 'from_{target};"),
+            true => format!(
+                "if at_{target} == [{}] {{\n{SPIN}\n}}\ncontinue 'from_{target};",
+                live_registers(flow, target).join(", ")
+            ),
             false => format!("break 'to_{target};"),
         };
         Some(match op {
@@ -203,7 +226,7 @@ impl Writer<'_> {
             }
             Op::Jump { target } => jump(target),
             Op::Branch { condition, target } => {
-                format!("if {} != 0 {{ {} }}", operand(condition), jump(target))
+                format!("if {} != 0 {{\n{}\n}}", operand(condition), jump(target))
             }
             Op::Check { condition, fault } => format!("assert!({} != 0, \"{fault}\");", operand(condition)),
             Op::Fence(Fence::Thread(order)) if order.acquires() || order.releases() => {
@@ -304,10 +327,11 @@ impl Writer<'_> {
                 "let t{index} = loom::thread::spawn({{ let s = s.clone(); move || {function}(&s) }});"
             ));
         }
+        for index in 0..program.threads.len() {
+            self.line(&format!("let Some(t{index}) = t{index}.join().unwrap() else {{ return }};"));
+        }
+        self.line("FINISHED.store(true, Relaxed);");
         if let Some(forbid) = &program.forbid {
-            for index in 0..program.threads.len() {
-                self.line(&format!("let t{index} = t{index}.join().unwrap();"));
-            }
             let values = program.observed.iter().map(|observed| self.final_value(observed.what)).join(", ");
             let names = program.observed.iter().map(|observed| &observed.name).join(", ");
             self.line(&format!("let outcome: [u64; {}] = [{values}];", program.observed.len()));
@@ -317,6 +341,7 @@ impl Writer<'_> {
             ));
         }
         self.line("});");
+        self.line("assert!(FINISHED.load(Relaxed), \"no execution finished: a hang\");");
         self.line("}");
     }
 }

@@ -1,7 +1,6 @@
 //! One thread's interpreter. It runs up to the thread's next access, and tells waits from other turns.
 
 use std::hash::{Hash, Hasher};
-use std::sync::atomic::Ordering;
 
 use super::Unsuited;
 use crate::explore::Limit;
@@ -61,6 +60,7 @@ impl Code {
 
 fn is_machine_code(op: &Op) -> bool {
     match *op {
+        Op::Rmw { op: RmwOp::SignedMin | RmwOp::SignedMax, .. } => true,
         Op::Load { address, .. }
         | Op::Store { address, .. }
         | Op::Rmw { address, .. }
@@ -68,17 +68,6 @@ fn is_machine_code(op: &Op) -> bool {
         Op::LoadExclusive { .. } | Op::StoreExclusive { .. } => true,
         Op::Fence(fence) => !matches!(fence, Fence::Thread(_) | Fence::Compiler),
         _ => false,
-    }
-}
-
-/// Rust's name for an order. A plain access is carried out as a relaxed one.
-pub(super) fn ordering(order: Order) -> Ordering {
-    match order {
-        Order::Plain | Order::Relaxed => Ordering::Relaxed,
-        Order::AcquirePc | Order::Acquire => Ordering::Acquire,
-        Order::Release => Ordering::Release,
-        Order::AcqRel => Ordering::AcqRel,
-        Order::SeqCst => Ordering::SeqCst,
     }
 }
 

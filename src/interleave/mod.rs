@@ -5,6 +5,7 @@
 //! so what it finds counts only once RC11 confirms it. Budgets are counted in steps and not in
 //! seconds, so that a result is the same on every machine.
 
+mod atomics;
 mod confirm;
 mod export;
 mod machine;

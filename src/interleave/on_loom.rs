@@ -10,14 +10,15 @@ use std::sync::{Arc, Mutex};
 use loom::cell::UnsafeCell;
 use loom::sync::atomic::AtomicU64;
 
+use super::atomics::{carry_out, ordering, spare_bits};
 use super::confirm::confirm;
-use super::machine::{Access, Code, Kind, ordering};
+use super::machine::{Access, Code, Kind};
 use super::tally::{Symptom, Tally};
 use super::world::{MAX_STEPS, Runtime, World, lock, run_thread};
 use super::{Cut, Search, Unsuited, quiet};
 use crate::arch::MemoryModel;
 use crate::explore::{Exploration, Options, explore};
-use crate::program::{Address, Observable, Op, Order, Program, RmwOp, Width};
+use crate::program::{Address, Observable, Op, Order, Program};
 
 /// The work that one search may do, in accesses: about 1,000 executions of a small test.
 const BUDGET: u64 = 40_000;
@@ -191,7 +192,8 @@ impl Runtime for Memory {
         if !acquires {
             self.watch_for_race(access);
         }
-        let read = self.slots[access.slot].atomic.as_ref().and_then(|atomic| access_atomic(atomic, access));
+        let read =
+            self.slots[access.slot].atomic.as_ref().and_then(|atomic| carry_out!(atomic, access, ordering));
         if acquires {
             self.watch_for_race(access);
         }
@@ -210,39 +212,4 @@ impl Runtime for Memory {
         }
         tries < PATIENCE
     }
-}
-
-/// A narrow value is kept in the high bits of its atomic, so that it wraps where it should.
-fn spare_bits(width: Width) -> u32 {
-    64 - width.bits()
-}
-
-fn access_atomic(atomic: &AtomicU64, access: &Access) -> Option<u64> {
-    let (order, shift) = (ordering(access.order), spare_bits(access.width));
-    let read = match access.kind {
-        Kind::Load => atomic.load(order),
-        Kind::Store(value) => {
-            atomic.store(value << shift, order);
-            return None;
-        }
-        Kind::Cas { expected, new, failure } => atomic
-            .compare_exchange(expected << shift, new << shift, order, ordering(failure))
-            .unwrap_or_else(|actual| actual),
-        Kind::Rmw(op, operand) => {
-            let operand = operand << shift;
-            match op {
-                RmwOp::Exchange => atomic.swap(operand, order),
-                RmwOp::Add => atomic.fetch_add(operand, order),
-                RmwOp::Sub => atomic.fetch_sub(operand, order),
-                RmwOp::And => atomic.fetch_and(operand, order),
-                RmwOp::AndNot => atomic.fetch_and(!operand, order),
-                RmwOp::Or => atomic.fetch_or(operand, order),
-                RmwOp::Xor => atomic.fetch_xor(operand, order),
-                RmwOp::Min | RmwOp::Max | RmwOp::SignedMin | RmwOp::SignedMax => {
-                    atomic.update(order, Ordering::Relaxed, |old| op.apply(old, operand, Width::U64))
-                }
-            }
-        }
-    };
-    Some(read >> shift)
 }

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 use shuttle::sync::atomic::AtomicU64;
 use shuttle::{Config, FailurePersistence, MaxSteps, Runner};
 
-use super::machine::{Access, Code, Kind};
+use super::atomics::{carry_out, spare_bits};
+use super::machine::{Access, Code};
 use super::schedule::{Steering, Strategy};
 use super::tally::{Symptom, Tally};
 use super::world::{Runtime, Status, World, lock, run_thread};
@@ -90,7 +91,10 @@ fn config() -> Config {
 }
 
 fn execute(code: &Code, world: &Arc<Mutex<World>>) {
-    let slots = code.initial.iter().map(|&value| AtomicU64::new(value)).collect();
+    let locations = code.program.locations.iter();
+    let values = locations
+        .flat_map(|location| location.initial.iter().map(|value| value << spare_bits(location.width)));
+    let slots = values.map(AtomicU64::new).collect();
     let memory = Arc::new(Memory { slots, world: Arc::clone(world) });
     for thread in 0..code.program.threads.len() {
         let memory = Arc::clone(&memory);
@@ -105,17 +109,7 @@ struct Memory {
 
 impl Runtime for Memory {
     fn access(&self, access: &Access) -> Option<u64> {
-        let atomic = &self.slots[access.slot];
-        match access.kind {
-            Kind::Load => Some(atomic.load(SeqCst)),
-            Kind::Store(value) => {
-                atomic.store(access.width.cut(value), SeqCst);
-                None
-            }
-            Kind::Rmw(..) | Kind::Cas { .. } => {
-                Some(atomic.try_update(SeqCst, SeqCst, |old| access.written(old)).unwrap_or_else(|old| old))
-            }
-        }
+        carry_out!(&self.slots[access.slot], access, |_| SeqCst)
     }
 
     fn fence(&self, _order: Order) {}

@@ -204,6 +204,12 @@ impl fmt::Display for Comparison {
             f,
             "  Those not explored are the same code under both, or add barriers to one that decides them."
         )?;
+        if self.coverage.iter().any(|covered| !covered.left_out.is_empty()) {
+            writeln!(
+                f,
+                "  An operation is left out where it is blamed already, or is composed of the others."
+            )?;
+        }
         if !self.not_in_old.is_empty() {
             writeln!(f, "  Left out, since {old} lacks them: {}.", names(&self.not_in_old))?;
         }

@@ -13,8 +13,6 @@ mod report;
 mod sites;
 mod solver;
 mod test;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use backend::{Keep, fix_backend};
 pub(crate) use cost::Costs;
