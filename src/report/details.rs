@@ -72,6 +72,7 @@ pub(super) fn of(result: &TestResult) -> Vec<Remark> {
     );
     let causes = result.notes.iter().filter(|note| note.kind == NoteKind::Compiler);
     remarks.extend(causes.map(|note| Remark::new("cause", &note.message).of_kind(RemarkKind::Alert)));
+    remarks.extend(beyond_the_mapping(result));
     let reasons = result.deciding_failures().filter_map(|failure| failure.known.as_ref()).unique();
     remarks.extend(reasons.map(|why| Remark::new("known", &why.split_whitespace().join(" "))));
     remarks.extend(commands(result));
@@ -121,6 +122,16 @@ fn failures(result: &TestResult) -> Vec<Remark> {
         Remark { block: printable(block.trim_end()).into_owned(), ..remark }
     };
     (0..found.len()).filter(|&at| !told_before(at)).map(remark).collect()
+}
+
+/// Hardware broke where the standard mapping passes, and no model of the real code says why.
+fn beyond_the_mapping(result: &TestResult) -> Option<Remark> {
+    let has = |engine, status| result.ran(engine).any(|ran| ran.status == status);
+    let unexplained = has(Engine::Hardware, Status::Broken) && has(Engine::Isa, Status::Ok);
+    let text = "the standard mapping passes, so the compiler, the CPU or the model is at fault: \
+                add --engine compiled to tell which";
+    (unexplained && result.ran(Engine::Compiled).next().is_none())
+        .then(|| Remark::new("cause", text).of_kind(RemarkKind::Alert))
 }
 
 fn with_setup(engine: &EngineResult, text: &str) -> String {

@@ -44,7 +44,7 @@ pub(super) fn urgent(results: &Results) -> Vec<Remark> {
 /// What is true of this result, and not of the run or the machine.
 pub(super) fn of_result(result: &TestResult) -> Vec<Remark> {
     let alarms = result.engines.iter().flat_map(|engine| &engine.false_alarms);
-    let alarms = alarms.map(|alarm| Remark::new(Engine::Loom, &alarm.message));
+    let alarms = alarms.map(|alarm| Remark::new(Engine::Loom, alarm));
     alarms.chain(qualifications(result).map(|(label, text)| Remark::new(label, &text))).collect()
 }
 

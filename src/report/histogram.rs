@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::style::{BAD, DIM, NOTE};
 use super::table::{Cell, Table};
 use super::words;
-use crate::results::{EngineResult, Outcome, TestResult};
+use crate::results::{Engine, EngineResult, Outcome, TestResult};
 use crate::text::thousands;
 
 /// More outcomes than this are only in the JSON.
@@ -58,6 +58,7 @@ pub(super) fn table(result: &TestResult) -> Option<(Table, bool)> {
     rows.iter_mut().zip(&shown).for_each(|(row, outcome)| row.push(mark(outcome)));
 
     let heading = |engine: &&EngineResult| match result.ran(engine.engine).nth(1) {
+        Some(_) if engine.engine == Engine::Compiled => words::setup(engine),
         Some(_) => words::engine(engine),
         None if engine.is_emulated() => format!("{} (emulated)", engine.engine),
         None => engine.engine.to_string(),

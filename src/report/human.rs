@@ -1,5 +1,7 @@
 //! The format for a terminal: the table, then each failure, then footnotes, then one summary line.
 
+use std::collections::HashMap;
+
 use anstyle::Style;
 use itertools::Itertools;
 use strum::VariantArray;
@@ -26,7 +28,8 @@ const FEW_RESULTS: usize = 2;
 const FEW_FRAGILE: usize = 5;
 
 pub(super) fn render(results: &Results, view: &View) -> String {
-    let mut page = Page { text: String::new(), width: view.width, colour: view.colour };
+    let mut page =
+        Page { text: String::new(), width: view.width, colour: view.colour, explained: HashMap::new() };
     for benchmark in view.benchmarks {
         page.text += &printable(&benchmark.table);
         page.paragraph();
@@ -62,6 +65,8 @@ struct Page {
     text: String,
     width: Option<usize>,
     colour: bool,
+    /// For each test and explanation that has been shown, the backend and architecture that it was shown for.
+    explained: HashMap<(String, String), String>,
 }
 
 impl Page {
@@ -152,9 +157,17 @@ impl Page {
 
     fn details(&mut self, result: &TestResult, verbose: bool) {
         let mut remarks = details::of(result);
+        for remark in remarks.iter_mut().filter(|remark| !remark.block.is_empty()) {
+            let target = words::target(result);
+            let first =
+                self.explained.entry((result.test.clone(), remark.block.clone())).or_insert(target.clone());
+            if *first != target {
+                remark.block = format!("for the same reason as {}, above", one_line(first));
+            }
+        }
         if verbose {
             let alarms = result.engines.iter().flat_map(|engine| &engine.false_alarms);
-            remarks.extend(alarms.map(|alarm| Remark::new(Engine::Loom, &alarm.message)));
+            remarks.extend(alarms.map(|alarm| Remark::new(Engine::Loom, alarm)));
             let clean = result.ran(Engine::Hardware).filter(|run| run.status != Status::Broken);
             remarks
                 .extend(clean.filter_map(|run| Some(Remark::new(Engine::Hardware, &words::hardware(run)?))));

@@ -82,7 +82,7 @@ pub(crate) struct EngineResult {
     pub failures: Vec<Finding>,
     /// What loom reported and RC11 does not confirm.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub false_alarms: Vec<Finding>,
+    pub false_alarms: Vec<String>,
     /// The executions or schedules explored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub executions: Option<u64>,

@@ -98,7 +98,7 @@ fn explored(trial: &Trial, built: Result<Compiled, compiled::Error>, toolchain: 
             trial.united(engine, explored.collect(), |program| Some(Code::Compiled(isa, program)))
         }
         Err(error) if error.is_skip() => EngineResult::skipped(engine, error.to_string()),
-        Err(error) if error.is_interrupted() => EngineResult::inconclusive(engine, "interrupted"),
+        Err(error) if error.is_interrupted() => EngineResult::inconclusive(engine, error.to_string()),
         Err(error) => {
             trial.report(Error::from(error));
             EngineResult::inconclusive(engine, "it could not be built: see the error")

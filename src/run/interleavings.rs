@@ -6,7 +6,7 @@ use crate::explain::Code;
 use crate::explore::Exploration;
 use crate::interleave::{self, Found, Search};
 use crate::program::Program;
-use crate::results::{Engine, EngineResult, Finding, FindingKind};
+use crate::results::{Engine, EngineResult, Finding};
 
 /// Without `rc11`, loom runs that search itself when it has something to confirm.
 pub(super) fn loom(trial: &Trial, rc11: Option<&Exploration>, explained: bool) -> Option<EngineResult> {
@@ -44,11 +44,9 @@ fn searched(
         trial.explained(failure, code)
     };
     let failures = search.failures.into_iter().map(failure).collect();
-    let alarms =
-        search.alarms.iter().map(|alarm| Finding::new(FindingKind::Forbidden, alarm.describe(program)));
     EngineResult {
         outcomes: trial.outcomes(search.outcomes.into_iter().map(|outcome| (outcome.values, outcome.count))),
-        false_alarms: alarms.collect(),
+        false_alarms: search.alarms.iter().map(|alarm| alarm.describe(program)).collect(),
         executions: Some(search.executions),
         ..result(engine, failures, search.cut_short.map(|cut| cut.to_string()))
     }

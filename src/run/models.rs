@@ -1,10 +1,9 @@
 //! One YAML test through the engines that need no tool.
 //!
-//! `c11`, loom and shuttle know no architecture, so they run once for each backend.
+//! `c11`, loom and shuttle know no architecture, so they run once for each backend. A test's searches
+//! take turns: a long one spreads over the pool by itself, and two at once would need the memory of both.
 
 use std::sync::Arc;
-
-use rayon::prelude::*;
 
 use super::trial::Trial;
 use super::{Checked, Plan, definition, interleavings, stop};
@@ -31,7 +30,7 @@ pub(super) fn check(test: &Test, plan: &Plan) -> Checked {
         let results = on_each_arch(&trial, &TestResult { backend, backend_file, ..blank.clone() });
         Checked { results, problems: trial.into_problems() }
     };
-    plan.backends.par_iter().map(with_backend).reduce(Checked::default, |mut all, more| {
+    plan.backends.iter().map(with_backend).fold(Checked::default(), |mut all, more| {
         all.results.extend(more.results);
         all.problems.extend(more.problems);
         all
@@ -57,7 +56,7 @@ fn of_test(test: &Test) -> TestResult {
 
 fn on_each_arch(trial: &Trial, blank: &TestResult) -> Vec<TestResult> {
     let on = |&arch: &Arch| with_isa(trial, arch, TestResult { arch: Some(arch), ..blank.clone() });
-    let mut results: Vec<TestResult> = trial.settings.arches.par_iter().map(on).collect();
+    let mut results: Vec<TestResult> = trial.settings.arches.iter().map(on).collect();
     // A failure in C11 needs explaining only where no failure of the machine code says more.
     let says_more = |result: &TestResult| result.engines.iter().any(|engine| engine.status == Status::Broken);
     let portable = portable_engines(trial, !results.iter().all(says_more));

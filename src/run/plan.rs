@@ -82,7 +82,8 @@ impl<'a> Plan<'a> {
 
     fn find_toolchains(&mut self, arch: Arch) -> Result<(), Error> {
         let settings = self.settings;
-        let found = Toolchain::matrix(&[arch], &settings.cc, &settings.cflags);
+        let mut found = Toolchain::matrix(&[arch], &settings.cc, &settings.cflags);
+        found.iter_mut().flatten().for_each(|toolchain| toolchain.deadline = settings.options.deadline);
         self.toolchains.insert(arch, found.clone().map_err(|error| error.to_string()));
         let elsewhere =
             self.machines.get(&arch).is_some_and(|machines| !machines.iter().all(Machine::is_here));
