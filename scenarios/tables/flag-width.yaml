@@ -10,7 +10,7 @@ sections:
       - { label: gcc's own byte exchange, test: flag-width, cc: gcc }
       - { label: clang's own byte exchange, test: flag-width, cc: clang }
       - { label: a word's load and store (the control), test: flag-width, backend: clobbering-flag }
-  - heading: in the model, the flag is set by
+  - heading: in the test itself, the flag is set by
     rows:
       - { label: a byte exchange, test: flag-width }
       - { label: a word's load and store (the control), test: flag-width-broken }

@@ -31,6 +31,8 @@ pub(super) enum Remedy {
     Interleaving,
     /// The source has no failing interleaving, but the compiler's code has.
     Compiler,
+    /// The compiled code has a failing interleaving, and a wrapped header leaves no source to compare.
+    Header,
     /// Fences between the accesses involved do not remove every failure.
     NotFound,
 }
@@ -62,15 +64,8 @@ pub(super) fn nearest(case: &Case, story: &Story, chain: &mut Chain, detail: Det
     let budget = Duration::from_secs(if detail == Detail::Short { 3 } else { 30 });
     let deadline = case.options.deadline.into_iter().chain([Instant::now() + budget]).min();
     let options = explore::Options { deadline, first_failure: true, ..case.options };
-    let interleaving_fails = |program| !explore(program, MemoryModel::Sc, &options).failures.is_empty();
-    if chain.links.is_empty() || interleaving_fails(case.program()) {
-        return if interleaving_fails(case.c11) {
-            Remedy::Interleaving
-        } else if matches!(case.code, Code::Compiled(..)) && compiler_differs(case, &options) {
-            Remedy::Compiler
-        } else {
-            Remedy::NotFound
-        };
+    if chain.links.is_empty() || !explore(case.program(), MemoryModel::Sc, &options).failures.is_empty() {
+        return without_reordering(case, &options);
     }
     let is_standard = matches!(case.code, Code::Standard(..));
     for in_c11_too in [true, false].into_iter().filter(|&both| is_standard || !both) {
@@ -94,9 +89,18 @@ pub(super) fn nearest(case: &Case, story: &Story, chain: &mut Chain, detail: Det
     Remedy::NotFound
 }
 
-/// Whether a complete search shows that no interleaving of the source fails.
-fn compiler_differs(case: &Case, options: &explore::Options) -> bool {
-    explore(case.c11, MemoryModel::Sc, options).cut_short.is_none()
+/// Tells whose fault it is that an execution fails with every access in its place.
+fn without_reordering(case: &Case, options: &explore::Options) -> Remedy {
+    let is_compiled = matches!(case.code, Code::Compiled(..));
+    if is_compiled && std::ptr::eq(case.c11, case.program()) {
+        return Remedy::Header;
+    }
+    let source = explore(case.c11, MemoryModel::Sc, options);
+    match (source.failures.is_empty(), source.cut_short) {
+        (false, _) => Remedy::Interleaving,
+        (true, None) if is_compiled => Remedy::Compiler,
+        (true, _) => Remedy::NotFound,
+    }
 }
 
 fn sites(story: &Story, link: &Link) -> (Site, Site) {

@@ -35,7 +35,7 @@ pub(crate) struct Case<'a> {
     pub title: &'a str,
     /// The whole of the test's file.
     pub source: &'a str,
-    /// The test as its backend expands it.
+    /// The test as its backend expands it. For a backend that wraps a header, the compiled program.
     pub c11: &'a Program,
     pub code: Code<'a>,
     pub options: explore::Options,

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::chain::Link;
 use super::edit::Site;
-use super::story::{Story, plural};
+use super::story::Story;
 use super::{Case, Code};
 use crate::arch::MemoryModel;
 use crate::execution::EventIndex;
@@ -58,6 +58,14 @@ fn vanished_barrier(source: &[Instruction], model: MemoryModel) -> Option<String
     }
     has(&|fence| fence == Fence::Compiler)
         .then(|| "a compiler barrier restrains only the compiler".to_owned())
+}
+
+fn plural(accesses: Accesses) -> &'static str {
+    match accesses {
+        Accesses::Reads => "loads",
+        Accesses::Writes => "stores",
+        Accesses::All => "accesses",
+    }
 }
 
 fn noun(story: &Story, event: EventIndex) -> &'static str {

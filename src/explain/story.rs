@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
-use crate::program::{Accesses, Fault, Fence, Instruction, Op, Order, Origin, Program};
+use crate::program::{Fault, Fence, Instruction, Op, Order, Origin, Program};
 
 #[derive(Clone, Copy)]
 pub(super) struct Story<'a> {
@@ -254,20 +254,12 @@ pub(super) fn order_of(op: &Op) -> Option<Order> {
     }
 }
 
-pub(super) fn plural(accesses: Accesses) -> &'static str {
-    match accesses {
-        Accesses::Reads => "loads",
-        Accesses::Writes => "stores",
-        Accesses::All => "accesses",
-    }
-}
-
 fn fence_name(fence: Fence) -> String {
     match fence {
         Fence::Thread(order) => format!("{order} fence"),
         Fence::Compiler => "compiler barrier".to_owned(),
         Fence::FULL => "full fence".to_owned(),
-        Fence::Barrier { before, after } => format!("fence, {} to {}", plural(before), plural(after)),
+        Fence::Barrier { .. } => "partial fence".to_owned(),
         Fence::Tso => "TSO fence".to_owned(),
         Fence::Isb => "instruction barrier".to_owned(),
     }

@@ -190,6 +190,10 @@ fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
              (see `litmus show --compiled`)",
             none,
         ),
+        Remedy::Header => (
+            "no fence instruction helps: the compiled code fails even when the processor reorders nothing",
+            none,
+        ),
         Remedy::NotFound if analysis.chain.links.is_empty() => {
             ("no two accesses took effect out of order", none)
         }
