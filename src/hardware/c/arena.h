@@ -92,10 +92,11 @@ static void lit_touch(const lit_program *program, void *const *table, unsigned l
         }
 }
 
-/* Pushes everything out of this CPU's own caches, where no instruction can flush a line. */
+/* Reading all of it pushes everything out of a CPU's own caches, where no instruction flushes a line. */
+static char lit_filler[256 << 10];
+
 static void lit_sweep(void)
 {
-    static volatile char filler[256 << 10];
-    for (size_t at = 0; at < sizeof filler; at += LIT_LINE)
-        filler[at] = 1;
+    for (size_t at = 0; at < sizeof lit_filler; at += LIT_LINE)
+        (void)((volatile char *)lit_filler)[at];
 }

@@ -58,6 +58,17 @@ static inline int lit_flush(const void *line)
 #endif
 }
 
+/* For less than a second. */
+static void lit_sleep(uint64_t time)
+{
+#ifdef _WIN32
+    Sleep((DWORD)(time / LIT_MILLISECOND));
+#else
+    struct timespec nap = {0, (long)time};
+    nanosleep(&nap, NULL);
+#endif
+}
+
 /* SplitMix64. */
 static inline uint64_t lit_random(uint64_t *state)
 {

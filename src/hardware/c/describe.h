@@ -2,7 +2,7 @@
 #ifndef LIT_DESCRIBE_H
 #define LIT_DESCRIBE_H
 
-#if defined(__x86_64__) && defined(__GNUC__)
+#if defined(__x86_64__) && !defined(_WIN32)
 #include <cpuid.h>
 #endif
 
@@ -90,7 +90,7 @@ static inline const char *lit_emulator(void)
     if (getenv("PROCESSOR_IDENTIFIER") && strstr(getenv("PROCESSOR_IDENTIFIER"), "ARM"))
         return "Windows on Arm";
 #endif
-#if defined(__x86_64__) && defined(__GNUC__)
+#if defined(__x86_64__) && !defined(_WIN32)
     unsigned leaves, hypervisor[3];
     __cpuid(0x40000000, leaves, hypervisor[0], hypervisor[1], hypervisor[2]);
     if (memcmp(hypervisor, "TCGTCGTCGTCG", sizeof hypervisor) == 0)

@@ -97,6 +97,9 @@ int lit_main(int argc, char **argv, const lit_case *cases, size_t count)
         }
     budget.time = budget.time ? (budget.time - 1) / budget.runs + 1 : 0;
     lit_readable = lit_raw != stdout;
+    /* Until it is written, all of it is one page of zeros. */
+    if (!lit_flush(lit_filler))
+        memset(lit_filler, 1, sizeof lit_filler);
     lit_find_cpus(&cpus);
     lit.cpus = &cpus;
     lit.record = lit_allocate(&blocks, sizeof *lit.record, 1);

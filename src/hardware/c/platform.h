@@ -41,6 +41,11 @@
 #include <mach/mach.h>
 #endif
 
+/* This text is pasted into programs that use only some of it. */
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Wunused-function"
+#endif
+
 #define LIT_MAX_CPUS 1024
 
 /* Ends the program because the machine failed it. */

@@ -13,15 +13,10 @@ typedef struct {
 } lit_sighting;
 
 #ifdef _WIN32
-static void lit_sleep(uint64_t time) { Sleep((DWORD)(time / LIT_MILLISECOND) + 1); }
+#define LIT_NUDGES 0
 static void lit_nudge(lit_worker *worker) { (void)worker; }
 #else
-static void lit_sleep(uint64_t time)
-{
-    struct timespec nap = {0, (long)time};
-    nanosleep(&nap, NULL);
-}
-
+#define LIT_NUDGES 1
 static void lit_on_nudge(int number)
 {
     (void)number;
@@ -81,7 +76,7 @@ static void lit_show_life(void);
 /* Starts the workers, and returns when the run has ended. */
 static void lit_watch(lit_sighting *seen)
 {
-    uint64_t tick = lit.crowded ? 20 * LIT_MICROSECOND : 5 * LIT_MILLISECOND, still = 0, last = lit_now();
+    uint64_t tick = lit.crowded && LIT_NUDGES ? 20 * LIT_MICROSECOND : 5 * LIT_MILLISECOND, still = 0, last = lit_now();
     uint64_t stall = LIT_STALL * (lit.budget.hang_time > LIT_SECOND ? lit.budget.hang_time / LIT_SECOND : 1);
     for (unsigned w = 0; w < lit.workers; w++)
         lit.worker[w].handle = lit_start(lit_work, &lit.worker[w]);

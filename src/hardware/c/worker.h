@@ -18,7 +18,7 @@ typedef struct {
     /* How many meetings it has come to. */
     volatile uint64_t arrived;
     char pad0[LIT_APART - 8];
-    /* For the watchdog: the instance that it is in, from 1, and how often it has yielded at a meeting. */
+    /* For the watchdog: the instance that it is in, from 1, and how often it has given way at a meeting. */
     volatile uint64_t inside, polls, yielding;
     uint64_t hits, random;
     char pad1[LIT_APART - 40];
@@ -58,21 +58,22 @@ static struct {
 
 static void lit_end(uint64_t ending);
 
+/* On a busy machine a sleeper keeps its claim to a CPU, and is soon back when the others have theirs. */
 static LIT_NOINLINE void lit_give_way(lit_signals *own)
 {
     own->polls++;
     own->yielding = 1;
-    lit_yield();
+    if (lit.crowded)
+        lit_yield();
+    else
+        lit_sleep(LIT_MICROSECOND);
     own->yielding = 0;
 }
 
-/*
- * Waits for every worker, and orders nothing. A `patient` worker spins for longer than another process
- * keeps a CPU, since on a busy machine that is the only way for two workers to run at once.
- */
+/* Waits for every worker, and orders nothing. One that may be sharing its CPU is not `patient`. */
 static inline void lit_line_up(lit_signals *own, uint64_t meeting, int patient)
 {
-    uint64_t spins = patient ? 1u << 22 : 1u << 6;
+    uint64_t spins = patient ? 1u << 19 : 1u << 6;
     own->arrived = meeting;
     for (const lit_signals *other = lit.signals; other < lit.signals + lit.workers; other++)
         while (other->arrived < meeting) {

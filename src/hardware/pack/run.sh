@@ -61,6 +61,6 @@ program() {
     esac
 }
 
-# @PROGRAMS@
+program @EACH@ "$@"
 printf '\nThe results are in %s\n' "$record"
 exit "$status"

@@ -91,7 +91,7 @@ impl<'a> Bundle<'a> {
         let script = include_str!("run.sh")
             .replace("@ARCH@", &self.arch.isa().to_string())
             .replace("@OPTIONS@", &options)
-            .replace("# @PROGRAMS@", &self.steps.join("\n"));
+            .replace(r#"program @EACH@ "$@""#, &self.steps.join("\n"));
         let manifest = serde_json::to_string(&self.manifest).map_err(Error::tool)?;
         self.files.push(("manifest".to_owned(), format!("{MAGIC}{VERSION} {manifest}\n").into(), Mode::Data));
         self.files.push(("run.sh".to_owned(), script.into(), Mode::Executable));
