@@ -1,6 +1,6 @@
 //! Weak outcomes a second, beside litmus7 (if it is on PATH), and memory over a longer run.
 //!
-//! `cargo bench --bench hardware`, on an x86-64 machine with nothing else to do. It takes about a minute.
+//! `cargo bench --bench hardware`, on an x86-64 machine with nothing else to do. It takes two minutes.
 //! litmus runs with its default settings. litmus7 first tries each of its settings, then tries the best
 //! few again, and the winner is measured. Neither side's time includes compiling.
 

@@ -90,7 +90,13 @@ impl<'a> Unit<'a> {
         for thread in 0..test.threads.len() {
             let layer = if role == Role::Test { self.layer } else { &self.unordered };
             let body = emit::thread_body(test, thread, layer, &frame)?;
-            let code = format!("    uint64_t faults = 0;\n{body}    out[0] = faults;\n");
+            // A needless store would take room in the store buffer from those of the test.
+            let can_fault = body.contains("faults |=");
+            let code = if can_fault {
+                format!("    uint64_t faults = 0;\n{body}    out[0] = faults;\n")
+            } else {
+                body
+            };
             threads.push(self.body("thread", &frame, &code));
         }
         let init = self.body("init", &frame, &frame.init());

@@ -11,7 +11,7 @@
 /* The bit of each fault. */
 enum { LIT_ASSERTION, LIT_INDEX, LIT_DIVISION, LIT_SHIFT, LIT_READ_ONLY, LIT_BAD_ADDRESS, LIT_HANG, LIT_FAULTS };
 
-/* A thread of a test. It leaves a bit for each of its faults in out[0], and its observed locals after. */
+/* A thread of a test. It leaves its observed locals after out[0], and there any faults, a bit for each. */
 typedef void lit_body(void *const *locations, uint64_t *out);
 
 typedef struct {

@@ -59,13 +59,14 @@ static void lit_review(void)
     uint64_t now = lit_now(), time = now - lit_planner.batch_began, hits = 0;
     for (unsigned w = 0; w < lit.workers; w++)
         hits += lit.signals[w].hits;
-    lit_learn(&record->tuner, lit.setting, hits, time);
-    record->iterations += lit.size;
+    unsigned size = record->size;
     /* Short batches keep a slow test, or one on a busy machine, within its time. */
     if (time < LIT_HELD_UP / 4)
         record->size = (unsigned)lit_min(record->size * 2, lit.arena.instances);
     else if (time > LIT_HELD_UP && !lit.budget.iterations)
         record->size -= record->size / 2;
+    lit_learn(&record->tuner, lit.setting, hits, time, record->iterations > 0 && record->size <= size);
+    record->iterations += lit.size;
     lit_planner.useful += time < LIT_HELD_UP ? time : LIT_HELD_UP / 8;
     lit_planner.batch_began = now;
     if (lit_budget_is_spent(now - lit_planner.run_began))

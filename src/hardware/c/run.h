@@ -122,7 +122,7 @@ static int lit_run_apart(lit_sighting *seen)
 /* Gets everything ready for the runs of one program. */
 static void lit_set_up(lit_block **blocks, const lit_program *program)
 {
-    size_t threads = program->threads, slots = program->slots;
+    size_t threads = program->threads, slots = program->slots, words = 2 * (1 + (size_t)program->values) + slots;
     lit.program = program;
     lit.cores = (unsigned)lit_min(threads, (unsigned)lit.cpus->usable);
     lit.workers = program->loops ? program->threads : lit.cores;
@@ -135,14 +135,15 @@ static void lit_set_up(lit_block **blocks, const lit_program *program)
     lit.out = lit_allocate(blocks, threads * sizeof *lit.out, 0);
     for (size_t t = 0; t < threads; t++)
         lit.out[t] = lit_allocate(blocks, lit.arena.instances * slots * sizeof(uint64_t), 1);
+    lit.drag = lit_allocate(blocks, 1, 0);
     lit.signals = lit_allocate(blocks, lit.workers * sizeof *lit.signals, 0);
     lit.worker = lit_allocate(blocks, lit.workers * sizeof *lit.worker, 0);
     for (unsigned w = 0; w < lit.workers; w++) {
         lit_worker *worker = &lit.worker[w];
         worker->own = &lit.signals[w];
         worker->tally = lit_new_tally(blocks, program);
-        worker->key = lit_allocate(blocks, (1 + slots + program->values) * sizeof(uint64_t) + threads * sizeof(unsigned), 0);
-        worker->threads = (unsigned *)(worker->key + 1 + slots + program->values);
+        worker->key = lit_allocate(blocks, words * sizeof(uint64_t) + threads * sizeof(unsigned), 0);
+        worker->threads = (unsigned *)(worker->key + words);
     }
 }
 

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     lit_signals *own;
     lit_tally *tally;
-    /* Room for an outcome's key and for the final values, and for the numbers of its threads. */
+    /* Room for two outcomes' keys and for the final values, and for the numbers of its threads. */
     uint64_t *key;
     unsigned *threads;
     lit_thread handle;
@@ -49,6 +49,7 @@ static struct {
     lit_signals *signals;
     /* For each thread, the `out` of every instance. */
     uint64_t **out;
+    volatile char *drag;
 
     /* Worker 0 plans each batch. Thread order[i] goes to worker i % workers. */
     lit_setting setting;
@@ -108,10 +109,16 @@ static LIT_NOINLINE void lit_hot_loop(lit_signals *own, unsigned thread, unsigne
     void *const *locations = lit.arena.table[lit.setting.knob[LIT_LAYOUT]];
     uint64_t *out = lit.out[thread];
     size_t step = lit.program->locations, slots = lit.program->slots, size = lit.size;
+    /* A store takes room in the store buffer from the test's, so only a test that may spin has one each time. */
+    size_t reports = lit.program->loops ? 0 : stride - 1;
+    volatile char *drag = lit.setting.knob[LIT_DRAG] ? lit.drag : NULL;
     for (size_t i = 0; i < size; i++, locations += step, out += slots) {
         if ((i & (stride - 1)) == 0)
             lit_start_stride(own, skew);
-        own->inside = i + 1;
+        if ((i & reports) == 0)
+            own->inside = i + 1;
+        if (drag && i % LIT_DRAG_EVERY == 0)
+            *drag = 1;
         body(locations, out);
     }
     own->inside = 0;
@@ -129,6 +136,8 @@ static LIT_NOINLINE void lit_shared_loop(lit_worker *self, unsigned count, unsig
         if ((i & (stride - 1)) == 0)
             lit_start_stride(self->own, skew);
         self->own->inside = i + 1;
+        if (lit.setting.knob[LIT_DRAG] && i % LIT_DRAG_EVERY == 0)
+            *lit.drag = 1;
         for (unsigned turn = 0; turn < count; turn++) {
             unsigned thread = self->threads[turn];
             if (turn)
@@ -193,23 +202,39 @@ static inline uint64_t lit_faults_of(size_t instance)
     return 0;
 }
 
-/* Counts this worker's share of the batch. */
+/* Leaves the outcome of an instance in `key`, and returns 0 if that is what was there. */
+static inline uint64_t lit_observe(void *const *table, size_t instance, uint64_t *key, uint64_t *final)
+{
+    const lit_program *program = lit.program;
+    uint64_t faults = lit_faults_of(instance), change = key[0] ^ faults;
+    key[0] = faults;
+    if (program->final)
+        program->final(table + instance * program->locations, final);
+    for (unsigned v = 0; v < program->values; v++) {
+        unsigned thread = program->value[v].thread, slot = program->value[v].slot;
+        uint64_t value = thread == program->threads ? final[slot] : lit.out[thread][instance * program->slots + slot];
+        value = faults ? 0 : value;
+        change |= key[1 + v] ^ value;
+        key[1 + v] = value;
+    }
+    return change;
+}
+
+/* Counts this worker's share of the batch. Neighbours mostly end alike, and are then added at once. */
 static void lit_count(lit_worker *self, size_t id)
 {
     const lit_program *program = lit.program;
     void *const *table = lit.arena.table[lit.setting.knob[LIT_LAYOUT]];
-    uint64_t *key = self->key, *final = key + 1 + program->values, hits = 0;
-    size_t slots = program->slots, end = lit.size * (id + 1) / lit.workers;
-    for (size_t i = lit.size * id / lit.workers; i < end; i++) {
-        uint64_t fault = lit_faults_of(i);
-        if (program->final)
-            program->final(table + i * program->locations, final);
-        key[0] = fault;
-        for (unsigned v = 0; v < program->values; v++) {
-            unsigned thread = program->value[v].thread, slot = program->value[v].slot;
-            key[1 + v] = fault ? 0 : thread == program->threads ? final[slot] : lit.out[thread][i * slots + slot];
-        }
-        hits += (lit_tally_add(self->tally, program, key, 1) & (program->sought | LIT_FORBIDDEN)) != 0;
+    size_t words = 1 + (size_t)program->values, end = lit.size * (id + 1) / lit.workers;
+    uint64_t *key = self->key, *last = key + words, *final = last + words, alike = 0, hits = 0;
+    for (size_t i = lit.size * id / lit.workers; i <= end; i++, alike++) {
+        if (i < end && !lit_observe(table, i, key, final) && alike)
+            continue;
+        if (alike && lit_tally_add(self->tally, program, last, alike) & (program->sought | LIT_FORBIDDEN))
+            hits += alike;
+        for (size_t word = 0; word < words; word++)
+            last[word] = key[word];
+        alike = 0;
     }
     self->own->hits = hits;
 }
