@@ -135,10 +135,26 @@ fn truncated_output_keeps_the_finished_rounds_and_is_no_pass() {
         return;
     }
     let scratch = Scratch::new();
-    let ran = scratch.run(&format!("bench {QUICK} {} --format json", rigged(&scratch, 10.0, 6)));
-    let report = ran.exits(4).complains("cut short").json();
+    let ran = scratch.run(&format!("bench {QUICK} {} --save out", rigged(&scratch, 10.0, 6)));
+    ran.exits(4).complains("cut short").prints("too few runs to tell");
+    let report: Value = serde_json::from_str(&scratch.read("out/bench.json")).unwrap();
     assert_eq!(report["cells"][0]["costs"][0]["samples"], serde_json::json!([10.001, 10.004]));
     assert!(warnings(&report).contains(&"cut_short"));
+}
+
+#[test]
+fn ctrl_c_keeps_the_finished_rounds_and_is_no_pass() {
+    if common::missing(&["gcc"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    // The runner's parent is litmus. The probe and one round are three processes.
+    scratch.write(
+        "stop.sh",
+        "echo >>log\n[ $(wc -l <log) -le 3 ] && exec \"$@\"\nkill -INT $PPID\nexec sleep 60\n",
+    );
+    let report = scratch.run(&format!("bench {QUICK} --runner 'sh stop.sh' --format json")).exits(3).json();
+    assert_eq!(report["method"]["runs"], 1);
 }
 
 #[test]

@@ -11,7 +11,6 @@ use super::report::{self, Contender, Method, Report};
 use super::{Cell, Entry, Error, Kernel, Placement, Selection, Sharing, Warning, source};
 use crate::emit::Layer;
 use crate::hardware::Machine;
-use crate::stats::{self, ALPHA};
 use crate::toolchain::{Build, Toolchain};
 
 /// The share of disturbed samples that a median shrugs off.
@@ -136,10 +135,8 @@ impl<'a> Benchmark<'a> {
         others.filter(|cell| self.programs[0].kernels.contains(&cell.kernel)).count()
     }
 
-    /// The fewest runs with which a single difference survives the correction.
     fn runs_needed(&self) -> u32 {
-        let comparisons = self.comparisons() as f64;
-        (1..).find(|&runs| stats::smallest_p(runs as usize) * comparisons < ALPHA).unwrap_or(u32::MAX)
+        report::runs_needed(self.comparisons())
     }
 
     /// `rounds[round][entry]` has a reading for each cell of that entry's program.

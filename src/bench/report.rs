@@ -113,6 +113,11 @@ impl Report {
         })
     }
 
+    /// Whether there were enough runs for a single difference to show.
+    pub(super) fn can_tell(&self) -> bool {
+        self.method.runs >= runs_needed(self.comparisons().count())
+    }
+
     pub(crate) fn comparisons(&self) -> impl Iterator<Item = (Cell, usize, Comparison)> {
         self.costs().filter_map(|(cell, index, cost)| Some((cell, index, cost.comparison?)))
     }
@@ -123,6 +128,11 @@ impl Comparison {
     pub(crate) fn slower_by(&self, fraction: f64) -> bool {
         self.difference == Difference::Slower && self.ratio.estimate > 1.0 + fraction
     }
+}
+
+/// The fewest runs with which one difference among this many comparisons survives the correction.
+pub(super) fn runs_needed(comparisons: usize) -> u32 {
+    (1..).find(|&runs| stats::smallest_p(runs as usize) * (comparisons as f64) < ALPHA).unwrap_or(u32::MAX)
 }
 
 /// Summarises each cell's samples, which come per contender, and compares them with the first's.

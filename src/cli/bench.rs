@@ -41,6 +41,7 @@ Examples:
 /// with the first. With no backend named, it compares traditional with the project's, or with stdatomic.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+#[command(mut_arg("backends", |arg| arg.help("Backends, by name or file, separated by commas")))]
 pub(super) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
@@ -154,6 +155,11 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     if let Some(Command::Compare(compare)) = &args.command {
         return compare.run();
     }
+    let exit = measure(&args).unwrap_or_else(complain);
+    Ok(if interrupt::requested() { exit.max(Exit::Inconclusive) } else { exit })
+}
+
+fn measure(args: &Args) -> Result<Exit, Error> {
     let config = Config::find()?;
     let compilers = args.compilers(&config);
     let (machine, arches) = args.machine(&config)?;
@@ -174,14 +180,14 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
         benchmark.run(&|| progress.inc(1))?
     };
     let mut exit = stopped.map_or(Exit::Success, |error| complain(error.into()));
-    if !args.outputs.no_verdicts {
+    if !args.outputs.no_verdicts && !interrupt::requested() {
         let compiled = !(compilers.cc.is_empty() && compilers.cflags.is_empty());
         exit = exit.max(add_verdicts(&mut report, &entries, compiled, &config));
     }
     Ok(exit.max(args.outputs.deliver(&report)?))
 }
 
-/// For an error after which there is still something to show.
+/// After Ctrl-C, whatever failed was only cut short.
 fn complain(error: Error) -> Exit {
     terminal::error(&error);
     if interrupt::requested() { Exit::Inconclusive } else { error.exit() }

@@ -120,10 +120,10 @@ fn file_name(label: &str) -> String {
 
 /// `value` to this many significant digits, and never fewer than its whole part has.
 fn significant(value: f64, digits: i32) -> String {
-    let magnitude = if value == 0.0 { 0 } else { value.abs().log10().floor() as i32 };
-    if !(-6..15).contains(&magnitude) {
-        return format!("{value:.*e}", digits as usize - 1);
-    }
+    // The exponent is taken after rounding, which may carry into another digit.
+    let scientific = format!("{value:.*e}", digits as usize - 1);
+    let magnitude = scientific.split_once('e').and_then(|(_, exponent)| exponent.parse().ok());
+    let Some(magnitude @ -6..15) = magnitude else { return scientific };
     format!("{value:.*}", (digits - 1 - magnitude).max(0) as usize)
 }
 
@@ -156,4 +156,15 @@ fn aligned(rows: &[Vec<String>], right: impl Fn(usize) -> bool) -> String {
         cells.join("  ").trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_have_three_digits() {
+        let shown = [0.0, 0.9996, 0.012_34, 99.96, 12_345.6, 1e-9].map(figure);
+        assert_eq!(shown, ["0.00", "1.00", "0.0123", "100", "12346", "1.00e-9"]);
+    }
 }

@@ -49,7 +49,7 @@ enum Detail {
 /// The base's costs, and beside them those of `other`.
 fn costs(report: &Report, other: Option<usize>, width: Option<usize>) -> String {
     let lay_out = |detail| {
-        let lines = report.cells.iter().map(|row| line(row, other, detail));
+        let lines = report.cells.iter().map(|row| line(row, other, detail, undecided(report)));
         let lines = [heading(report, other, detail)].into_iter().chain(lines).collect_vec();
         aligned(&lines, |column| (2..=5).contains(&column))
     };
@@ -76,7 +76,12 @@ fn heading(report: &Report, other: Option<usize>, detail: Detail) -> Vec<String>
     titles.iter().map(|title| format!("{HEADING}{title}{HEADING:#}")).collect()
 }
 
-fn line(row: &Row, other: Option<usize>, detail: Detail) -> Vec<String> {
+/// What is said where no difference was found.
+fn undecided(report: &Report) -> &'static str {
+    if report.can_tell() { NO_DIFFERENCE } else { "too few runs to tell" }
+}
+
+fn line(row: &Row, other: Option<usize>, detail: Detail, undecided: &str) -> Vec<String> {
     let cost = |cost: &Option<Cost>| match (cost, detail) {
         (None, _) => format!("{DIM}lacking{DIM:#}"),
         (Some(cost), Detail::Brief) => figure(cost.summary.median),
@@ -96,17 +101,20 @@ fn line(row: &Row, other: Option<usize>, detail: Detail) -> Vec<String> {
     if let Some(other) = other.map(|index| &row.costs[index]) {
         cells.push(cost(other));
         cells.extend(
-            other.iter().filter_map(|cost| cost.comparison).flat_map(|found| compared(found, detail)),
+            other
+                .iter()
+                .filter_map(|cost| cost.comparison)
+                .flat_map(|found| compared(found, detail, undecided)),
         );
     }
     cells
 }
 
-fn compared(comparison: Comparison, detail: Detail) -> Vec<String> {
+fn compared(comparison: Comparison, detail: Detail, undecided: &str) -> Vec<String> {
     let (style, conclusion) = match (comparison.difference, detail) {
         (Difference::Slower, _) => (WARN, "slower"),
         (Difference::Faster, _) => (GOOD, "faster"),
-        (Difference::None, Detail::Full) => (DIM, NO_DIFFERENCE),
+        (Difference::None, Detail::Full) => (DIM, undecided),
         (Difference::None, Detail::Brief) => (DIM, "~"),
     };
     let mut cells = vec![figure(comparison.ratio.estimate)];
@@ -124,7 +132,7 @@ fn tally(report: &Report, other: usize) -> String {
     let cells = counted(found.len() as u64, "cell");
     let outcome = match (count(Difference::Slower), count(Difference::Faster), count(Difference::None)) {
         (0, 0, 0) => "no cell that both can run".to_owned(),
-        (0, 0, _) => format!("{NO_DIFFERENCE} in {cells}"),
+        (0, 0, _) => format!("{} in {cells}", undecided(report)),
         (slower, faster, none) => {
             format!("of {cells}, {slower} slower, {faster} faster, {none} with {NO_DIFFERENCE}")
         }
