@@ -9,10 +9,11 @@ use strum::VariantArray;
 
 use super::Known;
 use super::c_section::{self, Sections};
+use super::flag::FlagSetting;
 use crate::input::yaml;
 use crate::input::{ErrorKind, InputError, Source, Span};
 use crate::lang::{Callee, Definition, required_name};
-use crate::program::{Operation, Width};
+use crate::program::Operation;
 
 pub(super) struct Layer {
     pub source: Source,
@@ -26,14 +27,10 @@ pub(super) struct Layer {
     pub known: Vec<Known>,
 }
 
-/// How a flag is kept in memory. What is left out is inherited.
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct FlagSetting {
-    /// The size of a flag. The default is u32.
-    pub width: Option<Width>,
-    /// The value of a flag that is free, by default 0. Any other means taken.
-    pub free: Option<u64>,
+impl Layer {
+    pub(super) fn definition(&self, operation: Operation) -> Option<&Definition> {
+        self.definitions.iter().map(Arc::as_ref).find(|definition| definition.operation == operation)
+    }
 }
 
 const KEYS: [&str; 8] = ["name", "about", "extends", "flag", "functions", "ops", "c", "known"];

@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 use strum::VariantArray;
 
 use super::file::{self, Layer};
-use super::{Backend, CSection, Flag, built_in, cycles};
+use super::{Backend, CSection, Flag, built_in, cycles, flag};
 use crate::arch::Arch;
 use crate::input::{ErrorKind, InputError, Source, limits, suggestion};
-use crate::lang::{Signature, Subject};
-use crate::program::Operation;
 
 impl Backend {
     /// What `--backend` takes: the name of a built-in backend, or else a file.
@@ -63,7 +61,7 @@ impl Backend {
     }
 
     fn with_layer(mut self, layer: Layer) -> Result<Backend, InputError> {
-        let flag = self.flag_under(&layer)?;
+        let flag = flag::of(&layer, &self)?;
         if self.sources.is_empty() {
             self.wraps_header = layer.definitions.is_empty();
         }
@@ -84,30 +82,6 @@ impl Backend {
             flag,
             ..self
         })
-    }
-
-    fn flag_under(&self, layer: &Layer) -> Result<Flag, InputError> {
-        let (width, free) =
-            (layer.flag.width.unwrap_or(self.flag.width), layer.flag.free.unwrap_or(self.flag.free));
-        let error = |message| layer.source.error(ErrorKind::Invalid, layer.flag_span, message);
-        if width.cut(free) != free {
-            return Err(error(format!("{free} does not fit in {} bits", width.bits()))
-                .help("use a smaller `free` or a larger `width`"));
-        }
-        let inherited =
-            |operation: &&Operation| layer.definitions.iter().all(|own| own.operation != **operation);
-        match self
-            .definitions
-            .keys()
-            .filter(inherited)
-            .find(|operation| Signature::of(**operation).subject == Subject::Flag)
-        {
-            Some(operation) if free != self.flag.free => {
-                Err(error(format!("a backend that changes `free` must define `{operation}`"))
-                    .help(format!("the inherited one takes {} for free", self.flag.free)))
-            }
-            _ => Ok(Flag { width, free }),
-        }
     }
 
     fn embedded(mut self) -> Backend {

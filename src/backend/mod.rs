@@ -4,6 +4,7 @@ mod built_in;
 mod c_section;
 mod cycles;
 mod file;
+mod flag;
 mod known;
 mod load;
 #[cfg(test)]
@@ -14,12 +15,13 @@ use std::sync::Arc;
 
 pub(crate) use c_section::{CSection, Spelling};
 pub(crate) use file::schema;
+pub(crate) use flag::Flag;
 pub(crate) use known::{Case, Known};
 
 use crate::arch::Arch;
 use crate::input::Source;
 use crate::lang::Definition;
-use crate::program::{Operation, Width};
+use crate::program::Operation;
 
 /// A backend with everything that it inherits.
 #[derive(Clone, Debug)]
@@ -38,20 +40,6 @@ pub(crate) struct Backend {
     pub wraps_header: bool,
     definitions: BTreeMap<Operation, Arc<Definition>>,
     c: BTreeMap<Arch, CSection>,
-}
-
-/// How a flag is kept in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Flag {
-    pub width: Width,
-    /// The value of a flag that is free. Any other means taken.
-    pub free: u64,
-}
-
-impl Default for Flag {
-    fn default() -> Flag {
-        Flag { width: Width::U32, free: 0 }
-    }
 }
 
 impl Backend {

@@ -44,6 +44,18 @@ fn a_child_inherits_everything_but_known_failures() {
 }
 
 #[test]
+fn a_flag_starts_as_the_backend_would_leave_a_free_one() {
+    let flag = |rest| parse(rest).map(|backend| (backend.flag.width, backend.flag.free)).unwrap();
+    assert_eq!(flag("extends: stdatomic\nflag: {width: u8}"), (Width::U8, 1));
+    assert_eq!(flag("ops:\n  init_flag(f): atomic_store(f, 7, relaxed)"), (Width::U32, 7));
+    assert_eq!(
+        flag("ops:\n  test_set_flag(f): return exchange(f, 0)\n  clear_flag(f): f = 1"),
+        (Width::U32, 1)
+    );
+    assert_eq!(flag("extends: stdatomic\nops:\n  clear_flag(f): f = 0"), (Width::U32, 1));
+}
+
+#[test]
 fn redefining_an_operation_drops_its_inherited_c() {
     let child =
         parse("extends: traditional\nops:\n  exchange(x, v): return atomic_exchange(x, v, relaxed)").unwrap();

@@ -93,14 +93,9 @@ impl InputError {
         }
     }
 
-    /// With `error:` in front and in colour, for an `anstream` stream.
-    pub(crate) fn styled(&self) -> String {
-        self.render(Level::ERROR, &Renderer::styled())
-    }
-
-    fn render(&self, level: Level<'static>, renderer: &Renderer) -> String {
+    fn render(&self) -> String {
         let path = self.path().map(Path::to_string_lossy).unwrap_or_default();
-        let mut group = Group::with_title(level.primary_title(self.message()));
+        let mut group = Group::with_title(Level::ERROR.no_name().primary_title(self.message()));
         match &self.0.place {
             Place::CommandLine => {}
             Place::File(_) => group = group.element(Origin::path(path)),
@@ -115,7 +110,9 @@ impl InputError {
         }
         // A message is taken as already styled, so a user's escape sequences must not reach it.
         let help = self.next_step().map(|help| help.replace(char::is_control, " "));
-        renderer.render(&[group.elements(help.map(|help| Level::HELP.message(help)))])
+        let note = (self.kind() == ErrorKind::Limit)
+            .then(|| Level::NOTE.message("docs/limits.md states every limit"));
+        Renderer::plain().render(&[group.elements(help.map(|help| Level::HELP.message(help))).elements(note)])
     }
 }
 
@@ -125,7 +122,7 @@ fn floor_boundary(text: &str, at: usize) -> usize {
 
 impl fmt::Display for InputError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(Level::ERROR.no_name(), &Renderer::plain()))
+        f.write_str(&self.render())
     }
 }
 

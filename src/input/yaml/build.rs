@@ -196,8 +196,12 @@ fn syntax_error(source: &Source, error: &granit::ScanError) -> InputError {
         return too_deep(source, span);
     } else if indentation.contains('\t') || info.contains("tab") {
         ("YAML does not allow a tab as indentation", "indent with spaces")
-    } else if indentation.contains(|blank: char| !blank.is_ascii()) {
-        ("YAML does not allow a no-break space as indentation", "indent with ordinary spaces")
+    } else if source.text().trim_start().starts_with("```") || line.starts_with("```") {
+        ("a Markdown fence is not YAML", "remove the lines that start with ```")
+    } else if let Some(at) = odd_blank(source, number) {
+        let error =
+            source.error(ErrorKind::Syntax, at..at + 1, "YAML does not take a no-break space for a space");
+        return error.help("replace it with an ordinary space");
     } else if value.starts_with('!') {
         (LEADING_BANG, QUOTE_IT)
     } else if value.strip_prefix('[').is_some_and(|items| items.contains('[')) {
@@ -211,4 +215,11 @@ fn syntax_error(source: &Source, error: &granit::ScanError) -> InputError {
         )
     };
     source.error(ErrorKind::Syntax, span, message).help(help)
+}
+
+/// A blank that is not ASCII, on this line or the one before.
+fn odd_blank(source: &Source, line: u32) -> Option<usize> {
+    let lines = source.line_span(line.max(2) - 1).to(source.line_span(line));
+    let found = source.slice(lines).find(|blank: char| blank.is_whitespace() && !blank.is_ascii())?;
+    Some(lines.start as usize + found)
 }

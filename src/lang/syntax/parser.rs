@@ -144,7 +144,9 @@ impl<'a> Parser<'a> {
                         "there are no pointers or structures: use an array for each field, as in `next[p]`"
                     }
                     "and" | "or" | "not" => "write `&&`, `||` and `!`",
-                    ":" => "there are no labels, and a thread's local is spelt `thread.local`",
+                    ":" => {
+                        "if this is a key, indent it less; there are no labels, and a local is `thread.local`"
+                    }
                     "else" => "this `else` has no `if`: check the braces before it",
                     _ if token.kind == TokenKind::Keyword => "this word is a keyword, and cannot be a name",
                     _ => "check for a missing operator, bracket or `;` just before this",

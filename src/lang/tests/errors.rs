@@ -100,6 +100,8 @@ fn mistakes_in_the_file() {
         ("  ready", "\tready", "tab"),
         ("    data = 42", "\tdata = 42", "tab"),
         ("    atomic_store", "\tatomic_store", "tab"),
+        ("name: ", "name:§\u{a0}", "no-break space"),
+        ("name: ", "```yaml\nname: ", "Markdown fence"),
         ("atomic u32", "§atomc u32", "did you mean `atomic`?"),
         ("atomic u32", "§u32", "write `atomic u32`"),
         ("atomic u32", "atomic §int", "unsigned"),
