@@ -4,14 +4,20 @@ extends: stdatomic
 ops:
   write(x, v): atomic_store(x, v, seq_cst)
 known:
-  - test: [read-membarrier-after, read-membarrier-across, read-membarrier-as-fence]
+  - test: [
+      read-membarrier-before-relaxed, read-membarrier-after, read-membarrier-across,
+      read-membarrier-as-fence
+    ]
     why: >-
       A seq_cst load is no full barrier. On x86-64 and aarch64 it passes an earlier relaxed store.
-  - test: [write-membarrier-after, write-membarrier-across, write-membarrier-as-fence]
+  - test: [
+      write-membarrier-before, write-membarrier-after, write-membarrier-across,
+      write-membarrier-as-fence
+    ]
     why: >-
       A seq_cst store is no full barrier. On aarch64 a later relaxed access passes it.
   - test: [
-      compare-exchange-failed-after, compare-exchange-failed-across,
+      compare-exchange-failed-before, compare-exchange-failed-after, compare-exchange-failed-across,
       compare-exchange-failed-as-fence
     ]
     why: >-
@@ -26,3 +32,11 @@ known:
     why: >-
       A seq_cst read-modify-write is no full barrier. Where it is an LL/SC loop, a later relaxed
       load passes its store.
+  - test: [
+      exchange-before, compare-exchange-before, fetch-add-before, fetch-sub-before,
+      fetch-and-before, fetch-or-before, add-fetch-before, sub-fetch-before,
+      monotonic-advance-before
+    ]
+    why: >-
+      C11 does not keep a relaxed store before a seq_cst read-modify-write in the order of seq_cst
+      accesses, though every standard mapping does.

@@ -31,8 +31,8 @@ ops:
   spin_delay(): return
 known:
   - test: [
-      read-membarrier-before, read-membarrier-after, read-membarrier-across,
-      read-membarrier-as-fence
+      read-membarrier-before, read-membarrier-before-relaxed, read-membarrier-after,
+      read-membarrier-across, read-membarrier-as-fence
     ]
     why: >-
       A seq_cst load is no full barrier. On x86-64 and aarch64 it passes an earlier relaxed store.
