@@ -29,6 +29,7 @@ mod lang;
 mod lint;
 mod mapping;
 mod model;
+mod packing;
 mod process;
 mod program;
 mod reference;

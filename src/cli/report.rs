@@ -58,7 +58,8 @@ fn is_benchmark(json: &str) -> bool {
 }
 
 fn shown(report: &bench::Report) -> Benchmark {
-    let table = report.render(bench::output::Format::Human, None);
+    let mut table = report.render(bench::output::Format::Human, None);
+    table.extend(report.warnings.iter().map(|warning| format!("\nwarning: {warning}")));
     Benchmark {
         table: anstream::adapter::strip_str(&table).to_string(),
         plots: report.plots().into_iter().map(|plot| plot.svg).collect(),

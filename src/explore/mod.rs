@@ -115,6 +115,17 @@ pub(crate) enum Limit {
 /// Finds every outcome and every kind of failure of `program` under `model`. A long search spreads
 /// over rayon's current pool.
 pub(crate) fn explore(program: &Program, model: MemoryModel, options: &Options) -> Exploration {
+    let (exploration, outcomes) = streamed(program, model, options);
+    Exploration { outcomes: outcomes.collect(), ..exploration }
+}
+
+/// As [`explore`], with the outcomes apart and one at a time. All at once, they can take several times
+/// the memory of the search.
+pub(crate) fn streamed(
+    program: &Program,
+    model: MemoryModel,
+    options: &Options,
+) -> (Exploration, impl Iterator<Item = Outcome> + use<>) {
     let mut grains: Vec<_> = program.locations.iter().map(|location| location.width).collect();
     let (mut size, mut extra_turns) = (0, 1);
     // What an abandoned search found is real, and is kept in case the next one is cut short.

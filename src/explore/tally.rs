@@ -6,9 +6,10 @@ use smallvec::SmallVec;
 use super::machine::{Machine, Status};
 use super::{Exploration, Limit, Outcome};
 use crate::execution::{Failure, Waiter, Witness};
+use crate::packing::{pack, unpack};
 use crate::program::{Fault, Observable};
 
-/// An outcome's values, seven bits to a byte: most are small, and there can be very many outcomes.
+/// An outcome's values.
 type Packed = SmallVec<[u8; 24]>;
 
 #[derive(Clone, Copy)]
@@ -104,7 +105,8 @@ impl Tally {
     fn count_outcome<const N: usize>(&mut self, machine: &Machine<N>) -> bool {
         self.values.clear();
         self.values.extend(outcome(machine));
-        pack(&self.values, &mut self.packed);
+        self.packed.clear();
+        pack(self.values.iter().copied(), &mut self.packed);
         let racy = machine.progress.race.is_some();
         if let Some(seen) = self.outcomes.get_mut(self.packed.as_slice()) {
             seen.count += 1;
@@ -142,21 +144,31 @@ impl Tally {
         self.executions += other.executions;
     }
 
-    pub(super) fn finish(mut self, observed: usize) -> Exploration {
-        let unpacked = |(packed, seen): (Packed, Seen)| Outcome {
-            values: unpack(&packed, observed),
-            count: seen.count,
-            racy: seen.racy,
-        };
-        let mut outcomes: Vec<Outcome> = self.outcomes.into_iter().map(unpacked).collect();
-        outcomes.sort_unstable();
-        self.failures.sort_by_key(|failure| (failure.rank().0, failure.kind));
-        Exploration {
-            outcomes,
-            failures: self.failures.into_iter().map(|failure| failure.witness).collect(),
-            cut_short: self.limit,
-            executions: self.executions,
+    /// The outcomes come apart, in order, and each is unpacked only when it is taken.
+    pub(super) fn finish(mut self, observed: usize) -> (Exploration, impl Iterator<Item = Outcome>) {
+        let mut rows: Vec<(Packed, Seen)> = self.outcomes.into_iter().collect();
+        if rows.iter().all(|(packed, _)| packed.len() == observed) {
+            // Each value is one byte.
+            rows.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        } else {
+            rows.sort_unstable_by(|a, b| unpack(&a.0).cmp(unpack(&b.0)));
         }
+        let outcomes = rows.into_iter().map(move |(packed, Seen { count, racy, .. })| {
+            let mut values = Vec::with_capacity(observed);
+            values.extend(unpack(&packed));
+            Outcome { values, count, racy }
+        });
+        self.failures.sort_by_key(|failure| (failure.rank().0, failure.kind));
+        let failures = self.failures.into_iter().map(|failure| failure.witness).collect();
+        (
+            Exploration {
+                outcomes: Vec::new(),
+                failures,
+                cut_short: self.limit,
+                executions: self.executions,
+            },
+            outcomes,
+        )
     }
 }
 
@@ -181,24 +193,4 @@ fn waiters<const N: usize>(machine: &Machine<N>) -> Vec<Waiter> {
     parked
         .map(|(thread, state)| Waiter { thread, pc: state.pc, turn_events: state.turn.iter().count() })
         .collect()
-}
-
-fn pack(values: &[u64], bytes: &mut Vec<u8>) {
-    bytes.clear();
-    for mut value in values.iter().copied() {
-        while value >= 0x80 {
-            bytes.push(value as u8 | 0x80);
-            value >>= 7;
-        }
-        bytes.push(value as u8);
-    }
-}
-
-fn unpack(bytes: &[u8], len: usize) -> Vec<u64> {
-    let mut values = Vec::with_capacity(len);
-    let groups = bytes.split_inclusive(|byte| *byte < 0x80);
-    values.extend(
-        groups.map(|group| group.iter().rev().fold(0, |value, byte| value << 7 | u64::from(byte & 0x7f))),
-    );
-    values
 }

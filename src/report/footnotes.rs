@@ -6,7 +6,9 @@ use itertools::Itertools;
 
 use super::details::{Remark, RemarkKind};
 use super::words::{self, NO_EVIDENCE};
-use crate::results::{Comparison, Engine, EngineResult, NoteKind, Results, Status, TestResult, Verdict};
+use crate::results::{
+    Comparison, Engine, EngineResult, NoteKind, Results, Statistics, Status, TestResult, Verdict,
+};
 use crate::stats::ALPHA;
 use crate::text::counted;
 
@@ -20,6 +22,8 @@ pub(super) fn of(results: &Results) -> Vec<Remark> {
 /// All but the urgent ones.
 pub(super) fn quiet(results: &Results) -> Vec<Remark> {
     let mut remarks = grouped(&results.results);
+    remarks.extend(bounds(&results.results));
+    remarks.sort_by(|a, b| a.label.cmp(&b.label));
     remarks
         .extend(results.comparisons.iter().map(|comparison| Remark::new("compared", &compared(comparison))));
     remarks
@@ -82,13 +86,9 @@ fn about_engine(result: &EngineResult) -> Vec<String> {
             texts.push("emulated runs are no evidence about ordering".to_owned())
         }
         Some(statistics) if !statistics.evidence => {
-            texts
-                .push(format!("{NO_EVIDENCE}, or `?`: the test never failed even with its ordering removed"));
+            texts.push(format!("{NO_EVIDENCE}: the test never failed even with its ordering removed"));
         }
         _ => {}
-    }
-    if result.statistics.is_some() && result.status == Status::Ok && !result.is_emulated() {
-        texts.push(BOUND.to_owned());
     }
     texts.extend(result.notes.iter().cloned());
     texts
@@ -96,8 +96,23 @@ fn about_engine(result: &EngineResult) -> Vec<String> {
 
 const FRAGILE: &str = "C11 allows a failure that this architecture's code does not show: another compiler or CPU may. \
                        `litmus explain TEST` or -v tells why";
-const BOUND: &str =
-    "<RATE bounds a clean test's failures per iteration (exact 95% interval); -v shows all counts";
+
+/// The loosest bound of the clean hardware results, since a narrow table has no room for each.
+fn bounds(results: &[TestResult]) -> Option<Remark> {
+    let runs = results.iter().flat_map(|result| result.ran(Engine::Hardware));
+    let clean = runs
+        .filter(|run| run.status != Status::Broken && !run.is_emulated())
+        .filter_map(|run| run.statistics);
+    let loosest = clean.reduce(|a, b| Statistics {
+        run_upper_bound: a.run_upper_bound.max(b.run_upper_bound),
+        iteration_upper_bound: a.iteration_upper_bound.max(b.iteration_upper_bound),
+        ..a
+    })?;
+    Some(Remark::new(
+        Engine::Hardware,
+        &format!("where none broke, {}; -v shows each", words::bounds(loosest)),
+    ))
+}
 
 /// Each remark once, with the tests that it is about unless that is all of them.
 fn grouped(results: &[TestResult]) -> Vec<Remark> {
@@ -109,11 +124,11 @@ fn grouped(results: &[TestResult]) -> Vec<Remark> {
         }
     }
     let all_tests = results.iter().map(|result| &result.test).unique().count();
-    let ordered = groups.into_iter().sorted_by(|a, b| (&a.0.0, a.1.0).cmp(&(&b.0.0, b.1.0)));
+    let ordered = groups.into_iter().sorted_by_key(|(_, (first_seen, _))| *first_seen);
     let remark = |((label, text), (_, tests)): ((String, String), (usize, Vec<&str>))| {
         let tests = tests.into_iter().unique().collect_vec();
         match tests.len() {
-            count if count == all_tests || text == BOUND => Remark::new(label, &text),
+            count if count == all_tests => Remark::new(label, &text),
             ..=NAMED => Remark::new(label, &format!("{text} [{}]", tests.join(", "))),
             count => Remark::new(label, &format!("{text} [{}]", counted(count as u64, "test"))),
         }

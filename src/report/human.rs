@@ -31,7 +31,7 @@ pub(super) fn render(results: &Results, view: &View) -> String {
     let mut page =
         Page { text: String::new(), width: view.width, colour: view.colour, explained: HashMap::new() };
     for benchmark in view.benchmarks {
-        page.text += &printable(&benchmark.table);
+        page.line(&printable(&benchmark.table));
         page.paragraph();
     }
     if results.results.is_empty() && !(results.errors.is_empty() && view.benchmarks.is_empty()) {

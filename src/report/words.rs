@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use strum::VariantArray;
 
-use crate::results::{Engine, EngineResult, Hardware, Results, Status, TestResult, Verdict};
+use crate::results::{Engine, EngineResult, Hardware, Results, Statistics, Status, TestResult, Verdict};
 use crate::text::{counted, one_line, thousands};
 
 pub(super) const NO_EVIDENCE: &str = "no evidence on this machine";
@@ -73,9 +73,9 @@ pub(super) fn cell(result: &EngineResult, length: Length) -> String {
 fn hardware_cell(result: &EngineResult, hardware: &Hardware, length: Length) -> String {
     let clean = result.statistics.filter(|_| hardware.broken_runs == 0);
     let doubt = match clean {
-        _ if hardware.emulated => Some(("emulated", " emulated")),
-        _ if result.status == Status::Inconclusive => Some(("cut short", " cut")),
-        Some(statistics) if !statistics.evidence => Some(("no evidence", "?")),
+        _ if hardware.emulated => Some("emulated"),
+        _ if result.status == Status::Inconclusive => Some("cut short"),
+        Some(statistics) if !statistics.evidence => Some("no evidence"),
         _ => None,
     };
     let runs = format!("{}/{}", hardware.broken_runs, hardware.runs);
@@ -83,7 +83,7 @@ fn hardware_cell(result: &EngineResult, hardware: &Hardware, length: Length) -> 
         clean.filter(|_| !hardware.emulated).map(|clean| format!("<{}", rate(clean.iteration_upper_bound)));
     match length {
         Length::Long => {
-            let doubt = doubt.map(|(long, _)| long.to_owned());
+            let doubt = doubt.map(str::to_owned);
             let allowed =
                 result.outcomes.iter().filter(|outcome| outcome.allowed).map(|outcome| outcome.count);
             let allowed = allowed
@@ -91,8 +91,7 @@ fn hardware_cell(result: &EngineResult, hardware: &Hardware, length: Length) -> 
                 .map(|count| format!("allowed {}", counted(count, "time")));
             [format!("{runs} broken")].into_iter().chain(allowed).chain(bound).chain(doubt).join(", ")
         }
-        Length::Medium => format!("{runs} broken{}", doubt.map_or("", |(_, short)| short)),
-        Length::Short => format!("{runs}{}", doubt.map_or("", |(_, short)| short)),
+        Length::Medium | Length::Short => format!("{runs} {}", doubt.unwrap_or("broken")),
     }
 }
 
@@ -100,6 +99,14 @@ fn hardware_cell(result: &EngineResult, hardware: &Hardware, length: Length) -> 
 fn rate(bound: f64) -> String {
     let unit = 10_f64.powf(bound.log10().floor() - 1.0);
     format!("{:.1e}", (bound / unit).ceil() * unit)
+}
+
+pub(super) fn bounds(statistics: Statistics) -> String {
+    format!(
+        "the failure rate is below {} per iteration and {:.1}% per run (exact 95% interval)",
+        rate(statistics.iteration_upper_bound),
+        (statistics.run_upper_bound * 1000.0).ceil() / 10.0
+    )
 }
 
 /// A hardware result in a sentence: its counts, and what they are worth.
@@ -120,11 +127,7 @@ pub(super) fn hardware(result: &EngineResult) -> Option<String> {
         return Some(text);
     }
     let Some((statistics, control)) = result.statistics.zip(hardware.control) else { return Some(text) };
-    text += &format!(
-        "; the failure rate is below {} per iteration and {:.1}% per run (exact 95% interval); ",
-        rate(statistics.iteration_upper_bound),
-        (statistics.run_upper_bound * 1000.0).ceil() / 10.0
-    );
+    text += &format!("; {}; ", bounds(statistics));
     text += &if statistics.evidence {
         let iterations = counted(control.iterations, "iteration");
         format!("its control failed {} of {iterations}", thousands(control.broken_iterations))

@@ -11,12 +11,13 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::packing::{pack, unpack};
 use crate::program::Condition;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Outcomes {
     names: Arc<[String]>,
-    /// Each row's values, count and marks, as LEB128 numbers.
+    /// Each row's values, count and marks.
     packed: Vec<u8>,
     rows: usize,
 }
@@ -59,13 +60,7 @@ impl Outcomes {
     fn push(&mut self, row: &Outcome) {
         debug_assert_eq!(row.values.len(), self.names.len());
         let marks = u64::from(row.forbidden) | u64::from(row.allowed) << 1;
-        for mut number in row.values.iter().copied().chain([row.count, marks]) {
-            while number >= 0x80 {
-                self.packed.push(number as u8 | 0x80);
-                number >>= 7;
-            }
-            self.packed.push(number as u8);
-        }
+        pack(row.values.iter().copied().chain([row.count, marks]), &mut self.packed);
         self.rows += 1;
     }
 
@@ -78,10 +73,7 @@ impl Outcomes {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Outcome> + '_ {
-        let mut numbers = self
-            .packed
-            .split_inclusive(|byte| byte & 0x80 == 0)
-            .map(|bytes| bytes.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)));
+        let mut numbers = unpack(&self.packed);
         std::iter::from_fn(move || {
             let values = numbers.by_ref().take(self.names.len()).collect();
             let (count, marks) = numbers.next_tuple()?;

@@ -93,9 +93,12 @@ fn explored(trial: &Trial, built: Result<Compiled, compiled::Error>, toolchain: 
     match built {
         Ok(Compiled { variants }) => {
             let programs = variants.iter().map(|variant| &variant.program);
-            let explored =
-                programs.map(|program| (program, compiled::explore(program, isa, &trial.settings.options)));
-            trial.united(engine, explored.collect(), |program| Some(Code::Compiled(isa, program)))
+            let explore = |program: &Program| {
+                let mut found = compiled::explore(program, isa, &trial.settings.options);
+                let outcomes = std::mem::take(&mut found.outcomes);
+                (found, outcomes.into_iter())
+            };
+            trial.united(engine, programs, explore, |program| Some(Code::Compiled(isa, program)))
         }
         Err(error) if error.is_skip() => EngineResult::skipped(engine, error.to_string()),
         Err(error) if error.is_interrupted() => EngineResult::inconclusive(engine, error.to_string()),

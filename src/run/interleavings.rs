@@ -3,16 +3,29 @@
 use super::trial::{Trial, finding, result};
 use crate::error::Error;
 use crate::explain::Code;
-use crate::explore::Exploration;
+use crate::explore::{Exploration, Outcome};
 use crate::interleave::{self, Found, Search};
 use crate::program::Program;
 use crate::results::{Engine, EngineResult, Finding};
 
-/// Without `rc11`, loom runs that search itself when it has something to confirm.
-pub(super) fn loom(trial: &Trial, rc11: Option<&Exploration>, explained: bool) -> Option<EngineResult> {
-    trial.engine(Engine::Loom, |program| match interleave::loom(program, &trial.settings.options, rc11) {
-        Ok(search) => searched(trial, Engine::Loom, program, search, explained.then_some(Code::C11)),
-        Err(unsuited) => EngineResult::skipped(Engine::Loom, unsuited.to_string()),
+/// `c11` is that engine's search, without its outcomes, and its result. If it did not run, loom runs the
+/// search itself when it has something to confirm.
+pub(super) fn loom(
+    trial: &Trial,
+    c11: Option<(Exploration, &EngineResult)>,
+    explained: bool,
+) -> Option<EngineResult> {
+    trial.engine(Engine::Loom, |program| {
+        // Only a forbidden outcome needs confirming.
+        let rc11 = c11.map(|(search, result)| {
+            let forbidden = result.outcomes.iter().filter(|outcome| outcome.forbidden);
+            let outcomes = forbidden.map(|row| Outcome { values: row.values, count: row.count, racy: false });
+            Exploration { outcomes: outcomes.collect(), ..search }
+        });
+        match interleave::loom(program, &trial.settings.options, rc11.as_ref()) {
+            Ok(search) => searched(trial, Engine::Loom, program, search, explained.then_some(Code::C11)),
+            Err(unsuited) => EngineResult::skipped(Engine::Loom, unsuited.to_string()),
+        }
     })
 }
 

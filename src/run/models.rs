@@ -10,9 +10,10 @@ use super::{Checked, Plan, definition, interleavings, stop};
 use crate::arch::{Arch, MemoryModel};
 use crate::backend::Backend;
 use crate::explain::Code;
-use crate::explore::explore;
+use crate::explore::streamed;
 use crate::lang::Test;
 use crate::mapping;
+use crate::program::Program;
 use crate::results::{Definition, Engine, EngineResult, Note, NoteKind, Status, TestResult};
 
 const DEPENDENCY: &str =
@@ -68,10 +69,9 @@ fn with_isa(trial: &Trial, arch: Arch, mut result: TestResult) -> TestResult {
     let options = &trial.settings.options;
     let isa = trial.engine(Engine::Isa, |c11| {
         let programs = mapping::standard(c11, arch);
-        let explored =
-            programs.iter().map(|program| (program, explore(program, arch.isa().model(), options)));
+        let explore = |program: &Program| streamed(program, arch.isa().model(), options);
         let isa =
-            trial.united(Engine::Isa, explored.collect(), |program| Some(Code::Standard(arch, program)));
+            trial.united(Engine::Isa, &programs, explore, |program| Some(Code::Standard(arch, program)));
         if isa.status == Status::Ok && mapping::rests_on_dependency(c11, arch, options) {
             result.notes.push(Note { kind: NoteKind::Dependency, message: DEPENDENCY.to_owned() });
         }
@@ -82,13 +82,16 @@ fn with_isa(trial: &Trial, arch: Arch, mut result: TestResult) -> TestResult {
 }
 
 fn portable_engines(trial: &Trial, explained: bool) -> Vec<EngineResult> {
-    let mut loom = None;
+    let mut rc11 = None;
     let c11 = trial.engine(Engine::C11, |program| {
-        let rc11 = explore(program, MemoryModel::Rc11, &trial.settings.options);
-        loom = interleavings::loom(trial, Some(&rc11), false);
-        trial.united(Engine::C11, vec![(program, rc11)], |_| explained.then_some(Code::C11))
+        let explore = |program: &Program| {
+            let (found, outcomes) = streamed(program, MemoryModel::Rc11, &trial.settings.options);
+            rc11 = Some(found.clone());
+            (found, outcomes)
+        };
+        trial.united(Engine::C11, [program], explore, |_| explained.then_some(Code::C11))
     });
     let explained = explained && c11.as_ref().is_none_or(|c11| c11.status != Status::Broken);
-    let loom = loom.or_else(|| interleavings::loom(trial, None, explained));
+    let loom = interleavings::loom(trial, rc11.zip(c11.as_ref()), explained);
     [c11, loom, interleavings::shuttle(trial, explained)].into_iter().flatten().collect()
 }

@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::execution::Witness;
 use crate::expand::{ExpandError, expand};
 use crate::explain::{self, Case, Code};
-use crate::explore::Exploration;
+use crate::explore::{Exploration, Outcome};
 use crate::lang::Test;
 use crate::program::Program;
 use crate::results::{Engine, EngineResult, Finding, Outcomes, Problem, Status};
@@ -64,30 +64,32 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// A complete engine's result for programs of which any one may run. `code` says what a program
-    /// is, if its failures are to be explained.
-    pub(super) fn united<'p>(
+    /// A complete engine's result for programs of which any one may run. `explore` gives what
+    /// `explore::streamed` does, and `code` says what a program is, if its failures are to be explained.
+    pub(super) fn united<'p, Rows: Iterator<Item = Outcome>>(
         &self,
         engine: Engine,
-        explored: Vec<(&'p Program, Exploration)>,
+        programs: impl IntoIterator<Item = &'p Program>,
+        mut explore: impl FnMut(&Program) -> (Exploration, Rows),
         code: impl Fn(&'p Program) -> Option<Code<'p>>,
     ) -> EngineResult {
-        let reason = |(program, found): &(&Program, Exploration)| {
-            Some(stop::reason(found.cut_short?, program, &self.settings.options))
-        };
-        let reason = explored.iter().find_map(reason);
-        let executions = explored.iter().map(|(_, found)| found.executions).fold(0, u64::saturating_add);
-        let failures = explored.iter().flat_map(|&(program, ref found)| {
-            found.failures.iter().map(move |witness| (program, finding(program, witness.clone())))
-        });
-        let failures = failures.unique_by(|(_, failure)| failure.message.clone()).collect_vec();
-        let sorted = explored.into_iter().map(|(_, found)| found.outcomes).kmerge();
+        let (mut reason, mut executions, mut failures, mut rows) = (None, 0_u64, Vec::new(), Vec::new());
+        for program in programs {
+            let (found, outcomes) = explore(program);
+            reason =
+                reason.or(found.cut_short.map(|limit| stop::reason(limit, program, &self.settings.options)));
+            executions = executions.saturating_add(found.executions);
+            failures.extend(found.failures.into_iter().map(|witness| (program, finding(program, witness))));
+            rows.push(outcomes);
+        }
+        let sorted = rows.into_iter().kmerge();
         let outcomes = self.outcomes(sorted.map(|outcome| (outcome.values, outcome.count)).coalesce(
             |a, b| {
                 if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) }
             },
         ));
-        let failures = failures.into_iter().map(|(program, failure)| self.explained(failure, code(program)));
+        let failures = failures.into_iter().unique_by(|(_, failure)| failure.message.clone());
+        let failures = failures.map(|(program, failure)| self.explained(failure, code(program)));
         EngineResult { outcomes, executions: Some(executions), ..result(engine, failures.collect(), reason) }
     }
 

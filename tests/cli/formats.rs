@@ -1,7 +1,7 @@
 //! JUnit, Markdown, annotations and herd's log, and several formats from one run.
 
-use crate::common::Scratch;
-use crate::samples::{HOSTILE, UNFENCED, each, hostile, with_samples};
+use crate::common::{Scratch, missing};
+use crate::samples::{ALWAYS, HOSTILE, UNFENCED, each, engine, hostile, with_samples};
 
 const MODEL: &str = "-e c11,isa -a riscv64";
 
@@ -57,7 +57,7 @@ fn one_run_writes_several_formats() {
 
 #[test]
 fn a_report_that_cannot_be_written_is_an_error_and_the_others_are_kept() {
-    if crate::common::missing(&["/dev/full"]) {
+    if missing(&["/dev/full"]) {
         return;
     }
     let scratch = with_samples();
@@ -115,4 +115,32 @@ fn a_printed_command_survives_the_shell() {
         shlex::split(command).unwrap()[..3],
         ["litmus", "explain", "tests/-it's $(touch owned),a:b.yaml"]
     );
+}
+
+#[test]
+fn a_hostile_name_stays_text_in_a_graph() {
+    let scratch = Scratch::new();
+    scratch.write("test.yaml", hostile(UNFENCED));
+    scratch.run("explain test.yaml -a riscv64 --svg graph.svg").exits(1);
+    let svg = scratch.read("graph.svg");
+    let graph = roxmltree::Document::parse(&svg).unwrap();
+    assert!(graph.descendants().any(|node| node.text().is_some_and(|text| text.contains("</script><img"))));
+}
+
+#[test]
+fn a_hostile_name_stays_text_in_c_and_in_the_commands_that_run_it() {
+    if missing(&["cc", "objdump"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.write("test.yaml", hostile(ALWAYS));
+    scratch.write("backend.yaml", format!("name: {}\nextends: stdatomic\n", serde_json::json!(HOSTILE)));
+    let run =
+        "run test.yaml -b backend.yaml -e compiled,hardware --runner env --runs 1 --iterations 5 -f json";
+    let ran = scratch.run(run).exits(1);
+    assert_eq!(["compiled", "hardware"].map(|name| engine(&ran, name)["status"].clone()), ["broken"; 2]);
+
+    scratch.run("export test.yaml -b backend.yaml --to c -o test.c").exits(0);
+    assert!(scratch.command("cc").args(["-pthread", "-fsyntax-only", "test.c"]).status().unwrap().success());
+    assert!(!scratch.path().join("owned").exists());
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::common::missing;
-use crate::samples::{HERD, each, engine, with_samples};
+use crate::samples::{FENCED, HERD, each, engine, with_samples};
 
 #[test]
 fn json_has_the_fixed_fields_and_every_outcome() {
@@ -155,4 +155,18 @@ fn results_do_not_depend_on_the_number_of_jobs() {
         scratch.run(&format!("run . -e c11,isa -a all -b traditional,stdatomic -f json -j {jobs}")).stdout
     };
     assert!(run(1) == run(3));
+}
+
+#[test]
+fn the_compiler_is_named_as_the_cause_and_the_printed_command_explains_it() {
+    if missing(&["riscv64-linux-gnu-gcc-12", "riscv64-linux-gnu-objdump"]) {
+        return;
+    }
+    let scratch = with_samples();
+    let release = "atomic_compare_exchange(ready, zero, 1, release, relaxed)";
+    scratch.write("cas.yaml", FENCED.replace("write_release(ready, 1)", release));
+    let run = "run cas.yaml -a riscv64 -e isa --cc riscv64-linux-gnu-gcc-12 --cflags '-O1 -DUNUSED=1'";
+    let ran = scratch.run(run).exits(1).prints("the compiler is the cause");
+    let command = ran.stdout.lines().find_map(|line| line.split_once("  litmus explain")).unwrap().1;
+    scratch.run(&format!("explain {command}")).exits(1).prints("sc.w");
 }
