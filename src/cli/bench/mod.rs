@@ -1,6 +1,7 @@
-//! `litmus bench` and `litmus bench compare`.
+//! `litmus bench`.
 
-use std::num::NonZeroUsize;
+mod compare;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,15 +13,13 @@ use super::options::{self, Arches, Backends, Compilers, Jobs};
 use super::terminal;
 use crate::arch::Arch;
 use crate::backend::Backend;
-use crate::bench::output::{self, Format};
-use crate::bench::{
-    self, Benchmark, Bits, Compared, Entry, Numbers, Placement, Report, Selection, Sharing, Standing, Subject,
-};
+use crate::bench::output::Format;
+use crate::bench::{self, Benchmark, Bits, Entry, Placement, Report, Selection, Sharing, Standing, Subject};
 use crate::config::{Config, duration};
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::hardware::Machine;
-use crate::input::{self, Source};
+use crate::input;
 use crate::interrupt;
 use crate::run::DEFAULT_BACKEND;
 use crate::text::one_line;
@@ -123,32 +122,7 @@ struct Outputs {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
-    Compare(Compare),
-}
-
-/// Compare two files of numbers, such as pgbench results
-///
-/// Each has a number on every line, and `#` starts a comment.
-#[derive(Debug, clap::Args)]
-struct Compare {
-    /// The base
-    a: PathBuf,
-    /// What is compared with it
-    b: PathBuf,
-
-    /// Which of the columns, separated by blanks, has the numbers
-    #[arg(long, short = 'C', value_name = "N", default_value = "1")]
-    column: NonZeroUsize,
-
-    /// What goes to standard output
-    #[arg(long, value_name = "FORMAT", default_value = "human")]
-    format: CompareFormat,
-}
-
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum CompareFormat {
-    Human,
-    Json,
+    Compare(compare::Compare),
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Error> {
@@ -288,18 +262,6 @@ fn gate(report: &Report, percent: f64) -> Exit {
         }
     }
     exit
-}
-
-impl Compare {
-    fn run(&self) -> Result<Exit, Error> {
-        let read = |path| Numbers::parse(&Source::read(path)?, self.column);
-        let compared = Compared::new(read(&self.a)?, read(&self.b)?);
-        match self.format {
-            CompareFormat::Human => terminal::print(output::describe(&compared))?,
-            CompareFormat::Json => terminal::print_raw(output::json(&compared))?,
-        }
-        Ok(Exit::Success)
-    }
 }
 
 fn subjects(name: &str) -> Result<Vec<Subject>, String> {
