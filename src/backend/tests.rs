@@ -12,7 +12,7 @@ fn parse(rest: &str) -> Result<Backend, InputError> {
 
 fn code(backend: &Backend, operation: Operation) -> &str {
     let definition = backend.definition(operation).unwrap();
-    definition.source.slice(definition.code)
+    definition.source.slice(definition.body.statements[0].span)
 }
 
 #[test]

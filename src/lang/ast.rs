@@ -121,11 +121,10 @@ pub(crate) struct Call {
     pub orders: SmallVec<[(Order, Span); 2]>,
 }
 
-/// Statements inside an expression. Its value is what they return, or else 0.
+/// Statements inside an expression: a call of a function, or a form such as `(r = read(x))`. Its value
+/// is what they return, or else 0.
 #[derive(Clone, Debug)]
 pub(crate) struct Inlined {
-    /// The function that was called. There is none for a form such as `(r = read(x))`.
-    pub function: Option<String>,
     /// These are set to 0 first.
     pub locals: Vec<LocalId>,
     /// The arguments that are passed by value are assigned first. No `break` leaves them.

@@ -18,12 +18,6 @@ pub(crate) struct Definition {
     pub operation: Operation,
     /// The file that holds it.
     pub source: Source,
-    /// Its key there, such as `read(x)`.
-    pub header: Span,
-    /// Its body there.
-    pub code: Span,
-    /// The name of each parameter, the location's too.
-    pub parameters: Vec<String>,
     /// Stands for the caller's local.
     pub expected: Option<LocalId>,
     /// Starts as a copy of the caller's value.
@@ -41,7 +35,7 @@ impl Definition {
     pub(crate) fn parse_all(source: &Source, fields: &Fields) -> Result<Vec<Definition>, InputError> {
         let mut tokens = limits::TOKENS;
         let functions = Functions::parse(source, fields, &mut tokens)?;
-        let mut written: Vec<(Operation, Header, Block, Span)> = Vec::new();
+        let mut written: Vec<(Operation, Header, Block)> = Vec::new();
         for entry in fields.entries("ops", "operations, as `read(x): …`")? {
             let header = Header::parse(&entry.key)?;
             let operation = header.operation(source)?;
@@ -52,40 +46,42 @@ impl Definition {
                     .help("remove one"));
             }
             let block = Parser::new(&entry.value, "an operation's code", &mut tokens)?.body()?;
-            written.push((operation, header, block, entry.value.span));
+            written.push((operation, header, block));
         }
         let no_locations = Locations::default();
         let mut resolver = Resolver::new(source, &functions, &no_locations);
-        let define = written.iter().map(|(operation, header, block, code)| {
-            let signature = Signature::of(*operation);
-            let OperationBody { body, expected, value } = resolver.operation(header, signature, block)?;
-            if signature.returns != Returns::Nothing && !always_returns(&body.statements) {
-                return Err(source
-                    .error(
-                        ErrorKind::Invalid,
-                        header.span,
-                        format!("`{operation}` can end without giving its value"),
-                    )
-                    .help("end every path with `return …`"));
-            }
-            let (source, parameters) = (source.clone(), header.parameters.clone());
-            let mut assigns_value = false;
-            body.walk(&mut |visited| assigns_value |= value.is_some() && visited.assigned() == value);
-            let returns_exactly = returns_exactly(&body, [expected, value], signature.returns);
-            Ok(Definition {
-                assigns_value,
-                returns_exactly,
-                operation: *operation,
-                source,
-                header: header.span,
-                code: *code,
-                parameters,
-                expected,
-                value,
-                body,
-            })
+        let define = written.iter().map(|(operation, header, block)| {
+            let resolved = resolver.operation(header, Signature::of(*operation), block)?;
+            Definition::new(*operation, resolved, source, header.span)
         });
         define.collect()
+    }
+
+    fn new(
+        operation: Operation,
+        resolved: OperationBody,
+        source: &Source,
+        key: Span,
+    ) -> Result<Definition, InputError> {
+        let (OperationBody { body, expected, value }, returns) = (resolved, Signature::of(operation).returns);
+        if returns != Returns::Nothing && !always_returns(&body.statements) {
+            let message = format!("`{operation}` can end without giving its value");
+            return Err(source
+                .error(ErrorKind::Invalid, key, message)
+                .help("end every path with `return …`"));
+        }
+        let mut assigns_value = false;
+        body.walk(&mut |visited| assigns_value |= value.is_some() && visited.assigned() == value);
+        let returns_exactly = returns_exactly(&body, [expected, value], returns);
+        Ok(Definition {
+            operation,
+            source: source.clone(),
+            expected,
+            value,
+            body,
+            assigns_value,
+            returns_exactly,
+        })
     }
 }
 

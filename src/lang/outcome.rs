@@ -5,7 +5,7 @@ use super::syntax::{Expr, ExprKind, Name, Parser};
 use super::{Clause, FinalValue, LocalId, Thread, Visited, Watched, fault, too_many};
 use crate::input::yaml::Node;
 use crate::input::{ErrorKind, InputError, Source, Span, limits, nearest, suggestion};
-use crate::program::{Condition, LocationId};
+use crate::program::{BinOp, Condition, LocationId};
 
 /// Gathers the observed values, each once, in the order of their first mention.
 pub(super) struct Outcome<'t> {
@@ -76,6 +76,11 @@ impl<'t> Outcome<'t> {
     }
 
     fn condition(&mut self, expr: &Expr) -> Result<Condition, InputError> {
+        if chains_comparisons(expr) {
+            return Err(self
+                .invalid(expr.span, "comparisons do not chain: C would compare the first one's 0 or 1")
+                .help("join them with `&&`, as in `a == 0 && b == 0`, or add parentheses"));
+        }
         let mut part = |expr: &Expr| self.condition(expr).map(Box::new);
         Ok(match &expr.kind {
             ExprKind::Number(value) => Condition::Const(*value),
@@ -202,4 +207,12 @@ impl<'t> Outcome<'t> {
     fn unknown(&self, span: Span, message: String) -> InputError {
         self.source.error(ErrorKind::UnknownName, span, message)
     }
+}
+
+/// `a == b == 0` or `0 < a < 2`, with no parentheses around the first comparison.
+fn chains_comparisons(expr: &Expr) -> bool {
+    const KINDS: [&[BinOp]; 2] = [&[BinOp::Eq, BinOp::Ne], &[BinOp::Lt, BinOp::Le, BinOp::Gt, BinOp::Ge]];
+    let ExprKind::Binary(second, left, _) = &expr.kind else { return false };
+    let ExprKind::Binary(first, _, middle) = &left.kind else { return false };
+    left.span.end == middle.span.end && KINDS.iter().any(|kind| kind.contains(first) && kind.contains(second))
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use comfy_table::{Table, presets};
 use itertools::Itertools;
 
 use crate::arch::Arch;
@@ -12,7 +13,7 @@ use crate::error::Error;
 use crate::expand::{self, ExpandError, Step};
 use crate::lang::{Shared, SharedKind, Test};
 use crate::program::{Fault, Operation};
-use crate::report::style::{DIM, HEADING};
+use crate::report::style::HEADING;
 use crate::text::{one_line, printable};
 
 pub(super) fn test(test: &Test, backend: &Backend, arches: &[Arch]) -> Result<String, Error> {
@@ -37,8 +38,12 @@ pub(super) fn test(test: &Test, backend: &Backend, arches: &[Arch]) -> Result<St
     };
     let _ = writeln!(out, "\n{HEADING}Instructions, by the standard mappings{HEADING:#}");
     for (thread, steps) in test.threads.iter().zip(threads) {
-        let label =
-            |step: &Step| format!("{:>2}  {}", step.line, one_line(test.source.line_text(step.line).trim()));
+        let label = |step: &Step| {
+            let text = one_line(test.source.line_text(step.line).trim());
+            let (shown, cut) =
+                text.char_indices().nth(LONGEST_LINE).map_or((&*text, ""), |(end, _)| (&text[..end], "…"));
+            format!("{:>2}  {shown}{cut}", step.line)
+        };
         let _ = write!(out, "\n{}", table(&thread.name, &steps, arches, label));
     }
     Ok(out)
@@ -63,46 +68,47 @@ pub(super) fn operations(
     Ok(format!("{HEADING}{name}{HEADING:#} on 32 bits, by the standard mappings\n\n{table}"))
 }
 
+/// A heading, and then a cell for each step.
+type Column = Vec<String>;
+
+/// The characters of a line of the test that are shown.
+const LONGEST_LINE: usize = 60;
+const GAP: u16 = 3;
+
 /// A column for C11 and one for each architecture. Those that do not fit the terminal go in another table.
 fn table(title: &str, steps: &[Step], arches: &[Arch], label: impl Fn(&Step) -> String) -> String {
-    const GAP: usize = 3;
-    let column = |heading: String, cell: &dyn Fn(&Step) -> Vec<String>| {
-        let cells: Vec<Vec<String>> = [vec![heading]].into_iter().chain(steps.iter().map(cell)).collect();
-        (cells.iter().flatten().map(|line| line.chars().count()).max().unwrap_or(0) + GAP, cells)
+    let column = |heading: &str, cell: &dyn Fn(&Step) -> String| -> Column {
+        [heading.to_owned()].into_iter().chain(steps.iter().map(cell)).collect()
     };
-    let or_dash = |lines: &[String]| if lines.is_empty() { vec!["-".to_owned()] } else { lines.to_vec() };
-    let first = column(title.to_owned(), &|step| vec![label(step)]);
-    let mut columns = vec![column("C11".to_owned(), &|step| or_dash(&step.c11))];
-    columns.extend(
-        arches
-            .iter()
-            .enumerate()
-            .map(|(index, arch)| column(arch.to_string(), &|step| or_dash(&step.machine[index]))),
-    );
-    let room = terminal::width().map_or(usize::MAX, |width| (width + GAP).saturating_sub(first.0));
+    let lines = |lines: &[String]| if lines.is_empty() { "-".to_owned() } else { lines.join("\n") };
+    let mut columns = vec![column(title, &label), column("C11", &|step| lines(&step.c11))];
+    for (index, arch) in arches.iter().enumerate() {
+        columns.push(column(arch.into(), &|step| lines(&step.machine[index])));
+    }
+    let room = terminal::width().map_or(usize::MAX, |width| width.saturating_add(GAP.into()));
     let mut tables = Vec::new();
-    while !columns.is_empty() {
-        let fits = |count: &usize| columns[..*count].iter().map(|(width, _)| width).sum::<usize>() <= room;
-        let count = (1..=columns.len()).rev().find(fits).unwrap_or(1);
-        tables.push(side_by_side(&[first.clone()].into_iter().chain(columns.drain(..count)).collect_vec()));
+    while columns.len() > 1 {
+        let fits = |count: &usize| columns[..*count].iter().map(width).sum::<usize>() <= room;
+        let count = (2..=columns.len()).rev().find(fits).unwrap_or(2);
+        tables.push(side_by_side(&columns[..count]));
+        columns.drain(1..count);
     }
     tables.join("\n")
 }
 
-/// Each column has its width, and the lines of each of its cells.
-fn side_by_side(columns: &[(usize, Vec<Vec<String>>)]) -> String {
-    let mut out = String::new();
-    for row in 0..columns[0].1.len() {
-        for line in 0..columns.iter().map(|(_, cells)| cells[row].len()).max().unwrap_or(0) {
-            let pad = |(width, cells): &(usize, Vec<Vec<String>>)| {
-                let text = cells[row].get(line).map_or("", String::as_str);
-                text.to_owned() + &" ".repeat(width - text.chars().count())
-            };
-            let style = if row == 0 { DIM } else { anstyle::Style::new() };
-            let _ = writeln!(out, "{style}{}{style:#}", columns.iter().map(pad).join("").trim_end());
-        }
+fn width(column: &Column) -> usize {
+    let lines = column.iter().flat_map(|cell| cell.lines());
+    lines.map(|line| line.chars().count()).max().unwrap_or(0) + usize::from(GAP)
+}
+
+fn side_by_side(columns: &[Column]) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING);
+    table.add_rows((0..columns[0].len()).map(|row| columns.iter().map(move |column| &column[row])));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, GAP));
     }
-    out
+    table.trim_fmt() + "\n"
 }
 
 fn as_c(test: &Test, backend: &Backend, arch: Arch) -> Result<String, Error> {

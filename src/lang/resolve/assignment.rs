@@ -90,7 +90,7 @@ impl<'f> Resolver<'f> {
             return Ok(store);
         }
         prelude.push(span, store);
-        Ok(StatementKind::Evaluate(Expr { kind: prelude.finish(None), span }))
+        Ok(StatementKind::Evaluate(Expr { kind: prelude.finish(), span }))
     }
 }
 

@@ -70,7 +70,7 @@ impl<'f> Resolver<'f> {
         let expected = self.value(expected)?;
         call.expected = Some(self.hold("expected", expected, &mut prelude));
         prelude.push(span, StatementKind::Return(Some(Expr { kind: ExprKind::Call(Box::new(call)), span })));
-        Ok(prelude.finish(None))
+        Ok(prelude.finish())
     }
 
     /// `compare_exchange(head, next[t], t)`: the plain location is read before, and written on failure.

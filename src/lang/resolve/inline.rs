@@ -40,7 +40,7 @@ impl<'f> Resolver<'f> {
                 .invalid(span, format!("`{}` gives no value", name.text))
                 .help("end the function with `return …`, or call it in a statement of its own"));
         }
-        Ok(prelude.finish(Some(name.text.to_owned())))
+        Ok(prelude.finish())
     }
 
     /// A location or a local goes by reference, and anything else by value.

@@ -4,7 +4,7 @@ use super::{Binding, Index, Resolved, Resolver, Uses};
 use crate::input::{ErrorKind, InputError, Span, nearest, suggestion};
 use crate::lang::syntax::{self, Name};
 use crate::lang::{
-    Expr, ExprKind, Local, LocalId, Place, SharedKind, Statement, StatementKind, Subject, spelling,
+    Expr, ExprKind, Inlined, Local, LocalId, Place, SharedKind, Statement, StatementKind, Subject, spelling,
 };
 use crate::program::LocationId;
 
@@ -38,7 +38,7 @@ impl<'f> Resolver<'f> {
         })
     }
 
-    /// A local that the caller assigns at once, and lists in an [`crate::lang::Inlined`].
+    /// A local that the caller assigns at once, and lists in an [`Inlined`].
     pub(super) fn temporary(&mut self, name: &str, span: Span) -> LocalId {
         self.locals.push(Local { name: name.to_owned(), inlined: true, assigned_first: true, span });
         self.uses.push(Uses { assigned: true, read: false });
@@ -200,16 +200,12 @@ impl Prelude {
         self.statements.push(Statement { kind, span });
     }
 
-    pub(super) fn finish(self, function: Option<String>) -> ExprKind {
-        ExprKind::Inlined(Box::new(crate::lang::Inlined {
-            function,
-            locals: self.locals,
-            statements: self.statements,
-        }))
+    pub(super) fn finish(self) -> ExprKind {
+        ExprKind::Inlined(Box::new(Inlined { locals: self.locals, statements: self.statements }))
     }
 
     pub(super) fn returning(mut self, local: LocalId, span: Span) -> ExprKind {
         self.push(span, StatementKind::Return(Some(Expr { kind: ExprKind::Local(local), span })));
-        self.finish(None)
+        self.finish()
     }
 }

@@ -161,7 +161,10 @@ impl<'a> Lexer<'_, 'a> {
             '\u{2010}'..='\u{2015}' | '\u{2212}' => "write an ASCII `-`",
             _ => "names are made of ASCII letters, digits and `_`",
         };
-        let message = format!("unexpected character `{}`", character.escape_debug());
+        let message = match character.is_ascii_graphic() {
+            true => format!("unexpected character `{character}`"),
+            false => format!("unexpected character U+{:04X}", u32::from(character)),
+        };
         self.error(self.at..self.at + character.len_utf8(), message).help(help)
     }
 }

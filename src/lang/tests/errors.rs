@@ -118,6 +118,7 @@ fn mistakes_in_the_file() {
         ("consumer.value", "§read(ready)", "not a final value"),
         ("consumer.value", "§data / 0", "division by zero"),
         ("== 1", "§= 1", "write `==`"),
+        ("consumer.seen == 1", "§consumer.seen == data == 0", "do not chain"),
         ("&&", "§and", "write `&&`"),
         (forbid, "forbid: §!consumer.seen", "in quotes"),
         (forbid, "forbid: §!(consumer.seen == 1)", "in quotes"),

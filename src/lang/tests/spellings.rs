@@ -128,7 +128,7 @@ fn initial_values() {
 
 #[test]
 fn an_outcome_is_everything_that_is_named_once() {
-    let test = parse(&format!("{CLEAN}allow: lock || data\nobserve: [slot, consumer.value]")).unwrap();
+    let test = parse(&format!("{CLEAN}allow: (lock == data) == 0\nobserve: [slot, consumer.value]")).unwrap();
     let names: Vec<&str> = test.observed.iter().map(|watched| &*watched.name).collect();
     assert_eq!(names, ["slot[0]", "slot[1]", "consumer.value", "consumer.seen", "lock", "data"]);
 }
