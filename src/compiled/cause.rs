@@ -1,13 +1,16 @@
-//! Whether a failure of compiled code is the compiler's doing.
+//! Whether a failure or an outcome of compiled code is the compiler's doing.
+
+use rustc_hash::FxHashSet;
 
 use crate::arch::MemoryModel;
 use crate::backend::Backend;
 use crate::emit::Layer;
 use crate::expand::expand;
-use crate::explore::{Options, explore};
+use crate::explore::{Dependencies, Options, explore};
 use crate::lang::Test;
 use crate::mapping;
 use crate::program::Program;
+use crate::results::{Engine, EngineResult, Status};
 use crate::toolchain::Toolchain;
 
 /// For a test that is broken when compiled: a sentence on the cause, if the same backend passes under
@@ -31,6 +34,11 @@ pub(crate) fn cause(
     let start = format!("the test passes under the standard mapping for {arch}");
     Some(if Layer::new(backend, arch).spells_any(test) {
         format!("the cause is the backend's `c:` spelling, or what {compiler} made of it: {start}")
+    } else if mapping::rests_on_dependency(&program, arch, &options) {
+        format!(
+            "the compiler is the cause: {start} only by a dependency, which {compiler} may remove. Order \
+             the accesses with a barrier, or with acquire and release"
+        )
     } else if passes(&program, MemoryModel::Rc11) {
         format!(
             "the compiler is the cause: {start} and under C11, and {compiler} emitted weaker code than \
@@ -42,4 +50,38 @@ pub(crate) fn cause(
              promise what the test relies on, so the compiler may do that"
         )
     })
+}
+
+/// For compiled code that passes: a sentence on an outcome that it has beyond those of `c11` and `isa`
+/// together, if both are among `earlier` and finished.
+pub(crate) fn surplus(
+    test: &Test,
+    backend: &Backend,
+    toolchain: &Toolchain,
+    options: &Options,
+    found: &EngineResult,
+    earlier: &[EngineResult],
+) -> Option<String> {
+    let finished = |engine| earlier.iter().find(|result| result.engine == engine && result.reason.is_none());
+    let models = [finished(Engine::C11)?, finished(Engine::Isa)?];
+    let known: FxHashSet<_> =
+        models.iter().flat_map(|model| model.outcomes.iter()).map(|seen| seen.values).collect();
+    let mut outcomes = found.outcomes.iter().filter(|_| found.status == Status::Ok);
+    let extra = outcomes.find(|outcome| !known.contains(&outcome.values))?.values;
+    let (arch, options) = (toolchain.arch, Options { dependencies: Dependencies::Removed, ..*options });
+    let has_it = |standard: &Program| {
+        explore(standard, arch.isa().model(), &options).outcomes.iter().any(|outcome| outcome.values == extra)
+    };
+    let why = if mapping::standard(&expand(test, backend).ok()?, arch).iter().any(has_it) {
+        "a dependency that the source writes no longer orders the accesses"
+    } else if models[0].status == Status::Broken {
+        "it moved accesses that race, or its atomics are weaker than C11's"
+    } else {
+        "its atomics are weaker than C11's"
+    };
+    Some(format!(
+        "{} allows {}, which neither `c11` nor `isa` does: {why}. Forbid that outcome to have it explained",
+        toolchain.label(),
+        found.outcomes.describe(&extra),
+    ))
 }

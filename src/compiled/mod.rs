@@ -19,7 +19,7 @@ mod unit;
 use std::path::PathBuf;
 
 pub(crate) use batch::build;
-pub(crate) use cause::cause;
+pub(crate) use cause::{cause, surplus};
 pub(crate) use compare::{Subject, side_by_side};
 pub(crate) use effects::Locking;
 pub(crate) use error::Error;

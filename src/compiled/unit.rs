@@ -21,7 +21,8 @@ pub(super) const THREAD: &str = "lit_thread";
 const FAULTS: [Fault; 4] =
     [Fault::Assertion, Fault::IndexOutOfRange, Fault::DivisionByZero, Fault::ShiftTooFar];
 /// Locations of a word or more are this far apart, so that a compiler treats them as it would
-/// unrelated variables. Smaller ones are packed beside the location before them.
+/// unrelated variables. Smaller ones are packed beside the location before them, unless one of the two
+/// is read-only, and so on another page.
 const SPACING: u64 = 32;
 
 /// C under construction.
@@ -58,9 +59,9 @@ impl<'a> Unit<'a> {
 
     pub(super) fn add_test(&mut self, test: &Test, flag: Flag) -> Result<Placed, Error> {
         let mut members = String::new();
-        for shared in &test.shared {
+        for (shared, alignment) in aligned(test, flag) {
             let length = if shared.array { format!("[{}]", shared.initial.len()) } else { String::new() };
-            let (alignment, c_type) = (alignment(width(shared, flag)), emit::location_type(shared));
+            let c_type = emit::location_type(shared);
             let _ = writeln!(members, "    _Alignas({alignment}) {c_type} m_{}{length};", shared.name);
         }
         let c_type = format!("struct {{\n{members}    _Alignas({SPACING}) char end;\n}}");
@@ -168,9 +169,9 @@ pub(super) fn layout(image: &Image, test: &Test, placed: &Placed) -> Result<(Lay
     let (mut layout, flag) = (empty_layout(image)?, placed.flag);
     // The linker may drop the memory of a test that touches none of it.
     let mut address = image.symbol(&placed.memory).map_or(SPACING, |memory| memory.start);
-    for shared in &test.shared {
+    for (shared, alignment) in aligned(test, flag) {
         let width = width(shared, flag);
-        address = address.next_multiple_of(alignment(width));
+        address = address.next_multiple_of(alignment);
         let free = || vec![flag.free; shared.initial.len()];
         let initial = if shared.kind == SharedKind::Flag { free() } else { shared.initial.clone() };
         let location =
@@ -207,6 +208,11 @@ fn width(shared: &Shared, flag: Flag) -> Width {
     }
 }
 
-fn alignment(width: Width) -> u64 {
-    if width >= Width::U32 { SPACING } else { width.bytes() }
+fn aligned(test: &Test, flag: Flag) -> impl Iterator<Item = (&Shared, u64)> {
+    let mut read_only = false;
+    test.shared.iter().map(move |shared| {
+        let width = width(shared, flag);
+        let apart = std::mem::replace(&mut read_only, shared.read_only) || shared.read_only;
+        (shared, if apart || width >= Width::U32 { SPACING } else { width.bytes() })
+    })
 }

@@ -94,3 +94,22 @@ fn an_assertion_adds_no_ordering() {
         .run("run checked.yaml branched.yaml -a riscv64 -e compiled --cflags -O0 --cflags -O2 --format json");
     assert_eq!(statuses(&ran), ["broken", "broken", "ok", "ok"]);
 }
+
+#[test]
+fn a_dependency_that_the_compiler_removes_is_named_as_the_cause() {
+    if missing(&[RISCV_GCC]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let thread =
+        |from, to| format!("'r = atomic_load({from}, relaxed); atomic_store({to}, r - r + 1, relaxed);'");
+    let threads = format!("threads: {{ a: {}, b: {} }}", thread("x", "y"), thread("y", "x"));
+    scratch.write(
+        "t.yaml",
+        format!("name: t\nshared: {{ x: atomic u32, y: atomic u32 }}\n{threads}\nforbid: a.r && b.r\n"),
+    );
+    scratch.run("run t.yaml -a riscv64 -e compiled").exits(1).prints("only by a dependency");
+    scratch.write("t.yaml", scratch.read("t.yaml").replace("forbid: a.r && b.r", "observe: [a.r, b.r]"));
+    let ran = scratch.run("run t.yaml -a riscv64 -e c11,isa,compiled").exits(0);
+    ran.prints("allows a.r=1, b.r=1, which neither").prints("a dependency");
+}

@@ -57,6 +57,12 @@ impl<'a> Block<'a> {
         {
             action = Action::Op(Op::Move { dst, src: Operand::Const(value) });
         }
+        // It starts a read-modify-write, which is a fault there even if it then stores nothing.
+        if let Action::Op(Op::LoadExclusive { address, .. }) = action
+            && self.memory.is_read_only(address)
+        {
+            action = Action::Op(Op::Check { condition: Operand::Const(0), fault: Fault::ReadOnly });
+        }
         match action {
             Action::Op(op) => self.known.apply(op),
             Action::Read { dst, address, width } => self.known.set(dst, self.known.read(address, width)),
@@ -67,12 +73,6 @@ impl<'a> Block<'a> {
 
     fn access(&mut self, mut op: Op, address: u64, width: Width) {
         let action = match (self.memory.place(address, width), op) {
-            // It starts a read-modify-write, which is a fault there even if it then stores nothing.
-            (Place::Shared(Address::Element { location, .. }), Op::LoadExclusive { .. })
-                if self.memory.layout.locations[location.index()].read_only =>
-            {
-                Action::Op(Op::Check { condition: Operand::Const(0), fault: Fault::ReadOnly })
-            }
             (Place::Shared(resolved), _) => {
                 operands::set_address(&mut op, resolved);
                 Action::Op(op)

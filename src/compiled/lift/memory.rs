@@ -77,6 +77,18 @@ impl<'a> Memory<'a> {
         (array.initial.len() > 1 && !is_followed).then_some((location, array.address))
     }
 
+    pub(super) fn is_read_only(&self, address: Address) -> bool {
+        let locations = &self.layout.locations;
+        match address {
+            Address::Element { location, .. } => locations[location.index()].read_only,
+            Address::Pointer { base: Operand::Const(base), offset } => {
+                let address = base.wrapping_add_signed(offset);
+                locations.iter().any(|location| location.read_only && extent(location).contains(&address))
+            }
+            Address::Pointer { .. } => false,
+        }
+    }
+
     /// Adds the locations that the code touches besides the test's own.
     pub(super) fn complete(&self, program: &mut Program) {
         let mut accesses =

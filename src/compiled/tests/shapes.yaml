@@ -52,6 +52,13 @@ threads:
   a: r = 0; compare_exchange(seq, r, 0)
 observe: [a.r]
 ---
+name: read-only-byte
+shared: { before: atomic u8, fixed: readonly atomic u8 = 2, after: atomic u8 }
+threads:
+  a: fetch_add(before, 1); fetch_add(after, 1)
+  b: r = 0; if (read(after)) { compare_exchange(fixed, r, 0); }
+observe: [before, after]
+---
 name: evaluation-order
 shared: { x: atomic u32 = 5, y: atomic u8 = 1 }
 functions:
