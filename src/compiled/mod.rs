@@ -25,7 +25,9 @@ pub(crate) use effects::Locking;
 pub(crate) use error::Error;
 pub(crate) use image::Image;
 pub(crate) use inspect::{Survey, survey};
-pub(crate) use lift::{Entry, Layout, Variant, lift};
+pub(crate) use lift::Variant;
+#[cfg(test)]
+pub(crate) use lift::{Entry, Layout, lift};
 #[cfg(test)]
 pub(crate) use tests::listings::{FUZZ_SEEDS, fuzz};
 

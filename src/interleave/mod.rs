@@ -13,7 +13,7 @@ mod on_loom;
 mod on_shuttle;
 mod quiet;
 mod schedule;
-mod scopes;
+
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -29,7 +29,7 @@ use crate::explore::{Limit, Outcome};
 pub(crate) use confirm::Alarm;
 pub(crate) use export::loom_test;
 pub(crate) use on_loom::loom;
-pub(crate) use on_shuttle::{ReplayError, replay, shuttle};
+pub(crate) use on_shuttle::{replay, shuttle};
 pub(crate) use token::Token;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -57,6 +57,8 @@ pub(crate) enum Cut {
     /// There are more executions than the budget covers.
     Budget,
     Limit(Limit),
+    /// Every execution was given up as one that another covers, and loom never came to that other.
+    NoneEnded,
     /// The engine's own crate panicked, with this message.
     Crashed(String),
 }
@@ -70,6 +72,7 @@ impl fmt::Display for Cut {
             Cut::Limit(Limit::Unsupported { .. }) => f.write_str("it reached an instruction that C11 lacks"),
             Cut::Limit(Limit::Unroll { .. }) => f.write_str("a loop takes more turns than --unroll"),
             Cut::Limit(Limit::Events(most)) => write!(f, "an execution takes more than {most} steps"),
+            Cut::NoneEnded => f.write_str("it took no execution to its end"),
             Cut::Crashed(message) => write!(f, "its runtime failed ({message})"),
         }
     }

@@ -28,7 +28,8 @@ const STACK_SIZE: usize = 0x4000;
 /// never finish under loom.
 const PATIENCE: usize = 2;
 
-/// Runs `program` on loom. `rc11` is its whole exploration under RC11, if the caller has it.
+/// Runs `program` on loom. `rc11` is its exploration under RC11, if the caller has it: every kind
+/// of failure, and at least the forbidden outcomes.
 pub(crate) fn loom(
     program: &Program,
     options: &Options,

@@ -41,6 +41,7 @@ pub(super) struct Tally {
     executions: u64,
     /// In accesses.
     work: u64,
+    any_failed: bool,
     pub cut_short: Option<Cut>,
 }
 
@@ -51,6 +52,7 @@ impl Tally {
             outcomes: BTreeMap::new(),
             executions: 0,
             work: 0,
+            any_failed: false,
             cut_short: None,
         }
     }
@@ -82,6 +84,7 @@ impl Tally {
         } else if world.hung().is_some() {
             symptoms.push(Symptom::Hang);
         }
+        self.any_failed |= !symptoms.is_empty();
         symptoms
     }
 
@@ -104,7 +107,10 @@ impl Tally {
     pub(super) fn search(&self) -> Search {
         Search {
             outcomes: self.outcomes.values().cloned().collect(),
-            cut_short: self.cut_short.clone(),
+            cut_short: self
+                .cut_short
+                .clone()
+                .or((self.outcomes.is_empty() && !self.any_failed).then_some(Cut::NoneEnded)),
             executions: self.executions,
             ..Search::default()
         }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
+use super::on_shuttle::ReplayError;
 use super::token::TokenError;
 use super::*;
 use crate::arch::MemoryModel;

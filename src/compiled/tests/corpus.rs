@@ -1,7 +1,7 @@
 //! The generated corpus, under each architecture's own model.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
@@ -17,9 +17,12 @@ use crate::toolchain::Toolchain;
 
 const ARCHES: [Arch; 4] = [Arch::X86_64, Arch::Aarch64, Arch::Aarch64Lse, Arch::Riscv64];
 
+/// It is at `$LITMUS_CORPUS`, or else beside the repository.
 fn corpus() -> Vec<Test> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus/generated/yaml");
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).sorted();
+    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
+    let folder = std::env::var_os("LITMUS_CORPUS").map_or(beside, PathBuf::from).join("generated/yaml");
+    let entries = folder.read_dir().expect("set LITMUS_CORPUS to the corpus");
+    let paths = entries.map(|entry| entry.unwrap().path()).sorted();
     paths
         .filter(|path| path.extension().is_some_and(|end| end == "yaml"))
         .map(|path| Test::read(&path).unwrap())
@@ -53,7 +56,7 @@ fn problems(tests: &[Test], backend: &str, toolchain: &Toolchain) -> Vec<String>
 }
 
 #[test]
-#[ignore = "it compiles 120 tests 32 times"]
+#[ignore = "it needs the corpus, and compiles its 120 tests 32 times"]
 fn the_corpus_is_judged_with_every_outcome_accounted_for() {
     let tests = corpus();
     let check =

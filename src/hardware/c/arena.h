@@ -31,10 +31,11 @@ static void lit_lay_out(lit_arena *arena, const lit_program *program, unsigned l
         size_t size = program->location[l].size, room = lit_round_up(size, LIT_LINE);
         offset = lit_align(offset, size);
         for (size_t i = 0; i < arena->instances; i++) {
+            size_t place = layout == LIT_SCATTERED ? slot[(i + 97 * l) % arena->instances] : i;
             size_t at = layout == LIT_SAME_LINE ? i * pitch + offset
-                      : layout == LIT_SCATTERED ? offset * arena->instances + slot[(i + 97 * l) % arena->instances] * room
-                      : offset * arena->instances + i * (layout == LIT_DENSE ? size : room);
-            arena->table[layout][i * program->locations + l] = program->location[l].read_only ? arena->fresh[l] : memory + at;
+                      : offset * arena->instances + place * (layout == LIT_DENSE ? size : room);
+            void *address = program->location[l].read_only ? arena->fresh[l] : memory + at;
+            arena->table[layout][i * program->locations + l] = address;
         }
         offset += layout == LIT_SAME_LINE ? size : room;
     }
@@ -48,8 +49,10 @@ static void lit_make_arena(lit_arena *arena, lit_block **blocks, const lit_progr
     arena->fresh_size = pitch;
     arena->fresh_memory = lit_allocate(blocks, pitch, 0);
     arena->fresh = lit_allocate(blocks, program->locations * sizeof(void *), 0);
-    for (size_t l = 0, offset = 0; l < program->locations; offset += lit_round_up(program->location[l++].size, LIT_LINE))
+    for (size_t l = 0, offset = 0; l < program->locations; l++) {
         arena->fresh[l] = arena->fresh_memory + offset;
+        offset += lit_round_up(program->location[l].size, LIT_LINE);
+    }
     program->init(arena->fresh, NULL);
     lit_make_read_only(arena->fresh_memory);
 

@@ -27,7 +27,8 @@ static inline void lit_cpu_name(char name[LIT_TEXT])
     char maker[LIT_TEXT], part[LIT_TEXT];
 #if defined(__APPLE__) || defined(__FreeBSD__)
     size_t size = LIT_TEXT;
-    if (!sysctlbyname("machdep.cpu.brand_string", name, &size, NULL, 0) || !sysctlbyname("hw.model", name, &size, NULL, 0))
+    if (!sysctlbyname("machdep.cpu.brand_string", name, &size, NULL, 0)
+        || !sysctlbyname("hw.model", name, &size, NULL, 0))
         return;
 #endif
     if (lit_cpuinfo("CPU implementer", maker) && lit_cpuinfo("CPU part", part))

@@ -92,7 +92,8 @@ int lit_main(int argc, char **argv, const lit_case *cases, size_t count)
     int broken = 0, lost = 0, emulated = lit_emulator() != NULL;
     for (int i = 1; i < argc; i += 2)
         if (!lit_set_option(&budget, argv[i], argv[i + 1])) {
-            fprintf(stderr, "usage: %s [--runs N] [--time SECONDS] [--iterations N] [--seed N] [--hang-time SECONDS]\n", argv[0]);
+            fprintf(stderr, "usage: %s [--runs N] [--time SECONDS] [--iterations N] [--seed N]"
+                            " [--hang-time SECONDS] [--record FILE]\n", argv[0]);
             return 2;
         }
     budget.time = budget.time ? (budget.time - 1) / budget.runs + 1 : 0;

@@ -28,7 +28,8 @@ static inline uint64_t *lit_row(lit_tally *tally, const lit_program *program, ui
     return (uint64_t *)(tally + 1) + index * lit_row_words(program);
 }
 
-static uint64_t *lit_new_row(lit_tally *tally, const lit_program *program, const uint64_t *key, unsigned marks, unsigned bucket)
+static uint64_t *lit_new_row(lit_tally *tally, const lit_program *program, const uint64_t *key, unsigned marks,
+                             unsigned bucket)
 {
     if (tally->rows >= LIT_ROWS - (marks & LIT_FORBIDDEN ? 0 : LIT_ROWS_FOR_FAILURES))
         return NULL;

@@ -141,9 +141,15 @@ static void lit_lend(lit_tuner *tuner)
 /* Prints the settings that hit most, in words, if any did. */
 static void lit_print_best(const lit_tuner *tuner, FILE *to, const char *before)
 {
-    static const char *const placements[] = {"sibling threads", "cores of one cluster", "cores of one socket", "separate sockets"};
-    static const char *const layouts[] = {"separate cache lines", "scattered cache lines", "one cache line", "instances packed together"};
-    static const char *const owners[] = {"in turn", "in shifted turn", "by the first thread", "by the last thread", "by any thread"};
+    static const char *const placements[] = {
+        "sibling threads", "cores of one cluster", "cores of one socket", "separate sockets",
+    };
+    static const char *const layouts[] = {
+        "separate cache lines", "scattered cache lines", "one cache line", "instances packed together",
+    };
+    static const char *const owners[] = {
+        "in turn", "in shifted turn", "by the first thread", "by the last thread", "by any thread",
+    };
     static const char *const caches[] = {"", ", preloaded", ", evicted"};
     const lit_arm *best = tuner->arm;
     if (tuner->borrowed || tuner->arms == 0)

@@ -84,11 +84,7 @@ impl Machine {
         self.ssh.is_none() && self.runner.is_empty()
     }
 
-    /// Whether it may be using the cores of this machine.
-    pub(crate) fn is_local(&self) -> bool {
-        self.ssh.is_none()
-    }
-
+    /// Without one, it may be using the cores of this machine.
     pub(super) fn host(&self) -> Option<&str> {
         self.ssh.as_ref().map(|ssh| ssh.host.as_str())
     }

@@ -19,7 +19,7 @@ chmod 700 "$program" || exit 125
 eval "set -- $runner \"\$program\" \"\$@\""
 exec 3<&0
 "$@" 3<&- & job=$!
-{ cat; kill "$job"; sleep 1; kill -9 "$job"; } <&3 >/dev/null 2>&1 & watcher=$!
+{ cat; kill "$job"; rm -rf "$folder"; sleep 1; kill -9 "$job"; } <&3 >/dev/null 2>&1 & watcher=$!
 wait "$job"
 status=$?
 kill -9 "$watcher" 2>/dev/null

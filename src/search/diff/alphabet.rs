@@ -72,11 +72,10 @@ pub(super) fn same_code(a: &[Program], b: &[Program]) -> bool {
 #[derive(Clone, Debug)]
 struct Entry {
     letter: Letter,
-    change: Change,
+    /// By width.
+    changes: Vec<Change>,
     /// By width, under the old backend and under the new.
     shapes: Vec<[Shape; 2]>,
-    /// Both backends make it of other operations.
-    composed: bool,
 }
 
 pub(super) struct Alphabet {
@@ -111,16 +110,12 @@ impl Alphabet {
             }
             let pairs = built.0.iter().flatten().zip(built.1.iter().flatten());
             let shapes = pairs.clone().map(|(old, new)| [shape(old), shape(new)]).collect_vec();
-            let change = if shapes.iter().any(|[old, new]| old != new) {
-                Change::Reordered
-            } else if compositional && pairs.clone().all(|(old, new)| same_code(old, new)) {
-                Change::None
-            } else {
-                Change::Respelt
-            };
-            let composed = letter.act == Act::Call(Operation::MonotonicAdvance)
-                && [old, new].iter().all(|judge| composes(judge));
-            alphabet.entries.push(Entry { letter, change, shapes, composed });
+            let changes = pairs.map(|(old, new)| match shape(old) == shape(new) {
+                false => Change::Reordered,
+                true if compositional && same_code(old, new) => Change::None,
+                true => Change::Respelt,
+            });
+            alphabet.entries.push(Entry { letter, changes: changes.collect(), shapes });
         }
         Ok(alphabet)
     }
@@ -134,15 +129,15 @@ impl Alphabet {
     }
 
     pub(super) fn change(&self, act: Act) -> Change {
-        self.entry(act).map_or(Change::None, |entry| entry.change)
+        WIDTHS.map(|width| self.change_at(act, width)).into_iter().fold(Change::None, Change::max)
+    }
+
+    pub(super) fn change_at(&self, act: Act, width: Width) -> Change {
+        self.entry(act).map_or(Change::None, |entry| entry.changes[usize::from(width != WIDTHS[0])])
     }
 
     pub(super) fn is_compositional(&self) -> bool {
         self.compositional
-    }
-
-    pub(super) fn is_composed(&self, act: Act) -> bool {
-        self.entry(act).is_some_and(|entry| entry.composed)
     }
 
     /// The acts that each backend orders as it does `act`, which is among them.
@@ -155,7 +150,7 @@ impl Alphabet {
                 letter.reads(),
                 letter.compares(),
                 letter.initialises(),
-                entry.change == Change::None,
+                self.change(letter.act) == Change::None,
             )
         };
         let alike = self.entries.iter().filter(|entry| key(entry) == key(own) && entry.shapes == own.shapes);
@@ -187,16 +182,4 @@ impl Alphabet {
     pub(super) fn order_widths(&self) -> &'static [Width] {
         if self.entries.iter().all(|entry| entry.shapes.iter().all_equal()) { &WIDTHS[..1] } else { &WIDTHS }
     }
-}
-
-/// Whether the backend's `monotonic_advance` is a loop of its other operations.
-fn composes(judge: &Judge) -> bool {
-    let operation = Operation::MonotonicAdvance;
-    let spelt = !judge.is_compositional()
-        && judge.target.arch().is_some_and(|arch| {
-            WIDTHS.iter().any(|&w| judge.backend.c(arch).spelling(operation, Some(w)).is_some())
-        });
-    let calls =
-        judge.backend.definition(operation).map(|definition| definition.body.calls()).unwrap_or_default();
-    !spelt && calls.iter().all(|(call, _)| matches!(call.callee, crate::lang::Callee::Operation(_)))
 }

@@ -86,7 +86,7 @@ impl<'a> Causes<'a> {
 
     fn suspects(&self, sketch: &Sketch) -> BTreeSet<Act> {
         let acts = sketch.steps().map(|step| step.letter.act);
-        acts.max_set_by_key(|&act| self.alphabet.change(act)).into_iter().collect()
+        acts.max_set_by_key(|&act| self.alphabet.change_at(act, sketch.width)).into_iter().collect()
     }
 
     fn add(&mut self, mut hits: Vec<Hit>, stands_for_class: bool, lapse: fn(&Sketch, &[Act]) -> Lapse) {
@@ -97,7 +97,10 @@ impl<'a> Causes<'a> {
             let group;
             (group, hits) =
                 hits.into_iter().partition::<Vec<_>, _>(|(_, hit)| has_all(&hit.sketch, &culprits));
-            let count = group.len() as u64;
+            // A cause that was put down to these operations and more is this one.
+            let absorbed =
+                self.found.extract_if(.., |cause| culprits.iter().all(|act| cause.culprits.contains(act)));
+            let count = group.len() as u64 + absorbed.map(|cause| cause.hits).sum::<u64>();
             let clearest = group.into_iter().min_set_by_key(|(suspects, _)| suspects.len());
             let examples = clearest.into_iter().map(|(_, hit)| (lapse(&hit.sketch, &culprits), hit));
             let mut examples = examples.unique_by(|(lapse, _)| std::mem::discriminant(lapse)).collect_vec();

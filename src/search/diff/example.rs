@@ -87,7 +87,7 @@ fn summary(culprits: &[Act], lapse: Lapse, novelty: &Novelty) -> String {
         (Lapse::Before(earlier), _) => format!("no longer waits for an earlier {earlier}"),
         (Lapse::After(later), _) => format!("no longer holds back a later {later}"),
         (Lapse::Across(earlier, later), _) => {
-            format!("no longer orders a {earlier} before it with a {later} after it")
+            format!("no longer keeps an earlier {earlier} ahead of a later {later}")
         }
         (_, Novelty::Mishap(Mishap::Race)) => "now allows a data race".to_owned(),
         (_, Novelty::Mishap(Mishap::Hang)) => "now allows a hang".to_owned(),

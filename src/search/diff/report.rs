@@ -207,7 +207,7 @@ impl fmt::Display for Comparison {
         if self.coverage.iter().any(|covered| !covered.left_out.is_empty()) {
             writeln!(
                 f,
-                "  An operation is left out where it is blamed already, or is composed of the others."
+                "  An operation is left out where it is blamed already, or too slow to compile so often."
             )?;
         }
         if !self.not_in_old.is_empty() {

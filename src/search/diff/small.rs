@@ -10,6 +10,7 @@
 
 use itertools::{Itertools, iproduct};
 
+use super::alphabet::Change;
 use super::causes::Causes;
 use super::compare::{Comparer, Finding, Hit, Job};
 use super::report::{Covered, Programs};
@@ -146,7 +147,9 @@ pub(super) fn all_rings(letters: &[Letter], width: Width, races_undefined: bool)
 
 fn rings(comparer: &mut Comparer, causes: &mut Causes, most_separators: usize) -> Result<Covered, Error> {
     let alphabet = comparer.alphabet;
-    let usable = |act| !causes.blames(act) && !alphabet.is_composed(act);
+    // Its loop would more than double the time that a compiler takes.
+    let too_slow = |act| act == Act::Call(Operation::MonotonicAdvance) && !alphabet.is_compositional();
+    let usable = |act| !causes.blames(act) && !too_slow(act);
     let stands_for_class = |act| alphabet.alike(act).into_iter().find(|&other| usable(other)) == Some(act);
     let letters = alphabet
         .letters()
@@ -173,7 +176,7 @@ fn rings(comparer: &mut Comparer, causes: &mut Causes, most_separators: usize) -
     covered.programs = rings.iter().map(|ring| ring.family(separators.len() as u64, most_separators)).sum();
 
     let mut hits = Vec::new();
-    if letters.iter().any(|letter| alphabet.change(letter.act) != super::alphabet::Change::None) {
+    if letters.iter().any(|letter| alphabet.change(letter.act) != Change::None) {
         for rings in rings.chunks(RINGS_AT_ONCE) {
             if comparer.is_stopped() {
                 break;

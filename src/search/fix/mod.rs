@@ -9,14 +9,16 @@ mod cost;
 mod cover;
 mod edit;
 mod form;
+mod operations;
 mod report;
 mod sites;
 mod solver;
 mod test;
 
-pub(crate) use backend::{Keep, fix_backend};
+pub(crate) use backend::fix_backend;
 pub(crate) use cost::Costs;
 pub(crate) use edit::Saved;
+pub(crate) use operations::Keep;
 pub(crate) use report::Repair;
 pub(crate) use test::fix_test;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::edit::{Edit, apply};
-use super::form::{Form, Kind, Orders, both_imply};
+use super::form::{Form, Kind, Orders};
 use crate::backend::Backend;
 use crate::input::{Source, Span};
 use crate::lang::{
@@ -219,7 +219,11 @@ impl Finder<'_> {
             } else {
                 self.form(own)?.implies(&form)
             };
-            agrees.then(|| Wording { edits, what: format!("use {other} for {own}"), form })
+            (agrees || family == BARRIERS).then(|| Wording {
+                edits,
+                what: format!("use {other} for {own}"),
+                form,
+            })
         };
         Some(family.iter().filter(|&&other| other != like).filter_map(wording).collect())
     }
@@ -252,9 +256,9 @@ impl Finder<'_> {
             let what = format!("make {primitive} {} (it is {})", kind.spell(orders), kind.spell(own));
             Wording { edits, what, form: Form::bare(kind, orders) }
         };
-        let comparable =
-            |&orders: &Orders| orders != own && (both_imply(orders, own) || both_imply(own, orders));
-        let others = kind.orders().into_iter().skip(usize::from(kind == Kind::Fence)).filter(comparable);
+
+        let others =
+            kind.orders().into_iter().skip(usize::from(kind == Kind::Fence)).filter(|&orders| orders != own);
         Some((Form::bare(kind, own), others.map(wording).collect()))
     }
 

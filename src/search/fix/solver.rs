@@ -23,7 +23,7 @@ const TESTS_AT_ONCE: usize = 16;
 /// The most ways to rule out earlier answers that are tried in search of another.
 const MAX_RESTRICTIONS: usize = 2_000;
 
-/// A place with choices. The first is the weakest, and none comes before a weaker one.
+/// A place with choices. The first is the cheapest, and none comes before a weaker one.
 #[derive(Clone, Debug)]
 pub(super) struct Site {
     pub costs: Vec<u64>,
@@ -37,7 +37,7 @@ impl Site {
             choices[..own]
                 .iter()
                 .positions(|weak| implies(strong, weak))
-                .fold(1 | 1 << own, |set, choice| set | 1 << choice)
+                .fold(1 << own, |set, choice| set | 1 << choice)
         };
         let implied: Vec<Choices> = choices.iter().enumerate().map(below).collect();
         // Of two that cost the same, the weaker wins. The sum of these stays below one unit of cost.

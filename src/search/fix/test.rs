@@ -65,7 +65,7 @@ struct Editing<'a> {
     places: &'a [Place],
     saved: Saved,
     costs: &'a Costs,
-    /// For each site, the choices after the first, which changes nothing.
+    /// For each site, the choices after the first, which changes nothing. Each orders something more.
     stronger: Vec<Vec<Chosen<'a>>>,
     sites: Vec<Site>,
     every_site: [Vec<usize>; 1],
@@ -80,10 +80,7 @@ impl<'a> Editing<'a> {
         costs: &'a Costs,
     ) -> Editing<'a> {
         let stronger = |place: &'a Place| {
-            let others = place
-                .others
-                .iter()
-                .filter(|other| other.form.implies(&place.form) && other.form != place.form);
+            let others = place.others.iter().filter(|other| !place.form.implies(&other.form));
             others.map(|other| (place, other)).collect_vec()
         };
         let stronger = places.iter().map(stronger).filter(|choices| !choices.is_empty()).collect_vec();

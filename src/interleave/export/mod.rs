@@ -1,15 +1,17 @@
 //! Writes a program as a Rust test for loom.
 
+mod expression;
+mod scopes;
+
 use itertools::Itertools;
 
 use super::Unsuited;
 use super::atomics::ordering;
 use super::machine::Code;
 use super::on_loom::{Use, check_threads, uses};
-use super::scopes::{Scope, Shape, scopes};
-use crate::program::{
-    Address, BinOp, Condition, Fence, Flow, LocationId, Observable, Op, Operand, Order, Program, Reg, RmwOp,
-};
+use crate::program::{Address, Fence, Flow, LocationId, Observable, Op, Operand, Order, Program, Reg};
+use expression::{binary, holds, method, operand};
+use scopes::{Scope, Shape, scopes};
 
 const PRELUDE: &str = "\
 //
@@ -55,58 +57,6 @@ fn identifier(prefix: &str, index: usize, name: &str) -> String {
 fn live_registers(flow: &Flow, header: u32) -> Vec<String> {
     let live = flow.loop_at(header).into_iter().flat_map(|index| &flow.loops[index].live);
     live.map(|&reg| operand(reg.into())).collect()
-}
-
-fn operand(operand: Operand) -> String {
-    match operand {
-        Operand::Reg(reg) => format!("r{}", reg.0),
-        Operand::Const(value) => format!("{value}_u64"),
-    }
-}
-
-fn binary(op: BinOp, a: &str, b: &str) -> Option<String> {
-    let compare = |symbol: &str| format!("u64::from({a} {symbol} {b})");
-    Some(match op {
-        BinOp::Add => format!("{a}.wrapping_add({b})"),
-        BinOp::Sub => format!("{a}.wrapping_sub({b})"),
-        BinOp::Mul => format!("{a}.wrapping_mul({b})"),
-        BinOp::Div => format!("{a}.checked_div({b}).unwrap_or(0)"),
-        BinOp::Rem => format!("{a}.checked_rem({b}).unwrap_or({a})"),
-        BinOp::And => format!("({a} & {b})"),
-        BinOp::Or => format!("({a} | {b})"),
-        BinOp::Xor => format!("({a} ^ {b})"),
-        BinOp::Shl => format!("{a}.wrapping_shl({b} as u32)"),
-        BinOp::Shr => format!("{a}.wrapping_shr({b} as u32)"),
-        BinOp::Eq => compare("=="),
-        BinOp::Ne => compare("!="),
-        BinOp::Lt => compare("<"),
-        BinOp::Le => compare("<="),
-        BinOp::Gt => compare(">"),
-        BinOp::Ge => compare(">="),
-        _ => return None,
-    })
-}
-
-/// A Rust expression of type `bool`.
-fn holds(condition: &Condition) -> String {
-    match condition {
-        Condition::And(a, b) => format!("({} && {})", holds(a), holds(b)),
-        Condition::Or(a, b) => format!("({} || {})", holds(a), holds(b)),
-        Condition::Not(a) => format!("!{}", holds(a)),
-        Condition::Binary(BinOp::Eq, a, b) => format!("({} == {})", value(a), value(b)),
-        Condition::Binary(BinOp::Ne, a, b) => format!("({} != {})", value(a), value(b)),
-        _ => format!("({} != 0)", value(condition)),
-    }
-}
-
-fn value(condition: &Condition) -> String {
-    match condition {
-        Condition::Const(value) => operand(Operand::Const(*value)),
-        Condition::Value(index) => format!("outcome[{index}]"),
-        Condition::Binary(op, a, b) => binary(*op, &value(a), &value(b))
-            .unwrap_or_else(|| format!("compile_error!(\"{op:?} has no spelling in Rust\")")),
-        _ => format!("u64::from({})", holds(condition)),
-    }
 }
 
 struct Writer<'a> {
@@ -344,18 +294,4 @@ impl Writer<'_> {
         self.line("assert!(FINISHED.load(Relaxed), \"no execution finished: a hang\");");
         self.line("}");
     }
-}
-
-fn method(op: RmwOp) -> Option<&'static str> {
-    Some(match op {
-        RmwOp::Exchange => "swap",
-        RmwOp::Add => "fetch_add",
-        RmwOp::Sub => "fetch_sub",
-        RmwOp::And => "fetch_and",
-        RmwOp::Or => "fetch_or",
-        RmwOp::Xor => "fetch_xor",
-        RmwOp::Min => "fetch_min",
-        RmwOp::Max => "fetch_max",
-        RmwOp::AndNot | RmwOp::SignedMin | RmwOp::SignedMax => return None,
-    })
 }
