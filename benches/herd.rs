@@ -16,12 +16,20 @@ const RUNS: usize = 11;
 fn main() {
     let every = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(1_usize).max(1);
     let herd7 = peer("herd7");
-    println!("{:<16} {:>6} {:>10} {:>10} {:>7} {:>7}", "one core", "tests", "herd7", "litmus", "ratio", "target");
+    println!(
+        "{:<16} {:>6} {:>10} {:>10} {:>7} {:>7}",
+        "one core", "tests", "herd7", "litmus", "ratio", "target"
+    );
     for (suite, target) in SUITES {
         let files: Vec<PathBuf> = herd_files(suite).into_iter().step_by(every).collect();
-        let ours = median(RUNS, || seconds(on_cores(1, litmus()).args(["run", "--format", "herd"]).args(&files)));
+        let ours =
+            median(RUNS, || seconds(on_cores(1, litmus()).args(["run", "--format", "herd"]).args(&files)));
         let theirs = herd7.as_ref().map_or(f64::NAN, |herd7| seconds(on_cores(1, herd7).args(&files)));
-        println!("{suite:<16} {:>6} {theirs:>8.1} s {ours:>8.3} s {:>7.0} {target:>7}", files.len(), theirs / ours);
+        println!(
+            "{suite:<16} {:>6} {theirs:>8.1} s {ours:>8.3} s {:>7.0} {target:>7}",
+            files.len(),
+            theirs / ours
+        );
     }
 }
 

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 
-use crate::config::{Arches, Config, Deny, Timeout};
-use crate::exit::Exit;
-use crate::explain::Detail;
-use crate::input::Source;
-use crate::results::{Results, TestResult};
-use crate::run::{self, Selection, Settings, Subject};
+use crate::base::exit::Exit;
+use crate::judge::explain::Detail;
+use crate::judge::results::{Results, TestResult};
+use crate::judge::run::{self, Selection, Settings, Subject};
+use crate::read::config::{Arches, Config, Deny, Timeout};
+use crate::read::input::Source;
 use crate::{Arch, Engine, Error, Verdict, report};
 
 /// Tests to check, and how. Each method that names something adds to what was named before.

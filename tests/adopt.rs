@@ -149,7 +149,7 @@ fn the_gitlab_job_leaves_the_report_that_it_declares() {
 fn the_actions_inputs_stay_text() {
     let scratch = Scratch::new();
     let odd = "-a b'$(touch made)*.yaml";
-    scratch.write(odd, std::fs::read(common::repository("src/init/files/publish.yaml")).unwrap());
+    scratch.write(odd, std::fs::read(common::repository("src/tools/init/files/publish.yaml")).unwrap());
     let tests = format!("{odd}\nread-membarrier-before\n");
     let inputs = [("tests", tests.as_str()), ("arch", "aarch64")];
     exits(&mut action(&scratch, &inputs), 0);

@@ -5,9 +5,9 @@ use clap::builder::PossibleValuesParser;
 use strum::VariantArray;
 
 use super::{Cli, terminal};
-use crate::arch::Arch;
-use crate::error::Error;
-use crate::exit::Exit;
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
 
 const EXAMPLES: &str = "\
 Examples:

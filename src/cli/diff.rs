@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use super::generate::Operations;
 use super::options::{Arches, Bounds, Compilers, Jobs};
 use super::terminal;
-use crate::arch::Arch;
-use crate::backend::Backend;
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::search::diff::{Comparison, MAX_SIZE, Settings, diff};
-use crate::search::{Judge, Target};
-use crate::text::{counted, shell_word};
-use crate::toolchain::{Cache, Toolchain};
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::text::{counted, shell_word};
+use crate::read::backend::Backend;
+use crate::tools::search::diff::{Comparison, MAX_SIZE, Settings, diff};
+use crate::tools::search::{Judge, Target};
+use crate::translate::toolchain::{Cache, Toolchain};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -177,7 +177,7 @@ fn save(args: &Args, comparisons: &[Comparison]) -> Result<(), Error> {
         None => terminal::note(format!("--out DIR writes these as {tests}, ready for `litmus run`")),
         Some(directory) => {
             for example in examples {
-                crate::files::write(&directory.join(format!("{}.yaml", example.name)), &example.test)?;
+                crate::base::files::write(&directory.join(format!("{}.yaml", example.name)), &example.test)?;
             }
             terminal::note(format!("wrote {tests} to {}", shell_word(&directory.to_string_lossy())));
         }

@@ -7,15 +7,15 @@ use strum::VariantArray;
 
 use super::options::{Arches, Compilers};
 use super::terminal;
-use crate::arch::{Arch, Isa};
-use crate::backend::Backend;
-use crate::compiled::{self, Locking, Survey};
-use crate::emit::Layer;
-use crate::error::Error;
-use crate::exit::Exit;
+use crate::base::arch::{Arch, Isa};
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::engines::compiled::{self, Locking, Survey};
 use crate::program::Width;
+use crate::read::backend::Backend;
 use crate::report::style::HEADING;
-use crate::toolchain::{self, Compiler, Family, Toolchain};
+use crate::translate::emit::Layer;
+use crate::translate::toolchain::{self, Compiler, Family, Toolchain};
 
 /// List the compilers, emulators and headers found, and probe that atomics are lock-free
 #[derive(Debug, clap::Args)]

@@ -6,17 +6,18 @@ use itertools::Itertools;
 
 use super::options::{Arches, Bounds, Compilers, Engines, Jobs};
 use super::{machines, terminal};
-use crate::backend::Backend;
-use crate::config::{self, Config};
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::explain::Detail;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::files;
+use crate::base::text::one_line;
+use crate::judge::explain::Detail;
+use crate::judge::results::{Engine, EngineResult, Finding, NoteKind, Results, Status, TestResult, Verdict};
+use crate::judge::run::{self, Settings};
+use crate::read::backend::Backend;
+use crate::read::config::{self, Config};
+use crate::read::suite;
 use crate::report::style::{self, HEADING};
-use crate::repro::SavedFailure;
-use crate::results::{Engine, EngineResult, Finding, NoteKind, Results, Status, TestResult, Verdict};
-use crate::run::{self, Settings};
-use crate::text::one_line;
-use crate::{files, suite};
+use crate::tools::repro::SavedFailure;
 
 const EXAMPLES: &str = "\
 Examples:

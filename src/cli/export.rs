@@ -4,14 +4,18 @@ use std::path::PathBuf;
 
 use super::options::host;
 use super::terminal;
-use crate::arch::Arch;
-use crate::backend::Backend;
-use crate::emit::Layer;
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::lang::Test;
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::files;
+use crate::engines::{hardware, interleave};
+use crate::herd;
 use crate::program::Program;
-use crate::{expand, files, hardware, herd, interleave, mapping, suite};
+use crate::read::backend::Backend;
+use crate::read::lang::Test;
+use crate::read::suite;
+use crate::translate::emit::Layer;
+use crate::translate::{expand, mapping};
 
 const EXAMPLES: &str = "\
 Examples:

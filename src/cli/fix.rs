@@ -6,14 +6,14 @@ use strum::VariantArray;
 
 use super::options::{Arches, Bounds, Jobs, Tests};
 use super::terminal;
-use crate::arch::Arch;
-use crate::backend::Backend;
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::input::Source;
-use crate::lang::Test;
-use crate::search::fix::{Costs, Keep, Repair, Saved, Settings, fix_backend, fix_test};
-use crate::text::{one_line, shell_word};
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::text::{one_line, shell_word};
+use crate::read::backend::Backend;
+use crate::read::input::Source;
+use crate::read::lang::Test;
+use crate::tools::search::fix::{Costs, Keep, Repair, Saved, Settings, fix_backend, fix_test};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -129,7 +129,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let arches =
         Some(args.arches.named()).filter(|named| !named.is_empty()).unwrap_or(Arch::VARIANTS.to_vec());
     let costs = match &args.costs {
-        Some(path) => Costs::measured(&crate::bench::Report::from_json(&read(path)?)?, &backend, &arches)?,
+        Some(path) => {
+            Costs::measured(&crate::tools::bench::Report::from_json(&read(path)?)?, &backend, &arches)?
+        }
         None => Costs::Stated(arches.clone()),
     };
     let Args { allow_fragile, alternatives, .. } = args;
@@ -163,7 +165,7 @@ fn read(path: &Path) -> Result<String, Error> {
 
 /// The YAML tests, and the exit code for those that could not be read.
 fn select(chosen: &Tests) -> Result<(Vec<Test>, Exit), Error> {
-    let selection = crate::run::select(&chosen.tests, &chosen.tags)?;
+    let selection = crate::judge::run::select(&chosen.tests, &chosen.tags)?;
     selection.errors.iter().for_each(terminal::error);
     let mut exit = if selection.errors.is_empty() { Exit::Success } else { Exit::Usage };
     for subject in selection.subjects.iter().filter(|subject| subject.test().is_none()) {
@@ -200,7 +202,7 @@ fn repair_backend(
 
     show(args, &repair, true)?;
     if let (Some(path), Some(best)) = (&args.out, repair.fixes.first()) {
-        crate::files::write(path, &best.text)?;
+        crate::base::files::write(path, &best.text)?;
         terminal::note(format!("wrote {}", shell_word(&path.to_string_lossy())));
     }
     Ok(repair)
@@ -243,7 +245,7 @@ fn repair_test(
     let repair = fix_test(test, saved.unwrap_or_default(), backend, (&args.lines, args.prune), settings)?;
     show(args, &repair, first)?;
     if let Some(best) = repair.fixes.first().filter(|best| args.write && !best.changes.is_empty()) {
-        crate::files::write(path, &best.text)?;
+        crate::base::files::write(path, &best.text)?;
         terminal::note(format!("changed {}", shell_word(&path.to_string_lossy())));
     }
     Ok(repair)

@@ -6,12 +6,12 @@ use strum::VariantArray;
 
 use super::options::Jobs;
 use super::terminal;
-use crate::backend::Backend;
-use crate::error::Error;
-use crate::exit::Exit;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::text::{counted, shell_word, thousands};
 use crate::program::Operation;
-use crate::search::generate::{Cycle, Settings, generate};
-use crate::text::{counted, shell_word, thousands};
+use crate::read::backend::Backend;
+use crate::tools::search::generate::{Cycle, Settings, generate};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,7 +74,7 @@ pub(super) struct Operations {
 fn operation(name: &str) -> Result<Operation, String> {
     name.trim()
         .parse()
-        .map_err(|_| crate::input::suggestion(name, Operation::VARIANTS.iter().map(<&str>::from)))
+        .map_err(|_| crate::read::input::suggestion(name, Operation::VARIANTS.iter().map(<&str>::from)))
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Error> {
@@ -89,11 +89,11 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     };
     let tests = generate(&settings)?;
     for test in &tests {
-        if crate::interrupt::requested() {
+        if crate::base::interrupt::requested() {
             terminal::warning("interrupted: not every test was written");
             return Ok(Exit::Inconclusive);
         }
-        crate::files::write(&args.out.join(format!("{}.yaml", test.name)), &test.yaml)?;
+        crate::base::files::write(&args.out.join(format!("{}.yaml", test.name)), &test.yaml)?;
     }
     let (all, forbidding) = (tests.len() as u64, tests.iter().filter(|test| test.forbids).count() as u64);
     terminal::print(format!(

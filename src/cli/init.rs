@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::schema::{self, Kind};
 use super::terminal;
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::init::{self, Ci, GITLAB_JOBS, GITLAB_MAIN, Outcome, Schemas};
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::text::shell_word;
 use crate::report::style::{GOOD, WARN};
-use crate::text::shell_word;
+use crate::tools::init::{self, Ci, GITLAB_JOBS, GITLAB_MAIN, Outcome, Schemas};
 
 const EXAMPLES: &str = "\
 Examples:

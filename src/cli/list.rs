@@ -4,14 +4,14 @@ use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
 use serde::Serialize;
 
 use super::terminal;
-use crate::backend::Backend;
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::input::{ErrorKind, InputError, suggestion};
-use crate::lang::{Callee, Test};
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::text::one_line;
+use crate::read::backend::Backend;
+use crate::read::input::{ErrorKind, InputError, suggestion};
+use crate::read::lang::{Callee, Test};
+use crate::read::suite;
 use crate::report::style::HEADING;
-use crate::suite;
-use crate::text::one_line;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,7 +6,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::value_parser;
 
 use super::options::duration;
-use crate::hardware::{self, Choice, Words};
+use crate::engines::hardware::{self, Choice, Words};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Machines {

@@ -8,9 +8,9 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
 use super::{Cli, terminal};
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::files;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::files;
 
 const EXAMPLES: &str = "\
 Examples:

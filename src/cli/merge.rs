@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::{options, output, terminal};
-use crate::error::Error;
-use crate::exit::Exit;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::judge::results::{self, Results, Saved};
 use crate::report::Format;
-use crate::results::{self, Results, Saved};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -63,7 +63,7 @@ pub(super) fn read(path: &Path) -> Result<String, Error> {
 }
 
 pub(super) fn parse(path: &Path, text: &str) -> Result<Saved, Error> {
-    if let Some(results) = crate::hardware::pack::read(text) {
+    if let Some(results) = crate::engines::hardware::pack::read(text) {
         let results = results.map_err(|cause| Error::input(format!("{}: {cause}", path.display())))?;
         return Ok(Saved { path: path.to_owned(), results });
     }

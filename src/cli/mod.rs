@@ -27,9 +27,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::interrupt;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::interrupt;
 
 const EXAMPLES: &str = "\
 Examples:

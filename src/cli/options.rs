@@ -3,13 +3,13 @@
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use crate::arch::Arch;
-pub(super) use crate::config::duration;
-use crate::config::{self, Deny};
-use crate::error::Error;
-use crate::explore;
-use crate::results::{self, Engine, Results};
-pub(super) use crate::run::host;
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::engines::explore;
+use crate::judge::results::{self, Engine, Results};
+pub(super) use crate::judge::run::host;
+pub(super) use crate::read::config::duration;
+use crate::read::config::{self, Deny};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Tests {
@@ -78,7 +78,7 @@ pub(super) struct Jobs {
 impl Jobs {
     /// Sizes rayon's global pool, of which the calling thread becomes one. Call it once, first.
     pub(super) fn install(self) -> Result<(), Error> {
-        crate::run::pool(self.jobs).use_current_thread().build_global().map_err(Error::tool)
+        crate::judge::run::pool(self.jobs).use_current_thread().build_global().map_err(Error::tool)
     }
 }
 

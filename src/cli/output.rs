@@ -7,11 +7,11 @@ use clap::ValueEnum;
 use itertools::Itertools;
 
 use super::terminal;
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::files;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::files;
+use crate::judge::results::{NoteKind, Results};
 use crate::report::{self, Benchmark, Format, Verbosity, View};
-use crate::results::{NoteKind, Results};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Flags {
@@ -166,7 +166,7 @@ impl Output {
         results
             .problems()
             .iter()
-            .for_each(|problem| terminal::error(crate::text::printable(&problem.message)));
+            .for_each(|problem| terminal::error(crate::base::text::printable(&problem.message)));
         failures.iter().for_each(terminal::error);
         failures.iter().map(Error::exit).max().unwrap_or_default()
     }

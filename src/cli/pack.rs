@@ -6,17 +6,17 @@ use itertools::Itertools;
 
 use super::options::{Arches, Backends, Tests};
 use super::{machines, terminal};
-use crate::arch::Arch;
-use crate::backend::Backend;
-use crate::config::Config;
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::hardware::pack::{Bundle, Packed};
-use crate::lang::Test;
-use crate::results::{Engine, EngineResult, Status};
-use crate::run::{self, Selection};
-use crate::text::{counted, shell_word};
-use crate::toolchain::Toolchain;
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::text::{counted, shell_word};
+use crate::engines::hardware::pack::{Bundle, Packed};
+use crate::judge::results::{Engine, EngineResult, Status};
+use crate::judge::run::{self, Selection};
+use crate::read::backend::Backend;
+use crate::read::config::Config;
+use crate::read::lang::Test;
+use crate::translate::toolchain::Toolchain;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -109,7 +109,7 @@ fn packed<'a>(
 
 impl Args {
     fn arch(&self, config: &Config) -> Result<Arch, Error> {
-        let configured = crate::config::Arches::each(&config.arch);
+        let configured = crate::read::config::Arches::each(&config.arch);
         let arches = if self.arches.named().is_empty() && !configured.is_empty() {
             configured
         } else {

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::{merge, output};
-use crate::bench;
-use crate::error::Error;
-use crate::exit::Exit;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
 use crate::report::{Benchmark, Format};
+use crate::tools::bench;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,15 +6,15 @@ use itertools::Itertools;
 
 use super::options::{Arches, Backends, Bounds, Compilers, Engines, Jobs};
 use super::{explain, machines, terminal};
-use crate::arch::Arch;
-use crate::backend::Backend;
-use crate::config::Config;
-use crate::error::Error;
-use crate::exit::Exit;
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::text::one_line;
+use crate::judge::run::Settings;
+use crate::read::backend::Backend;
+use crate::read::config::Config;
 use crate::report::style::{BAD, HEADING};
-use crate::repro::{self, Changes, MAX_WORKERS, Replayed, SavedFailure, Scenario, Table, Workers};
-use crate::run::Settings;
-use crate::text::one_line;
+use crate::tools::repro::{self, Changes, MAX_WORKERS, Replayed, SavedFailure, Scenario, Table, Workers};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -8,16 +8,16 @@ use itertools::Itertools;
 
 use super::options::{self, Arches, Backends, Bounds, Compilers, Engines, Jobs, Tests};
 use super::{machines, output, terminal};
-use crate::backend::Backend;
-use crate::config::{self, Config, Timeout};
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::explain::Detail;
-use crate::interleave::Token;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::engines::interleave::Token;
+use crate::judge::explain::Detail;
+use crate::judge::results::{Engine, Problem, Results, Shard, Verdict};
+use crate::judge::run::{self, Selection, Settings, Subject};
+use crate::read::backend::Backend;
+use crate::read::config::{self, Config, Timeout};
 use crate::report::Format;
-use crate::repro;
-use crate::results::{Engine, Problem, Results, Shard, Verdict};
-use crate::run::{self, Selection, Settings, Subject};
+use crate::tools::repro;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,9 +1,10 @@
 //! `litmus schema`.
 
 use super::terminal;
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::{backend, config, lang, results};
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::judge::results;
+use crate::read::{backend, config, lang};
 
 const EXAMPLES: &str = "\
 Examples:

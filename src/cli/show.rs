@@ -6,14 +6,16 @@ use itertools::{Either, Itertools};
 
 use super::options::{Arches, Backends, Compilers};
 use super::terminal;
-use crate::arch::Arch;
-use crate::backend::Backend;
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::lang::Test;
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::engines::compiled;
+use crate::judge::run;
 use crate::program::Operation;
-use crate::toolchain::Toolchain;
-use crate::{compiled, run, suite};
+use crate::read::backend::Backend;
+use crate::read::lang::Test;
+use crate::read::suite;
+use crate::translate::toolchain::Toolchain;
 
 const EXAMPLES: &str = "\
 Examples:

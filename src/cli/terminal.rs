@@ -8,7 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 use clap::builder::Styles;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::report::style::{BAD, DIM, GOOD, HEADING, NOTE, WARN};
 
 pub(super) const HELP_STYLES: Styles =

@@ -60,7 +60,7 @@ impl Session {
 fn save(current: &Current, why: &str) {
     let (number, target, input) = &*current.lock().unwrap();
     let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("target/fuzz/{why}-{target}-{number}"));
-    crate::files::write(&path, input).unwrap();
+    crate::base::files::write(&path, input).unwrap();
     eprintln!("{why} in {target}: the input is in {}", path.display());
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use crate::input::limits;
+use crate::read::input::limits;
 
 const NUMBERS: &str = "0 1 -1 2 3 7 8 31 32 63 64 65 127 128 255 256 4095 65535 65536 2147483648 4294967295 4294967296 \
     9223372036854775807 -9223372036854775808 18446744073709551615 18446744073709551616 0x 0xffffffffffffffff \

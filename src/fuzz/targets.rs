@@ -7,14 +7,17 @@ use std::time::{Duration, Instant};
 
 use strum::{Display, VariantArray};
 
-use crate::arch::{Arch, MemoryModel};
-use crate::backend::Backend;
-use crate::emit::Layer;
-use crate::explore::{Options, explore};
-use crate::input::{InputError, Source};
-use crate::lang::Test;
+use crate::base::arch::{Arch, MemoryModel};
+use crate::engines::explore::{Options, explore};
+use crate::engines::{compiled, hardware};
+use crate::herd;
 use crate::program::Program;
-use crate::{compiled, expand, hardware, herd, suite};
+use crate::read::backend::Backend;
+use crate::read::input::{InputError, Source};
+use crate::read::lang::Test;
+use crate::read::suite;
+use crate::translate::emit::Layer;
+use crate::translate::expand;
 
 #[derive(Clone, Copy, Debug, Display, VariantArray)]
 #[strum(serialize_all = "kebab-case")]

@@ -6,8 +6,8 @@ use super::HerdTest;
 use super::log::Log;
 use super::question::Quantifier;
 use super::read::location_at;
-use crate::execution::Failure;
-use crate::explore::{Exploration, Limit, Outcome};
+use crate::engines::execution::Failure;
+use crate::engines::explore::{Exploration, Limit, Outcome};
 
 /// What a search says about a test's question.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -12,7 +12,7 @@ pub(crate) use log::log_of;
 pub(crate) use read::parse;
 pub(crate) use write::Export;
 
-use crate::arch::{Isa, MemoryModel};
+use crate::base::arch::{Isa, MemoryModel};
 use crate::program::Program;
 use question::Question;
 

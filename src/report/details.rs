@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::words;
-use crate::results::{Definition, Engine, EngineResult, Finding, NoteKind, Status, TestResult};
-use crate::text::{one_line, printable, shell_word};
+use crate::base::text::{one_line, printable, shell_word};
+use crate::judge::results::{Definition, Engine, EngineResult, Finding, NoteKind, Status, TestResult};
 
 /// A labelled remark, safe to print.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::details::{Remark, RemarkKind};
 use super::words::{self, NO_EVIDENCE};
-use crate::results::{
+use crate::base::stats::ALPHA;
+use crate::base::text::counted;
+use crate::judge::results::{
     Comparison, Engine, EngineResult, NoteKind, Results, Statistics, Status, TestResult, Verdict,
 };
-use crate::stats::ALPHA;
-use crate::text::counted;
 
 /// How many tests a footnote names.
 const NAMED: usize = 3;

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::{details, footnotes, words};
-use crate::exit::Exit;
-use crate::results::Results;
-use crate::text::printable;
+use crate::base::exit::Exit;
+use crate::base::text::printable;
+use crate::judge::results::Results;
 
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]

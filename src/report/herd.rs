@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::words;
 use crate::herd::{Reply, State, log_of};
-use crate::results::{Engine, FindingKind, Results, Status, TestResult};
+use crate::judge::results::{Engine, FindingKind, Results, Status, TestResult};
 
 /// A log has one set of states for a test: that of the first of these that ran.
 const PREFERRED: [Engine; 6] =

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::style::{BAD, DIM, NOTE};
 use super::table::{Cell, Table};
 use super::words;
-use crate::results::{Engine, EngineResult, Outcome, TestResult};
-use crate::text::thousands;
+use crate::base::text::thousands;
+use crate::judge::results::{Engine, EngineResult, Outcome, TestResult};
 
 /// More outcomes than this are only in the JSON.
 pub(super) const MOST_OUTCOMES: usize = 32;

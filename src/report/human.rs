@@ -12,9 +12,9 @@ use super::style::{self, BAD, DIM, GOOD, HEADING, NOTE};
 use super::table::{self, Cell, Table};
 use super::words::{self, Length};
 use super::{Verbosity, View, footnotes, histogram};
-use crate::exit::Exit;
-use crate::results::{Engine, Results, Status, TestResult, Verdict};
-use crate::text::{one_line, printable};
+use crate::base::exit::Exit;
+use crate::base::text::{one_line, printable};
+use crate::judge::results::{Engine, Results, Status, TestResult, Verdict};
 
 /// Between two columns.
 const GAP: usize = 2;

@@ -7,9 +7,9 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::words::{self, Length};
 use super::{View, details};
-use crate::exit::Exit;
-use crate::results::{Gate, Results, Status, TestResult, Verdict};
-use crate::text::{one_line, printable};
+use crate::base::exit::Exit;
+use crate::base::text::{one_line, printable};
+use crate::judge::results::{Gate, Results, Status, TestResult, Verdict};
 
 pub(super) fn write(results: &Results, view: &View, out: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new("litmus");

@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::table::Table;
 use super::words::{self, Length};
 use super::{details, footnotes};
-use crate::exit::Exit;
-use crate::results::{Results, TestResult};
-use crate::text::{counted, one_line, printable};
+use crate::base::exit::Exit;
+use crate::base::text::{counted, one_line, printable};
+use crate::judge::results::{Results, TestResult};
 
 // GitHub drops a summary of more than 1 MiB, so long lists are cut.
 const MOST_ROWS: usize = 1500;
@@ -69,7 +69,7 @@ fn left_out(count: usize, most: usize, noun: &str) -> Option<String> {
 }
 
 fn folded(title: &str, open: bool, body: &str) -> String {
-    let (open, title) = (if open { " open" } else { "" }, crate::text::xml(&one_line(title)));
+    let (open, title) = (if open { " open" } else { "" }, crate::base::text::xml(&one_line(title)));
     format!("<details{open}><summary>{title}</summary>\n\n{body}\n\n</details>")
 }
 

@@ -20,7 +20,7 @@ use std::time::Duration;
 pub(crate) use footnotes::alerts;
 pub(crate) use html::Benchmark;
 
-use crate::results::Results;
+use crate::judge::results::Results;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, clap::ValueEnum)]
 #[strum(serialize_all = "lowercase")]

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::style::{self, BAD, DIM, GOOD, NOTE, WARN};
 use super::words::{self, Length};
-use crate::results::{Engine, EngineResult, Status, TestResult, Verdict};
+use crate::judge::results::{Engine, EngineResult, Status, TestResult, Verdict};
 
 #[derive(Clone, Debug)]
 pub(super) struct Cell {

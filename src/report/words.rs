@@ -3,8 +3,10 @@
 use itertools::Itertools;
 use strum::VariantArray;
 
-use crate::results::{Engine, EngineResult, Hardware, Results, Statistics, Status, TestResult, Verdict};
-use crate::text::{counted, one_line, thousands};
+use crate::base::text::{counted, one_line, thousands};
+use crate::judge::results::{
+    Engine, EngineResult, Hardware, Results, Statistics, Status, TestResult, Verdict,
+};
 
 pub(super) const NO_EVIDENCE: &str = "no evidence on this machine";
 /// A merge of many runs has as many seeds, which are all in the JSON.

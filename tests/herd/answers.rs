@@ -14,7 +14,11 @@ fn the_log_is_herd7s() {
     let cases = repository("tests/herd/cases");
     let ran = Scratch::new().run(&format!("run '{}' --format herd", cases.display())).exits(0);
     let expected = std::fs::read_to_string(cases.join("expected.log")).unwrap();
-    assert!(ran.stdout.lines().eq(expected.lines()), "{}", similar::TextDiff::from_lines(&expected, &ran.stdout).unified_diff());
+    assert!(
+        ran.stdout.lines().eq(expected.lines()),
+        "{}",
+        similar::TextDiff::from_lines(&expected, &ran.stdout).unified_diff()
+    );
 }
 
 #[test]
@@ -28,8 +32,8 @@ fn an_exchange_never_reads_a_write_that_overwrites_its_own() {
 fn an_aligned_access_does_not_tear_and_sizes_mix_without_a_flag() {
     log("RISCV t\n{ uint16_t x; 0:a0=x; 0:t0=1; 1:a0=x; }\nP0 | P1;\n\
          sb t0,0(a0) | lh a1,0(a0);\nfence w,w | ;\nsb t0,1(a0) | ;\nexists 1:a1=256")
-        .exits(0)
-        .prints("States 3\n1:x11=0;\n1:x11=1;\n1:x11=257;\nNo\n");
+    .exits(0)
+    .prints("States 3\n1:x11=0;\n1:x11=1;\n1:x11=257;\nNo\n");
 }
 
 #[test]
@@ -50,8 +54,8 @@ fn half_an_annotation_on_lr_or_sc_orders_nothing() {
 fn a_wait_is_explored_completely() {
     log("C t\n{}\nP0 (int* x, atomic_int* y) { *x = 1; atomic_store(y, 1); }\n\
          P1 (int* x, atomic_int* y) { while (!atomic_load(y)) {} int r0 = *x; }\nforall 1:r0=1")
-        .exits(0)
-        .prints("States 1\n1:r0=1;\nOk\n");
+    .exits(0)
+    .prints("States 1\n1:r0=1;\nOk\n");
 }
 
 #[test]
@@ -62,13 +66,14 @@ fn c_has_its_usual_statements_and_operators() {
          while (1) { if (atomic_compare_exchange_strong(t, &e, 300)) break; }\n\
          int mixed = -7 / 2 * 10 + -7 % 2 + (1 << 3 >> 1) + (~0 < 0 && !0) + (uint8_t)257;\n\
          return; sum = 0; }\nlocations [0:sum; 0:e; 0:mixed; t]")
-        .exits(0)
-        .prints("0:e=1; 0:mixed=-25; 0:sum=252; t={44,2,250};\n");
+    .exits(0)
+    .prints("0:e=1; 0:mixed=-25; 0:sum=252; t={44,2,250};\n");
 }
 
 #[test]
 fn a_bound_or_a_fault_leaves_the_question_open() {
-    let counting = "AArch64 t\n{ 0:X1=x; }\nP0;\nAgain:;\nADD W0,W0,#1;\nCMP W0,#100;\nB.NE Again;\n~exists 0:X0=100";
+    let counting =
+        "AArch64 t\n{ 0:X1=x; }\nP0;\nAgain:;\nADD W0,W0,#1;\nCMP W0,#100;\nB.NE Again;\n~exists 0:X0=100";
     log(counting).exits(3).prints("\nLoop Ok\n");
     let stray = "AArch64 t\n{}\nP0;\nLDR W0,[X1];\n~exists 0:X0=1";
     log(stray).exits(3).prints("\nUnknown\n").prints("Observation t Unknown");

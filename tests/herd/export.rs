@@ -75,7 +75,8 @@ fn reads_back(scratch: &Scratch, test: &str, flags: &str) {
     let renamed: Vec<String> = names.iter().map(renamed).collect();
     assert_eq!(outcomes(&copy, &renamed), outcomes(&original, &names), "{test} {flags}\n{file}");
     if file.contains("~exists") {
-        let (status, reply) = (&original["results"][0]["engines"][0]["status"], &copy["results"][0]["answer"]["reply"]);
+        let (status, reply) =
+            (&original["results"][0]["engines"][0]["status"], &copy["results"][0]["answer"]["reply"]);
         assert_eq!(status == "ok", reply == "Ok", "{test} {flags}\n{file}");
     }
 }
@@ -87,7 +88,9 @@ fn a_herd_file_has_the_outcomes_and_the_verdict_of_its_test() {
         scratch.write("t.yaml", test);
         TARGETS.iter().for_each(|flags| reads_back(&scratch, "t.yaml", flags));
     }
-    for (test, backend) in [("compare-exchange-across", "stdatomic"), ("compare-exchange-across", "traditional")] {
+    for (test, backend) in
+        [("compare-exchange-across", "stdatomic"), ("compare-exchange-across", "traditional")]
+    {
         TARGETS.iter().for_each(|flags| reads_back(&scratch, test, &format!("{flags} --backend {backend}")));
     }
 }
@@ -111,7 +114,11 @@ fn herd7_gives_a_herd_file_our_answer() {
             let model = if flags.contains("c11") { &["-model", "rc11.cat"][..] } else { &[] };
             let theirs = scratch.command("herd7").args(model).arg("t.litmus").output().unwrap();
             let ours = scratch.run("run t.litmus --format herd").stdout;
-            assert_eq!(answer(&String::from_utf8_lossy(&theirs.stdout)), answer(&ours), "{test} {flags}: {theirs:?}");
+            assert_eq!(
+                answer(&String::from_utf8_lossy(&theirs.stdout)),
+                answer(&ours),
+                "{test} {flags}: {theirs:?}"
+            );
         }
     }
 }
@@ -124,7 +131,10 @@ fn the_c_program_stands_alone() {
     let scratch = Scratch::new();
     for (forbidden, code) in [(1, 0), (2, 1)] {
         let threads = "threads: {a: 'fetch_add(n, 1)', b: 'fetch_add(n, 1)'}";
-        scratch.write("t.yaml", format!("name: count\nshared: {{n: atomic u32}}\n{threads}\nforbid: n == {forbidden}"));
+        scratch.write(
+            "t.yaml",
+            format!("name: count\nshared: {{n: atomic u32}}\n{threads}\nforbid: n == {forbidden}"),
+        );
         scratch.run("export t.yaml --to c -o t.c").exits(0);
         assert!(scratch.command("cc").args(["-O1", "-pthread", "t.c"]).status().unwrap().success());
         let ran = scratch.command("env").arg("./a.out").output().unwrap();
@@ -144,7 +154,10 @@ fn what_cannot_be_exported_says_why() {
     export(&format!("'{}' --to c", repository("tests/herd/cases/c-race.litmus").display())).complains("YAML");
     let locals: Vec<String> = (0..20).map(|local| format!("t.v{local}")).collect();
     let body = locals.iter().map(|local| format!("{} = read(x);", &local[2..])).collect::<String>();
-    scratch.write("t.yaml", format!("name: t\nshared: {{x: atomic u32}}\nthreads: {{t: '{body}'}}\nobserve: {locals:?}"));
+    scratch.write(
+        "t.yaml",
+        format!("name: t\nshared: {{x: atomic u32}}\nthreads: {{t: '{body}'}}\nobserve: {locals:?}"),
+    );
     export("t.yaml --to herd --arch x86_64").complains("more registers");
     assert!(!scratch.path().join("out").exists());
 }

@@ -70,7 +70,8 @@ fn check(machine: &Machine) {
     if missing(&[compiler.as_str()].into_iter().chain(emulator.as_deref()).collect_vec()) {
         return;
     }
-    let text = std::fs::read_to_string(repository(&format!("tests/herd/instructions/{}.txt", machine.triple)));
+    let text =
+        std::fs::read_to_string(repository(&format!("tests/herd/instructions/{}.txt", machine.triple)));
     let (scratch, lines) = (Scratch::new(), text.as_ref().unwrap().lines().collect_vec());
     scratch.write("lines.s", assembly(machine, &lines));
     scratch.write("main.c", driver(lines.len()));
@@ -110,7 +111,8 @@ fn driver(lines: usize) -> String {
         .to_owned();
     for (index, input) in (0..lines).cartesian_product(inputs()) {
         let words = input.map(|word| format!("{word:#x}")).join(",");
-        writeln!(text, "void line{index}(unsigned long *); try(line{index}, (unsigned long[]){{{words}}});").unwrap();
+        writeln!(text, "void line{index}(unsigned long *); try(line{index}, (unsigned long[]){{{words}}});")
+            .unwrap();
     }
     text + "}\n"
 }
@@ -125,7 +127,8 @@ fn herd_file(machine: &Machine, line: &str) -> String {
     let threads = inputs().len();
     let mut text = format!("{} line\n{{\n", machine.herd_name);
     for (thread, [a, b, c, low, high]) in inputs().into_iter().enumerate() {
-        let [first, second, third, pointer] = machine.registers.map(|register| format!("{thread}:{register}"));
+        let [first, second, third, pointer] =
+            machine.registers.map(|register| format!("{thread}:{register}"));
         writeln!(text, "uint64_t {first}={a}; uint64_t {second}={b}; uint64_t {third}={c};").unwrap();
         writeln!(text, "uint64_t m{thread}[2]={{{low},{high}}}; {pointer}=m{thread};").unwrap();
     }

@@ -16,7 +16,8 @@ fn arm(code: &str) -> String {
 
 #[test]
 fn a_system_level_test_names_its_instruction() {
-    let paged = "AArch64 t\nVariant=vmsa\n{ [PTE(x)]=(valid:0); }\nP0 | P0.F;\nDSB SY | ;\nTLBI VAAE1IS,X4 | ERET;\n";
+    let paged =
+        "AArch64 t\nVariant=vmsa\n{ [PTE(x)]=(valid:0); }\nP0 | P0.F;\nDSB SY | ;\nTLBI VAAE1IS,X4 | ERET;\n";
     refuses(paged, "`TLBI` is a system-level instruction", "6:1");
     refuses(&arm("DC CVAU,X1;"), "`DC` is a system-level", "4:1");
     refuses(&arm("L0: SVC #0;"), "`SVC` is a system-level", "4:5");

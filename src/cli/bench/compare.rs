@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::bench::{Compared, Numbers, output};
+use crate::base::error::Error;
+use crate::base::exit::Exit;
 use crate::cli::terminal;
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::input::Source;
+use crate::read::input::Source;
+use crate::tools::bench::{Compared, Numbers, output};
 
 /// Compare two files of numbers, such as pgbench results
 ///

@@ -11,19 +11,21 @@ use itertools::Itertools;
 use super::machines::Machines;
 use super::options::{self, Arches, Backends, Compilers, Jobs};
 use super::terminal;
-use crate::arch::Arch;
-use crate::backend::Backend;
-use crate::bench::output::Format;
-use crate::bench::{self, Benchmark, Bits, Entry, Placement, Report, Selection, Sharing, Standing, Subject};
-use crate::config::{Config, duration};
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::hardware::Machine;
-use crate::input;
-use crate::interrupt;
-use crate::run::DEFAULT_BACKEND;
-use crate::text::one_line;
-use crate::toolchain::Toolchain;
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::interrupt;
+use crate::base::text::one_line;
+use crate::engines::hardware::Machine;
+use crate::judge::run::DEFAULT_BACKEND;
+use crate::read::backend::Backend;
+use crate::read::config::{Config, duration};
+use crate::read::input;
+use crate::tools::bench::output::Format;
+use crate::tools::bench::{
+    self, Benchmark, Bits, Entry, Placement, Report, Selection, Sharing, Standing, Subject,
+};
+use crate::translate::toolchain::Toolchain;
 
 const EXAMPLES: &str = "\
 Examples:

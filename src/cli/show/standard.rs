@@ -5,16 +5,16 @@ use std::fmt::Write;
 use comfy_table::{Table, presets};
 use itertools::Itertools;
 
-use crate::arch::Arch;
-use crate::backend::Backend;
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::base::text::{one_line, printable};
 use crate::cli::terminal;
-use crate::emit::{self, Harness, Layer};
-use crate::error::Error;
-use crate::expand::{self, ExpandError, Step};
-use crate::lang::{Shared, SharedKind, Test};
 use crate::program::{Fault, Operation};
+use crate::read::backend::Backend;
+use crate::read::lang::{Shared, SharedKind, Test};
 use crate::report::style::HEADING;
-use crate::text::{one_line, printable};
+use crate::translate::emit::{self, Harness, Layer};
+use crate::translate::expand::{self, ExpandError, Step};
 
 pub(super) fn test(test: &Test, backend: &Backend, arches: &[Arch]) -> Result<String, Error> {
     let mut out = format!("{HEADING}{}{HEADING:#} with {}\n", one_line(&test.name), one_line(&backend.name));

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::Reader;
 use super::cursor::{Cursor, Read, is_word};
-use crate::asm::{self, DecodeError, Flow, Site, Syntax, Target};
-use crate::input::{ErrorKind, InputError, limits};
 use crate::program::{Instruction, Op, Origin, Thread};
+use crate::read::input::{ErrorKind, InputError, limits};
+use crate::translate::asm::{self, DecodeError, Flow, Site, Syntax, Target};
 
 /// The labels of all threads, and the jumps that wait for them.
 #[derive(Default)]
@@ -207,7 +207,7 @@ fn undecoded(cursor: &Cursor, span: Range<usize>, error: &DecodeError) -> InputE
             (ErrorKind::Unsupported, "run this test with herd7")
         }
     };
-    cursor.error(kind, span, crate::text::printable(&error.to_string())).help(help)
+    cursor.error(kind, span, crate::base::text::printable(&error.to_string())).help(help)
 }
 
 /// The error for the first system-level instruction after `cursor`, whatever else is wrong.

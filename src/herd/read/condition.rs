@@ -3,11 +3,11 @@
 use super::Reader;
 use super::cursor::Read;
 use super::registers::no_such_thread;
-use crate::asm::{self, Syntax};
 use crate::herd::question::{Column, Proposition, Quantifier, Question};
 use crate::herd::types::Type;
-use crate::input::{ErrorKind, limits};
 use crate::program::{LocationId, Observable, Observed, Reg};
+use crate::read::input::{ErrorKind, limits};
+use crate::translate::asm::{self, Syntax};
 
 /// herd7 lists x86's registers by name, and not by encoding.
 const X86_ORDER: [u32; 8] = [0, 2, 3, 1, 7, 6, 4, 5];

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::asm::integer;
-use crate::input::{ErrorKind, InputError, Source, limits};
+use crate::read::input::{ErrorKind, InputError, Source, limits};
+use crate::translate::asm::integer;
 
 pub(super) type Read<T> = Result<T, InputError>;
 

@@ -1,9 +1,9 @@
 //! The first line of a herd file, and the remarks between it and the initial state.
 
 use super::cursor::{Cursor, Read, is_word};
-use crate::arch::Isa;
-use crate::asm::Syntax;
-use crate::input::ErrorKind;
+use crate::base::arch::Isa;
+use crate::read::input::ErrorKind;
+use crate::translate::asm::Syntax;
 
 /// The variants that change nothing here. Mixed sizes are always modelled.
 const HARMLESS_VARIANTS: [&str; 5] = ["mixed", "DontCheckMixed", "neon", "default", "S128"];

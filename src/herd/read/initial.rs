@@ -9,8 +9,8 @@ use super::cursor::Read;
 use super::memory::address;
 use super::registers::Declared;
 use crate::herd::types::Type;
-use crate::input::{ErrorKind, InputError, limits};
 use crate::program::Reg;
+use crate::read::input::{ErrorKind, InputError, limits};
 
 impl Reader<'_> {
     pub(super) fn initial_state(&mut self) -> Read<()> {

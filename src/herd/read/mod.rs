@@ -13,9 +13,9 @@ pub(super) use memory::location_at;
 
 use super::HerdTest;
 use super::types::Type;
-use crate::asm::Syntax;
-use crate::input::{InputError, Source};
 use crate::program::{Program, Width};
+use crate::read::input::{InputError, Source};
+use crate::translate::asm::Syntax;
 use cursor::{Cursor, Read};
 use memory::Memory;
 use registers::Registers;

@@ -8,10 +8,10 @@ use smallvec::SmallVec;
 
 use super::Reader;
 use super::cursor::{Cursor, Read, is_word};
-use crate::asm::{self, Syntax};
 use crate::herd::types::Type;
-use crate::input::{ErrorKind, limits};
 use crate::program::{Address, Instruction, Observable, Op, Operand, Origin, Program, Reg, Thread};
+use crate::read::input::{ErrorKind, limits};
+use crate::translate::asm::{self, Syntax};
 
 /// More than the locals that a file has room for.
 const FIRST_TEMPORARY: u32 = limits::FILE_BYTES as u32;
@@ -104,7 +104,7 @@ pub(super) fn no_such_thread(
     cursor: &Cursor,
     span: Range<usize>,
     threads: usize,
-) -> crate::input::InputError {
+) -> crate::read::input::InputError {
     cursor
         .error(ErrorKind::UnknownName, span, "the test has no such thread")
         .help(format!("its threads are 0 to {}", threads - 1))

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::{WriteError, number};
-use crate::arch::MemoryModel;
-use crate::explore::{Exploration, Options, explore};
+use crate::base::arch::MemoryModel;
+use crate::engines::explore::{Exploration, Options, explore};
 use crate::program::{BinOp, Condition, Observable, Program};
 
 /// How many combinations of values a listed condition may try.

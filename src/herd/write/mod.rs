@@ -7,9 +7,9 @@ mod prepare;
 
 use std::fmt::Write;
 
-use crate::arch::{Isa, MemoryModel};
-use crate::asm::{self, Syntax};
+use crate::base::arch::{Isa, MemoryModel};
 use crate::program::{Condition, Flow, Location, Observable, Program, Reg};
+use crate::translate::asm::{self, Syntax};
 
 /// In one thread.
 const MAX_OPERATIONS: usize = 2000;

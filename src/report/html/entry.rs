@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::svg;
+use crate::base::text::{printable, thousands};
+use crate::judge::results::{Engine, EngineResult, Status, TestResult};
 use crate::report::details::{self, Remark};
 use crate::report::table::Table;
 use crate::report::words::{self, Length};
 use crate::report::{footnotes, histogram};
-use crate::results::{Engine, EngineResult, Status, TestResult};
-use crate::text::{printable, thousands};
 
 /// How much an entry shows. Each has all of the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -12,9 +12,9 @@ use strum::VariantArray;
 
 use super::details::Remark;
 use super::{footnotes, words};
-use crate::exit::Exit;
-use crate::results::{NoteKind, Results, TestResult, Verdict, fingerprint};
-use crate::text::printable;
+use crate::base::exit::Exit;
+use crate::base::text::printable;
+use crate::judge::results::{NoteKind, Results, TestResult, Verdict, fingerprint};
 use entry::{Depth, Entry};
 
 // A browser slows down on a page of many megabytes, so the results after these, the worst first, say less.

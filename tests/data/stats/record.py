@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Record scipy's and ministat's answers, which src/stats/recorded.rs holds ours against.
+"""Record scipy's and ministat's answers, which src/base/stats/recorded.rs holds ours against.
 
 usage: record.py > recorded.json     (needs scipy, and ministat on PATH)
 """

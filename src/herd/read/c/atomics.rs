@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::Function;
 use super::expression::{Place, Value};
 use crate::herd::read::cursor::Read;
-use crate::input::ErrorKind;
 use crate::program::Operand::Const;
 use crate::program::{Address, BinOp, Fence, Op, Order, RmwForm, RmwOp, Width};
+use crate::read::input::ErrorKind;
 
 const NOTHING: Value = Value::int(Const(0));
 

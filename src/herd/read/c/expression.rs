@@ -4,9 +4,9 @@
 use super::Function;
 use crate::herd::read::cursor::Read;
 use crate::herd::types::Type;
-use crate::input::{ErrorKind, suggestion};
 use crate::program::Operand::Const;
 use crate::program::{Address, BinOp, Fault, Op, Operand, Order, Reg, Width};
+use crate::read::input::{ErrorKind, suggestion};
 
 #[derive(Clone, Copy)]
 pub(super) struct Value {

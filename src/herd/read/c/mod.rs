@@ -13,8 +13,8 @@ use super::cursor::Read;
 use super::memory::address;
 use super::registers::Declared;
 use crate::herd::types::Type;
-use crate::input::limits;
 use crate::program::{Instruction, Op, Operand, Origin, Thread};
+use crate::read::input::limits;
 use expression::{Place, Value};
 
 /// The thread that is being read.

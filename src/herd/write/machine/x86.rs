@@ -3,10 +3,10 @@
 
 use super::code::{Arg, Code, Label, read, updated, written};
 use super::{Place, Target, is_comparison, operation, small};
-use crate::asm;
 use crate::herd::write::location_name;
 use crate::program::Operand::Const;
 use crate::program::{BinOp, Fence, Op, Operand, Reg, RmwOp, Width};
+use crate::translate::asm;
 
 pub(in crate::herd::write) struct X86;
 

@@ -1,0 +1,128 @@
+//! Builds many tests with few runs of the compiler, and keeps one test's error from the others.
+
+use rayon::prelude::*;
+
+use super::lift::{Entry, lift};
+use super::unit::{self, Placed, Unit};
+use super::{Compiled, Error, Image};
+use crate::base::arch::MemoryModel;
+use crate::engines::explore::{Options, explore};
+use crate::program::{Location, LocationId, Observable, Observed, Width};
+use crate::read::backend::{Backend, Flag};
+use crate::read::lang::{SharedKind, Test};
+use crate::translate::emit::Layer;
+use crate::translate::toolchain::Toolchain;
+
+/// Starting a compiler and a linker costs as much as compiling about ten tests. The more tests there
+/// are, the larger a batch can be with every core still busy.
+const SMALLEST_BATCH: usize = 32;
+const LARGEST_BATCH: usize = 512;
+const BATCHES: usize = 16;
+
+/// What the toolchain makes of each test, in order. The work spreads over rayon's current pool.
+pub(crate) fn build(
+    tests: &[&Test],
+    backend: &Backend,
+    toolchain: &Toolchain,
+) -> Vec<Result<Compiled, Error>> {
+    let layer = Layer::new(backend, toolchain.arch);
+    let builder = match Builder::new(&layer, toolchain) {
+        Ok(builder) => builder,
+        Err(error) => return vec![Err(error); tests.len()],
+    };
+    let size = (tests.len() / BATCHES).next_power_of_two().clamp(SMALLEST_BATCH, LARGEST_BATCH);
+    tests.par_chunks(size).flat_map_iter(|batch| builder.batch(batch)).collect()
+}
+
+pub(super) struct Builder<'a> {
+    layer: &'a Layer,
+    toolchain: &'a Toolchain,
+    /// As the compiled header has it, if it can be modelled.
+    pub flag: Option<Flag>,
+}
+
+impl<'a> Builder<'a> {
+    /// Builds the backend alone, so that a header or a compiler at fault is met once and not per batch.
+    pub(super) fn new(layer: &'a Layer, toolchain: &'a Toolchain) -> Result<Builder<'a>, Error> {
+        let mut unit = Unit::new(layer);
+        unit.variable("lit_flag", "probed_flag");
+        unit.function("reset_flag", "void reset_flag(void)", "{ lit_flag_reset(&probed_flag); }");
+        let image = unit.build(toolchain).map_err(|error| blame_backend(error, layer))?;
+        Ok(Builder { layer, toolchain, flag: probe_flag(&image)? })
+    }
+
+    fn batch(&self, tests: &[&Test]) -> Vec<Result<Compiled, Error>> {
+        let mut unit = Unit::new(self.layer);
+        let add = |test: &&Test| {
+            self.layer.supports(test)?;
+            unit.add_test(test, self.flag_for(test)?)
+        };
+        let placed: Vec<Result<Placed, Error>> = tests.iter().map(add).collect();
+        let image = unit.build(self.toolchain);
+        if tests.len() > 1 && matches!(&image, Err(Error::Toolchain(error)) if error.rejection().is_some()) {
+            let (first, second) = tests.split_at(tests.len() / 2);
+            let (first, second) = rayon::join(|| self.batch(first), || self.batch(second));
+            return first.into_iter().chain(second).collect();
+        }
+        let lift = |(placed, test): (Result<Placed, Error>, &&Test)| {
+            placed.and_then(|placed| lift_test(image.as_ref().map_err(Error::clone)?, test, &placed))
+        };
+        placed.into_par_iter().zip(tests).map(lift).collect()
+    }
+
+    pub(super) fn flag_for(&self, test: &Test) -> Result<Flag, Error> {
+        let has_none = test.shared.iter().all(|shared| shared.kind != SharedKind::Flag);
+        let flag = self.flag.or(has_none.then(Flag::default));
+        flag.ok_or_else(|| Error::Flag { backend: self.layer.backend().name.clone() })
+    }
+}
+
+fn lift_test(image: &Image, test: &Test, placed: &Placed) -> Result<Compiled, Error> {
+    let (layout, observed) = unit::layout(image, test, placed)?;
+    let mut variants = lift(image, &layout)?;
+    for variant in &mut variants {
+        variant.program.observed.clone_from(&observed);
+        variant.program.forbid = test.forbid.as_ref().map(|clause| clause.condition.clone());
+    }
+    Ok(Compiled { variants })
+}
+
+/// A flag's size, and the value that it has once the compiled code has reset it.
+fn probe_flag(image: &Image) -> Result<Option<Flag>, Error> {
+    let bytes = image.symbol("probed_flag")?;
+    let Some(width) = Width::from_bytes(bytes.end - bytes.start) else { return Ok(None) };
+    let mut layout = unit::empty_layout(image)?;
+    let (name, address) = ("flag".to_owned(), bytes.start);
+    layout.locations.push(Location { name, address, width, initial: vec![0], read_only: false });
+    layout.threads.push(Entry::new("reset", "reset_flag"));
+    let mut program = lift(image, &layout)?.swap_remove(0).program;
+    let what = Observable::Memory { location: LocationId(0), index: 0 };
+    program.observed.push(Observed { name: String::new(), what });
+    let found = explore(&program, MemoryModel::Sc, &Options::default());
+    Ok(match &found.outcomes[..] {
+        [only] if found.cut_short.is_none() => Some(Flag { width, free: only.values[0] }),
+        _ => None,
+    })
+}
+
+/// Adds the next step to an error from compiling nothing but the backend.
+fn blame_backend(error: Error, layer: &Layer) -> Error {
+    let Error::Toolchain(reason) = &error else { return error };
+    let Some(output) = reason.rejection() else { return error };
+    let c = layer.section();
+    let not_found = output.contains("No such file") || output.contains("file not found");
+    let advice = match &c.package {
+        _ if c.includes.is_empty() => {
+            "Check --cc, --cflags and any `c:` section, and that the target's C library is installed."
+                .to_owned()
+        }
+        Some(package) if not_found => {
+            format!("Install {package}, or name a source tree with --cflags -I/its/include.")
+        }
+        None if not_found => {
+            "Name the header's directory under `include_dirs`, or with --cflags -I/its/path.".to_owned()
+        }
+        _ => "Check the header, the backend's `c:` section and --cflags.".to_owned(),
+    };
+    Error::Backend { backend: layer.backend().name.clone(), reason: reason.clone(), advice }
+}

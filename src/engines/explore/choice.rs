@@ -1,0 +1,177 @@
+//! The points at which executions differ, and the options that keep each cell coherent and each
+//! read-modify-write atomic.
+
+use std::ops::Range;
+
+use super::machine::{Guess, Machine, Pause, Slot, Status};
+use crate::engines::model::{Bits, CellId, EventId, Position, Site};
+
+#[derive(Clone, Debug)]
+pub(super) struct Choice {
+    pub question: Question,
+    pub options: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Question {
+    /// Which position does a read see? The option `later` is a write that is not there yet.
+    Source { read: Read, later: Position },
+    /// After which position does a write go?
+    Place { site: Site, cell: CellId, value: u64 },
+    /// Is this slot false (0) or true (1)?
+    Either { thread: usize, slot: u32 },
+    /// Does a thread whose turn looks like a wait stay there (0), or go on (1)?
+    Turn { thread: usize, index: usize },
+    /// Which postponed thread guesses which value? Options go by thread, then by `Plan::guesses`.
+    Guess,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Read {
+    pub site: Site,
+    pub cell: CellId,
+    /// If it was postponed, how many events there were then.
+    pub seen: Option<EventId>,
+    pub updates: Updates,
+}
+
+/// When a read is sure to be followed by its own atomic write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Updates {
+    Unsure,
+    Always,
+    OnValue(u64),
+}
+
+impl Choice {
+    pub(super) fn either(thread: usize, slot: u32) -> Choice {
+        Choice { question: Question::Either { thread, slot }, options: 0..2 }
+    }
+}
+
+impl<const N: usize> Machine<'_, N> {
+    pub(super) fn source_choice(&self, read: Read) -> Choice {
+        let Read { site, cell, .. } = read;
+        let (before, after) = self.neighbours(site, cell);
+        let limit = |next| self.graph.position(next) + usize::from(!self.graph.is_write(next));
+        let end = after.iter().map(limit).min().unwrap_or(self.graph.last_position(cell) + 1);
+        let mut options = self.graph.furthest(cell, before)..end;
+        while !options.is_empty() && !self.may_read(&read, options.start) {
+            options.start += 1;
+        }
+        while !options.is_empty() && !self.may_read(&read, options.end - 1) {
+            options.end -= 1;
+        }
+
+        let later = options.end.max(options.start);
+        let is_ahead = self.threads[site.thread].status != Status::Running;
+        let may_wait = self.others_may_write(site.thread, cell)
+            || is_ahead && self.may_write(site.thread).contains(cell);
+        Choice {
+            question: Question::Source { read, later },
+            options: options.start..later + usize::from(may_wait),
+        }
+    }
+
+    /// The write of a read-modify-write is `atomic`: it has only one place, if its read is there.
+    pub(super) fn place_choice(&self, site: Site, cell: CellId, value: u64, atomic: bool) -> Choice {
+        let (before, after) = self.neighbours(site, cell);
+        let mut start = self.graph.furthest(cell, before);
+        // Of identical threads that begin with a write, the first's is first in coherence order.
+        if let (0, Some(twin)) = (site.slot, self.plan.threads[site.thread].twin)
+            && let Slot::Event(write) = self.slot(twin, 0)
+        {
+            start = start.max(self.graph.position(write));
+        }
+        let end = after
+            .iter()
+            .map(|next| self.graph.position(next))
+            .min()
+            .unwrap_or(self.graph.last_position(cell) + 1);
+        let end = if atomic { end.min(start + 1) } else { end };
+        Choice { question: Question::Place { site, cell, value }, options: start..end }
+    }
+
+    /// The events that an access at `site` must follow in coherence order, and those it must precede.
+    #[inline]
+    fn neighbours(&self, site: Site, cell: CellId) -> (Bits<N>, Bits<N>) {
+        let ahead = self.uncommitted(site.thread) & self.graph.cells[cell].accesses;
+        let after = ahead.filter(|event| self.graph.events[event].site.slot > site.slot);
+        (self.model.view(self.threads[site.thread].po) | (ahead - after), after)
+    }
+
+    fn may_read(&self, read: &Read, position: Position) -> bool {
+        let write = self.graph.write_at(read.cell, position);
+        if read.seen.is_some_and(|seen| write.is_none_or(|write| write < seen)) {
+            return false;
+        }
+        let value = self.graph.value_at(read.cell, position);
+        let updates = read.updates == Updates::Always || read.updates == Updates::OnValue(value);
+        self.guess_at(read.site).is_none_or(|guess| guess == value)
+            && !(updates && self.splits_update(read.site.thread, read.cell, position))
+    }
+
+    pub(super) fn guess_at(&self, site: Site) -> Option<u64> {
+        self.progress
+            .guess
+            .filter(|guess| (guess.thread, guess.slot) == (site.thread, site.slot))
+            .map(|guess| guess.value)
+    }
+
+    /// Whether a write by `thread` after `position` would come between the halves of another's update.
+    #[inline]
+    fn splits_update(&self, thread: usize, cell: CellId, position: Position) -> bool {
+        let graph = &self.graph;
+        let later = &graph.cells[cell].writes[position..];
+        let Some(owner) = later.first().map(|next| graph.same_thread(*next)) else { return false };
+        owner != graph.threads[thread]
+            && later.iter().take_while(|write| owner.contains(**write)).any(|&write| {
+                graph.committed.all.contains(write)
+                    && (graph.effects[write].paired & graph.same_cell(write))
+                        .first()
+                        .is_some_and(|read| graph.position(read) <= position)
+            })
+    }
+
+    pub(super) fn answer(&mut self, question: &Question, option: usize) -> Result<(), Pause> {
+        self.tick()?;
+        match *question {
+            Question::Source { read: Read { site, cell, .. }, later } if option == later => {
+                self.set_slot(
+                    site.thread,
+                    site.slot,
+                    Slot::Postponed { cell, seen: self.graph.events.len() },
+                );
+            }
+            Question::Source { read, .. } => {
+                if !self.may_read(&read, option) {
+                    return Err(Pause::Dead);
+                }
+                self.make_room()?;
+                let event = self.graph.add_read(read.site, read.cell, option);
+                self.set_slot(read.site.thread, read.site.slot, Slot::Event(event));
+            }
+            Question::Place { site, cell, value } => {
+                if self.splits_update(site.thread, cell, option) || self.outdates_a_wait(cell, option, value)
+                {
+                    return Err(Pause::Dead);
+                }
+                self.make_room()?;
+                let event = self.graph.add_write(site, cell, value, option);
+                self.set_slot(site.thread, site.slot, Slot::Event(event));
+            }
+            Question::Either { thread, slot } => self.set_slot(thread, slot, Slot::Chosen(option == 1)),
+            Question::Turn { thread, index } if option == 0 => self.park(thread, index)?,
+            Question::Turn { thread, index } => self.take_extra_turn(thread, index)?,
+            Question::Guess => {
+                let values = self.plan.guesses();
+                let (thread, value) = (option / values.len(), values[option % values.len()]);
+                if self.wanted_from(thread).is_none() {
+                    return Err(Pause::Dead);
+                }
+                self.progress.guess = Some(Guess { thread, slot: self.threads[thread].slot, value });
+            }
+        }
+        Ok(())
+    }
+}

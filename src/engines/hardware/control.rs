@@ -1,0 +1,54 @@
+//! A test's control: the same test with its ordering removed.
+//!
+//! Its operations come from a backend of its own and its primitives are made relaxed. Its plain
+//! accesses are volatile, so that a control which fails shows what the CPU does, and not the compiler.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+
+use crate::base::arch::Arch;
+use crate::read::backend::Backend;
+use crate::read::input::Source;
+use crate::translate::emit::Layer;
+
+static UNORDERED: LazyLock<Backend> = LazyLock::new(|| {
+    let source = Source::new("unordered.yaml", include_str!("unordered.yaml"));
+    Backend::parse(source).expect("the controls' backend is valid")
+});
+
+/// It is the same for every architecture.
+pub(super) fn layer() -> Layer {
+    Layer::new(&UNORDERED, Arch::X86_64)
+}
+
+/// The header of [`layer`], which can follow another backend's in one file.
+pub(super) fn header(layer: &Layer) -> String {
+    let header = layer.header();
+    let (_heading, code) = header.split_once('\n').unwrap_or_default();
+    "\n/* The controls' backend */\n".to_owned()
+        + &map_words(code, own_name)
+        + "#define CONTROL_FENCE(order) LIT_CLOBBER()\n"
+}
+
+/// Code that was emitted for [`layer`], without its orders and with the names of [`header`].
+pub(super) fn weaken(code: &str) -> String {
+    map_words(code, |word| match word {
+        "__atomic_thread_fence" | "__atomic_signal_fence" => "CONTROL_FENCE".to_owned(),
+        _ if word.starts_with("__ATOMIC_") => "__ATOMIC_RELAXED".to_owned(),
+        _ => own_name(word),
+    })
+}
+
+fn own_name(word: &str) -> String {
+    match word.strip_prefix("lit_") {
+        Some(name) if name != "fail" => format!("control_{name}"),
+        _ => word.to_owned(),
+    }
+}
+
+/// A user's own names all have a prefix in emitted code, so none of them is one of the words above.
+fn map_words(code: &str, map: impl Fn(&str) -> String) -> String {
+    let pieces = code.chars().chunk_by(|c| c.is_ascii_alphanumeric() || *c == '_');
+    pieces.into_iter().map(|(_, piece)| map(&piece.collect::<String>())).collect()
+}

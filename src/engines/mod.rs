@@ -1,0 +1,9 @@
+//! The third step: each engine finds what a program can do.
+
+pub(crate) mod compiled;
+pub(crate) mod execution;
+pub(crate) mod explore;
+pub(crate) mod hardware;
+pub(crate) mod interleave;
+pub(crate) mod model;
+pub(crate) mod reference;

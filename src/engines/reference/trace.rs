@@ -1,0 +1,324 @@
+//! Runs one thread alone, with the values that it reads given from outside.
+
+use std::collections::BTreeSet;
+
+use crate::base::arch::MemoryModel;
+use crate::engines::execution::Cell;
+use crate::program::{Address, Fault, Fence, Flow, Op, Operand, Order, Program, Reg, RmwForm, RmwOp, Width};
+
+/// Decides what the thread cannot.
+pub(super) trait Oracle {
+    /// The value of the read that would be step number `step`, or none to end the trace there.
+    fn read(&mut self, step: usize, cell: Cell) -> Option<u64>;
+    /// Whether the store-exclusive that would start at `step` succeeds.
+    fn succeeds(&mut self, step: usize) -> bool;
+    /// Whether a successful `cas` on Arm takes its result from memory, or keeps its register.
+    fn reloads(&mut self) -> bool;
+    /// Whether to go on, after this many steps and this many visits to loop headers.
+    fn goes_on(&self, steps: usize, visits: &[Visit]) -> bool;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Read(Cell, u64),
+    Write(Cell, u64),
+    Fence(Fence),
+    FailedStoreExclusive,
+}
+
+/// The steps of the same thread that a value depends on, through registers alone.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sources {
+    pub direct: BTreeSet<usize>,
+    pub picked: BTreeSet<usize>,
+}
+
+impl Sources {
+    fn with(mut self, other: &Sources) -> Sources {
+        self.direct.extend(&other.direct);
+        self.picked.extend(&other.picked);
+        self
+    }
+
+    fn picking(mut self, other: &Sources) -> Sources {
+        self.picked.extend(other.direct.union(&other.picked));
+        self
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Step {
+    pub thread: usize,
+    pub pc: u32,
+    pub op: Op,
+    pub kind: Kind,
+    pub order: Order,
+    /// The first step of its instruction.
+    pub instruction: usize,
+    /// For the write of a read-modify-write, the first step of the instruction that read.
+    pub paired: Option<usize>,
+    pub address: Sources,
+    pub data: Sources,
+    pub control: Sources,
+}
+
+/// An arrival at a loop's header.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Visit {
+    pub pc: u32,
+    pub steps: usize,
+    pub live: Vec<u64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Trace {
+    pub steps: Vec<Step>,
+    pub visits: Vec<Visit>,
+    pub faults: Vec<(u32, Fault)>,
+    /// If it ran to its end.
+    pub registers: Option<Vec<u64>>,
+}
+
+/// `grains` gives the size of each location's cells.
+pub(super) fn trace(
+    program: &Program,
+    thread: usize,
+    model: MemoryModel,
+    grains: &[Width],
+    oracle: &mut dyn Oracle,
+) -> Trace {
+    let (code, flow) = (&program.threads[thread].code, Flow::of(program, thread));
+    let mut tracer = Tracer {
+        program,
+        thread,
+        model,
+        grains,
+        oracle,
+        registers: vec![Default::default(); program.threads[thread].registers as usize],
+        control: Sources::default(),
+        reservation: None,
+        pc: 0,
+        instruction: 0,
+        trace: Trace::default(),
+    };
+    while let Some(instruction) = code.get(tracer.pc as usize) {
+        tracer.instruction = tracer.trace.steps.len();
+        if let Some(index) = flow.loop_at(tracer.pc) {
+            let live = flow.loops[index].live.iter().map(|reg| tracer.registers[reg.index()].0).collect();
+            tracer.trace.visits.push(Visit { pc: tracer.pc, steps: tracer.instruction, live });
+            if !tracer.oracle.goes_on(tracer.instruction, &tracer.trace.visits) {
+                return tracer.trace;
+            }
+        }
+        match tracer.execute(instruction.op) {
+            Some(next) => tracer.pc = next,
+            None => return tracer.trace,
+        }
+    }
+    Trace { registers: Some(tracer.registers.iter().map(|(value, _)| *value).collect()), ..tracer.trace }
+}
+
+type Value = (u64, Sources);
+
+struct Tracer<'a> {
+    program: &'a Program,
+    thread: usize,
+    model: MemoryModel,
+    grains: &'a [Width],
+    oracle: &'a mut dyn Oracle,
+    registers: Vec<Value>,
+    control: Sources,
+    reservation: Option<(Vec<Cell>, usize)>,
+    pc: u32,
+    instruction: usize,
+    trace: Trace,
+}
+
+impl Tracer<'_> {
+    fn get(&self, operand: Operand) -> Value {
+        match operand {
+            Operand::Reg(reg) => self.registers[reg.index()].clone(),
+            Operand::Const(value) => (value, Sources::default()),
+        }
+    }
+
+    fn set(&mut self, reg: Option<Reg>, value: Value) {
+        if let Some(reg) = reg {
+            self.registers[reg.index()] = value;
+        }
+    }
+
+    fn execute(&mut self, op: Op) -> Option<u32> {
+        let mut result = Value::default();
+        match op {
+            Op::Move { src, .. } => result = self.get(src),
+            Op::Binary { op, lhs, rhs, .. } => {
+                let (a, b) = (self.get(lhs), self.get(rhs));
+                result = (op.apply(a.0, b.0), a.1.with(&b.1));
+            }
+            Op::Extend { src, width, signed, .. } => {
+                result = (width.extend(self.get(src).0, signed), self.get(src).1)
+            }
+            Op::Select { condition, then, otherwise, .. } => {
+                let condition = self.get(condition);
+                let (value, sources) = self.get(if condition.0 != 0 { then } else { otherwise });
+                result = (value, sources.picking(&condition.1));
+            }
+            Op::Jump { target } => return Some(target),
+            Op::Branch { condition, target } => {
+                let (taken, sources) = self.get(condition);
+                self.control = sources.with(&self.control);
+                return Some(if taken != 0 { target } else { self.pc + 1 });
+            }
+            Op::Check { condition, fault } if self.get(condition).0 == 0 => {
+                self.trace.faults.push((self.pc, fault))
+            }
+            Op::Check { .. } | Op::Fence(Fence::Compiler) => {}
+            Op::Fence(fence @ Fence::Thread(order)) => _ = self.push(Kind::Fence(fence), order),
+            Op::Fence(fence) => _ = self.push(Kind::Fence(fence), Order::Relaxed),
+            _ => {
+                let (address, width) = op.access()?;
+                let cells = self.cells(address, width, op.may_write());
+                let cells = cells.map_err(|fault| self.trace.faults.push((self.pc, fault))).ok()?;
+                result = self.access(op, cells)?;
+            }
+        }
+        self.set(op.destination(), result);
+        Some(self.pc + 1)
+    }
+
+    fn cells(&self, address: Address, width: Width, writes: bool) -> Result<Vec<Cell>, Fault> {
+        let (locations, computed) = (&self.program.locations, self.get(address.operand()).0);
+        let mut cells = Vec::new();
+        for byte in 0..width.bytes() {
+            let (location, offset) = match address {
+                Address::Element { location, .. }
+                    if computed < locations[location.index()].initial.len() as u64 =>
+                {
+                    (location.index(), computed * locations[location.index()].width.bytes() + byte)
+                }
+                Address::Element { .. } => return Err(Fault::IndexOutOfRange),
+                Address::Pointer { offset, .. } => {
+                    let pointer = computed.wrapping_add_signed(offset).wrapping_add(byte);
+                    let within = |index: usize| pointer.wrapping_sub(locations[index].address);
+                    let index = (0..locations.len()).find(|index| within(*index) < locations[*index].bytes());
+                    index.map(|index| (index, within(index))).ok_or(Fault::BadAddress)?
+                }
+            };
+            if writes && locations[location].read_only {
+                return Err(Fault::ReadOnly);
+            }
+            let width = self.grains[location];
+            cells.push(Cell { location, offset: offset - offset % width.bytes(), width });
+        }
+        cells.dedup();
+        Ok(cells)
+    }
+
+    fn access(&mut self, op: Op, cells: Vec<Cell>) -> Option<Value> {
+        let own = Some(self.instruction);
+        Some(match op {
+            Op::Load { order, .. } => self.read(&cells, |_| order)?,
+            Op::LoadExclusive { order, .. } => {
+                self.reservation = Some((cells.clone(), self.instruction));
+                self.read(&cells, |_| order)?
+            }
+            Op::Store { src, order, .. } => (0, self.write(&cells, self.get(src), order, None)),
+            Op::StoreExclusive { src, order, .. } => match self.reservation.take() {
+                Some((reserved, load)) if reserved == cells && self.oracle.succeeds(self.instruction) => {
+                    (0, self.write(&cells, self.get(src), order, Some(load)))
+                }
+                _ => {
+                    self.push(Kind::FailedStoreExclusive, Order::Relaxed);
+                    (1, Sources::default())
+                }
+            },
+            Op::Rmw { op, operand, width, order, form, .. } => {
+                let (load, store) = form.halves(order);
+                let (old, operand) = (self.read(&cells, |_| load)?, self.get(operand));
+                let sources = if op == RmwOp::Exchange { operand.1 } else { operand.1.with(&old.1) };
+                let written = self.write(&cells, (op.apply(old.0, operand.0, width), sources), store, own);
+                self.updated(old, &written, form)
+            }
+            Op::Cas { expected, new, width, order, failure, form, .. } => {
+                let ((load, store), expected, new) = (form.halves(order), self.get(expected), self.get(new));
+                let old =
+                    self.read(&cells, |old| if old == width.cut(expected.0) { load } else { failure })?;
+                let comparison = expected.1.clone().with(&old.1);
+                if form == RmwForm::ExclusiveLoop {
+                    self.control = comparison.clone().with(&self.control);
+                }
+                if old.0 != width.cut(expected.0) {
+                    return Some(old);
+                }
+                let picked = if form == RmwForm::Single { new.1.picking(&comparison) } else { new.1 };
+                let written = self.write(&cells, (new.0, picked), store, own);
+                if (self.model, form) == (MemoryModel::Armv8, RmwForm::Single) && !self.oracle.reloads() {
+                    return Some((old.0, expected.1.picking(&comparison)));
+                }
+                self.updated(old, &written, form)
+            }
+            _ => unreachable!("only these instructions access memory"),
+        })
+    }
+
+    /// The result of a successful read-modify-write. A loop branches on its store's status.
+    fn updated(&mut self, old: Value, written: &Sources, form: RmwForm) -> Value {
+        if form == RmwForm::Single {
+            return (old.0, old.1.with(written));
+        }
+        self.control = written.clone().with(&self.control);
+        old
+    }
+
+    fn read(&mut self, cells: &[Cell], order: impl Fn(u64) -> Order) -> Option<Value> {
+        let ((mut value, mut sources), mut shift) = (Value::default(), 0);
+        for cell in cells {
+            let piece = self.oracle.read(self.trace.steps.len(), *cell)?;
+            sources.direct.insert(self.trace.steps.len());
+            self.push(Kind::Read(*cell, piece), Order::Relaxed);
+            value |= piece << shift;
+            shift += cell.width.bits();
+        }
+        self.trace.steps[self.instruction..].iter_mut().for_each(|step| step.order = order(value));
+        Some((value, sources))
+    }
+
+    /// Gives what a result that follows from the write depends on: on RISC-V the write, else nothing.
+    fn write(
+        &mut self,
+        cells: &[Cell],
+        (mut value, data): Value,
+        order: Order,
+        paired: Option<usize>,
+    ) -> Sources {
+        let mut written = Sources::default();
+        for cell in cells {
+            written.direct.extend((self.model == MemoryModel::Rvwmo).then_some(self.trace.steps.len()));
+            let step = self.push(Kind::Write(*cell, cell.width.cut(value)), order);
+            (step.data, step.paired) = (data.clone(), paired);
+            value = value.unbounded_shr(cell.width.bits());
+        }
+        written
+    }
+
+    fn push(&mut self, kind: Kind, order: Order) -> &mut Step {
+        let Tracer { thread, pc, instruction, .. } = *self;
+        let op = self.program.threads[thread].code[pc as usize].op;
+        let address = op.access().map(|(address, _)| self.get(address.operand()).1).unwrap_or_default();
+        let (data, control, index) = (Sources::default(), self.control.clone(), self.trace.steps.len());
+        self.trace.steps.push(Step {
+            thread,
+            pc,
+            op,
+            kind,
+            order,
+            instruction,
+            paired: None,
+            address,
+            data,
+            control,
+        });
+        &mut self.trace.steps[index]
+    }
+}

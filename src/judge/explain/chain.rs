@@ -1,0 +1,163 @@
+//! The few events that matter in a witness, and how each leads to the next.
+//!
+//! An execution is an interleaving exactly when program order and communication have no cycle
+//! (Shasha and Snir, 1988). Of the cycles, the one that needs the fewest reorderings is told. A race
+//! in an interleaving has no cycle, so there it is the path that should have ordered the two accesses.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::story::Story;
+use crate::base::arch::MemoryModel;
+use crate::engines::execution::{EventIndex, Failure};
+use crate::engines::reference::{Replay, Rule};
+use crate::program::Order;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Relation {
+    /// Program order, which the model keeps. Under RC11 no one rule need do so.
+    Kept(Option<Rule>),
+    /// Program order, which the model need not keep.
+    Loose {
+        /// The later access took effect first in this execution.
+        reversed: bool,
+    },
+    /// A read saw a write.
+    ReadFrom,
+    /// A write replaced another.
+    Overwritten,
+    /// A read saw a value older than a write.
+    Missed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Link {
+    pub from: EventIndex,
+    pub to: EventIndex,
+    pub relation: Relation,
+}
+
+impl Link {
+    pub(super) fn is_loose(&self) -> bool {
+        matches!(self.relation, Relation::Loose { .. })
+    }
+
+    /// One reordering outweighs any number of steps that need none.
+    fn cost(&self) -> u64 {
+        if self.is_loose() { 1 << 20 } else { 1 }
+    }
+}
+
+/// No links means an interleaving in which, if it has a race, nothing joins the two accesses.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Chain {
+    pub links: Vec<Link>,
+    pub is_cycle: bool,
+}
+
+impl Chain {
+    pub(super) fn find(story: &Story, model: MemoryModel, replay: &Replay) -> Chain {
+        let accesses: Vec<_> = (0..story.events.len()).filter(|&event| story.cell(event).is_some()).collect();
+        let mut graph = vec![Vec::new(); story.events.len()];
+        for &from in &accesses {
+            let link =
+                |&to: &EventIndex| Some(Link { from, to, relation: relate(story, model, replay, from, to)? });
+            graph[from] = accesses.iter().filter_map(link).collect();
+        }
+        // A cycle enters each of its threads from another, and is told from one such entry.
+        let crossing = |link: &&Link| story.events[link.from].thread != story.events[link.to].thread;
+        let entries: std::collections::BTreeSet<_> =
+            graph.iter().flatten().filter(crossing).map(|link| link.to).collect();
+        if let Some(mut links) = cheapest(entries.iter().filter_map(|&entry| path(&graph, entry, entry))) {
+            if model != MemoryModel::Rc11 {
+                mark_reversed(&mut links, graph);
+            }
+            return Chain { links, is_cycle: true };
+        }
+        let &Failure::Race { first, second } = story.failure else { return Chain::default() };
+        for links in &mut graph {
+            links.retain(|link| can_synchronise(story, link));
+        }
+        let paths = [path(&graph, first, second), path(&graph, second, first)];
+        Chain { links: cheapest(paths.into_iter().flatten()).unwrap_or_default(), is_cycle: false }
+    }
+
+    pub(super) fn loose(&self) -> impl Iterator<Item = &Link> {
+        self.links.iter().filter(|link| link.is_loose())
+    }
+}
+
+fn relate(
+    story: &Story,
+    model: MemoryModel,
+    replay: &Replay,
+    from: EventIndex,
+    to: EventIndex,
+) -> Option<Relation> {
+    let same_cell = story.cell(from) == story.cell(to);
+    if story.events[from].thread == story.events[to].thread {
+        return (from < to).then(|| match model {
+            MemoryModel::Sc => Relation::Kept(Some(Rule::ProgramOrder)),
+            MemoryModel::Rc11 if same_cell => Relation::Kept(Some(Rule::SameLocation)),
+            // C11 orders no pair by itself: that takes both threads. The nearest change tells which lack it.
+            MemoryModel::Rc11 => Relation::Loose { reversed: false },
+            _ => match replay.ordered(from, to) {
+                Some(rule) => Relation::Kept(Some(rule)),
+                None => Relation::Loose { reversed: false },
+            },
+        });
+    }
+    if story.source_of(to) == Some(from) {
+        return Some(Relation::ReadFrom);
+    }
+    let later_write = same_cell && story.is_write(to) && story.position(from) < story.position(to);
+    later_write.then(|| if story.is_write(from) { Relation::Overwritten } else { Relation::Missed })
+}
+
+/// A machine's execution has one order in time, which need not be unique. This takes one in which
+/// each loose pair stays in order unless those before it leave no way.
+fn mark_reversed(cycle: &mut [Link], mut graph: Vec<Vec<Link>>) {
+    graph.iter_mut().for_each(|links| links.retain(|link| !link.is_loose()));
+    for link in cycle.iter_mut().filter(|link| link.is_loose()) {
+        let reversed = path(&graph, link.to, link.from).is_some();
+        link.relation = Relation::Loose { reversed };
+        let (from, to) = if reversed { (link.to, link.from) } else { (link.from, link.to) };
+        graph[from].push(Link { from, to, relation: Relation::Kept(None) });
+    }
+}
+
+/// Happens-before is made of program order, and of atomic reads that see atomic writes.
+fn can_synchronise(story: &Story, link: &Link) -> bool {
+    match link.relation {
+        Relation::Kept(_) | Relation::Loose { .. } => true,
+        Relation::ReadFrom => story.order(link.from) != Order::Plain && story.order(link.to) != Order::Plain,
+        Relation::Overwritten | Relation::Missed => false,
+    }
+}
+
+fn cheapest(paths: impl Iterator<Item = Vec<Link>>) -> Option<Vec<Link>> {
+    paths.min_by_key(|links| links.iter().map(Link::cost).sum::<u64>())
+}
+
+/// The cheapest way from `start` to `goal` that has at least one link, by Dijkstra's algorithm.
+fn path(graph: &[Vec<Link>], start: EventIndex, goal: EventIndex) -> Option<Vec<Link>> {
+    let mut best: Vec<Option<(u64, &Link)>> = vec![None; graph.len()];
+    let mut queue = BinaryHeap::from([Reverse((0, start))]);
+    while let Some(Reverse((cost, event))) = queue.pop() {
+        if event == goal && cost > 0 {
+            break;
+        }
+        for link in &graph[event] {
+            let total = cost + link.cost();
+            if best[link.to].is_none_or(|(known, _)| total < known) {
+                best[link.to] = Some((total, link));
+                queue.push(Reverse((total, link.to)));
+            }
+        }
+    }
+    let mut links = vec![best[goal]?.1.clone()];
+    while links[0].from != start {
+        links.insert(0, best[links[0].from]?.1.clone());
+    }
+    Some(links)
+}

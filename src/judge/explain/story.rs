@@ -1,0 +1,271 @@
+//! A witness beside its program: what each event is, and the words for it.
+
+use itertools::Itertools;
+
+use crate::engines::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
+use crate::program::{Fault, Fence, Instruction, Op, Order, Origin, Program};
+
+#[derive(Clone, Copy)]
+pub(super) struct Story<'a> {
+    pub program: &'a Program,
+    pub failure: &'a Failure,
+    pub events: &'a [Event],
+}
+
+impl<'a> Story<'a> {
+    pub(super) fn new(program: &'a Program, witness: &'a Witness) -> Story<'a> {
+        Story { program, failure: &witness.failure, events: &witness.execution.events }
+    }
+
+    pub(super) fn instruction(&self, event: EventIndex) -> &'a Instruction {
+        let Event { thread, pc, .. } = self.events[event];
+        &self.program.threads[thread].code[pc as usize]
+    }
+
+    pub(super) fn thread_name(&self, event: EventIndex) -> &'a str {
+        &self.program.threads[self.events[event].thread].name
+    }
+
+    /// None for an event that is no access.
+    pub(super) fn cell(&self, event: EventIndex) -> Option<Cell> {
+        match self.events[event].action {
+            Action::Read { cell, .. } | Action::Write { cell, .. } => Some(cell),
+            Action::Fence | Action::FailedStoreExclusive => None,
+        }
+    }
+
+    pub(super) fn is_write(&self, event: EventIndex) -> bool {
+        matches!(self.events[event].action, Action::Write { .. })
+    }
+
+    /// The coherence position of a write, or of the write that a read saw. The initial value has 0.
+    pub(super) fn position(&self, event: EventIndex) -> usize {
+        match self.events[event].action {
+            Action::Write { position, .. } => position,
+            Action::Read { from: Some(write), .. } => self.position(write),
+            _ => 0,
+        }
+    }
+
+    pub(super) fn source_of(&self, read: EventIndex) -> Option<EventIndex> {
+        match self.events[read].action {
+            Action::Read { from, .. } => from,
+            _ => None,
+        }
+    }
+
+    /// The write that a write follows in coherence order.
+    pub(super) fn replaced(&self, write: EventIndex) -> Option<EventIndex> {
+        let previous = self.position(write).checked_sub(1).filter(|_| self.is_write(write))?;
+        self.writes_beside(write).find(|&other| self.position(other) == previous)
+    }
+
+    /// Another thread's write that this one replaced without its thread having read it: a lost update.
+    pub(super) fn unseen_victim(&self, write: EventIndex) -> Option<EventIndex> {
+        let thread = self.events[write].thread;
+        let victim = self.replaced(write).filter(|&victim| self.events[victim].thread != thread)?;
+        let saw =
+            |read: EventIndex| self.events[read].thread == thread && self.source_of(read) == Some(victim);
+        (!(0..write).any(saw)).then_some(victim)
+    }
+
+    /// Whether it reads what another thread writes.
+    pub(super) fn is_contested_read(&self, event: EventIndex) -> bool {
+        let elsewhere = |write: EventIndex| self.events[write].thread != self.events[event].thread;
+        matches!(self.events[event].action, Action::Read { .. }) && self.writes_beside(event).any(elsewhere)
+    }
+
+    /// The writes to the cell that `event` accesses.
+    fn writes_beside(&self, event: EventIndex) -> impl Iterator<Item = EventIndex> {
+        (0..self.events.len())
+            .filter(move |&other| self.is_write(other) && self.cell(other) == self.cell(event))
+    }
+
+    /// Whether it is half of a read-modify-write that went through.
+    pub(super) fn is_update(&self, event: EventIndex) -> bool {
+        if !matches!(self.instruction(event).op, Op::Rmw { .. } | Op::Cas { .. }) {
+            return false;
+        }
+        let Event { thread, pc, .. } = self.events[event];
+        let mut rest = (event + 1..self.events.len())
+            .take_while(|&next| (self.events[next].thread, self.events[next].pc) == (thread, pc));
+        self.is_write(event)
+            || rest.find(|&next| self.cell(next) == self.cell(event)).is_some_and(|next| self.is_write(next))
+    }
+
+    /// The order with which an access ran.
+    pub(super) fn order(&self, event: EventIndex) -> Order {
+        match self.instruction(event).op {
+            Op::Cas { failure, .. } if !self.is_update(event) => failure,
+            op => order_of(&op).unwrap_or(Order::Relaxed),
+        }
+    }
+
+    pub(super) fn fence(&self, event: EventIndex) -> Option<Fence> {
+        match self.instruction(event).op {
+            Op::Fence(fence) => Some(fence),
+            _ => None,
+        }
+    }
+
+    /// The machine instructions that it became, on one line.
+    pub(super) fn listing(&self, event: EventIndex) -> Option<String> {
+        self.listing_of(self.instruction(event).origin)
+    }
+
+    fn listing_of(&self, origin: Origin) -> Option<String> {
+        let text = self.program.listing.get(origin.listing? as usize)?;
+        Some(text.lines().map(|line| line.split_whitespace().join(" ")).join("; "))
+    }
+
+    /// `x`, `next[1]`, or `byte 2 of x`.
+    pub(super) fn place(&self, cell: Cell) -> String {
+        let location = &self.program.locations[cell.location];
+        let size = location.width.bytes();
+        let element = |offset: u64| match location.initial.len() {
+            1 => location.name.clone(),
+            _ => format!("{}[{}]", location.name, offset / size),
+        };
+        let (first, last) = (cell.offset, cell.offset + cell.width.bytes() - 1);
+        match cell.width.bytes() {
+            bytes if bytes == size => element(first),
+            bytes if bytes > size => format!("{}[{}..{}]", location.name, first / size, last / size),
+            1 => format!("byte {} of {}", first % size, element(first)),
+            _ => format!("bytes {}-{} of {}", first % size, last % size, element(first)),
+        }
+    }
+
+    /// `load x = 1`, or `seq_cst fence`.
+    pub(super) fn action(&self, event: EventIndex) -> String {
+        match self.events[event].action {
+            Action::Read { cell, value, .. } => format!("load {} = {}", self.place(cell), number(value)),
+            Action::Write { cell, value, .. } => format!("store {} = {}", self.place(cell), number(value)),
+            Action::FailedStoreExclusive => "failed store-conditional".to_owned(),
+            Action::Fence => self.fence(event).map_or_else(String::new, fence_name),
+        }
+    }
+
+    /// `store to x (line 9)`.
+    pub(super) fn access(&self, event: EventIndex) -> String {
+        let place = self.cell(event).map_or_else(String::new, |cell| self.place(cell));
+        let verb = if self.is_write(event) { "store to" } else { "load of" };
+        match self.instruction(event).origin.line {
+            0 => format!("{verb} {place}"),
+            line => format!("{verb} {place} (line {line})"),
+        }
+    }
+
+    /// `a's store to x (line 9)`.
+    pub(super) fn whose_access(&self, event: EventIndex) -> String {
+        format!("{}'s {}", self.thread_name(event), self.access(event))
+    }
+
+    /// `a's load of x (line 9) saw the initial 0`.
+    pub(super) fn sighting(&self, read: EventIndex) -> String {
+        let Action::Read { value, from, .. } = self.events[read].action else {
+            return self.whose_access(read);
+        };
+        let (load, value) = (self.whose_access(read), number(value));
+        match from {
+            None => format!("{load} saw the initial {value}"),
+            Some(write) => format!("{load} saw {value} from {}", self.whose_access(write)),
+        }
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let at = |thread: usize, pc: u32| {
+            let name = &self.program.threads[thread].name;
+            self.line_at(thread, pc).map_or_else(|| name.clone(), |line| format!("{name} (line {line})"))
+        };
+        match self.failure {
+            Failure::Forbidden { outcome } => {
+                let values = self.program.observed.iter().zip(outcome);
+                let mut values = values.map(|(observed, value)| format!("{}={value}", observed.name));
+                format!("forbidden outcome {}", values.join(", "))
+            }
+            Failure::Fault { thread, pc, fault } => format!("{fault} in {}", at(*thread, *pc)),
+            Failure::Race { first, second } => {
+                format!("data race between {} and {}", self.whose_access(*first), self.whose_access(*second))
+            }
+            Failure::Hang { waiting } => {
+                let names = waiting.iter().map(|waiter| at(waiter.thread, waiter.pc)).join(" and ");
+                format!("hang: {names} {} for ever", if waiting.len() == 1 { "waits" } else { "wait" })
+            }
+        }
+    }
+
+    pub(super) fn failing_line(&self) -> Option<u32> {
+        match self.failure {
+            Failure::Forbidden { .. } => None,
+            Failure::Fault { thread, pc, .. } => self.line_at(*thread, *pc),
+            Failure::Race { second, .. } => {
+                self.line_at(self.events[*second].thread, self.events[*second].pc)
+            }
+            Failure::Hang { waiting } => self.line_at(waiting.first()?.thread, waiting.first()?.pc),
+        }
+    }
+
+    /// Where a thread fails or waits for ever, and which it does.
+    pub(super) fn ending(&self, thread: usize) -> Option<(Option<u32>, String)> {
+        match self.failure {
+            Failure::Fault { thread: failed, pc, fault } if *failed == thread => {
+                let origin = self.program.threads[thread].code.get(*pc as usize).map(|failed| failed.origin);
+                let listing =
+                    origin.filter(|_| *fault == Fault::ReadOnly).and_then(|origin| self.listing_of(origin));
+                let by = listing.map_or_else(String::new, |listing| format!(", by `{listing}`"));
+                Some((self.line_at(thread, *pc), format!("{fault}{by}")))
+            }
+            Failure::Hang { waiting } => {
+                let waiter = waiting.iter().find(|waiter| waiter.thread == thread)?;
+                Some((self.line_at(thread, waiter.pc), "waits for ever".to_owned()))
+            }
+            _ => None,
+        }
+    }
+
+    /// The reads that the waiting threads of a hang repeat.
+    pub(super) fn awaited(&self) -> Vec<EventIndex> {
+        let Failure::Hang { waiting } = self.failure else { return Vec::new() };
+        let turns = waiting.iter().flat_map(|waiter| {
+            (0..self.events.len())
+                .filter(|&event| self.events[event].thread == waiter.thread)
+                .tail(waiter.turn_events)
+        });
+        turns.filter(|&event| matches!(self.events[event].action, Action::Read { .. })).collect()
+    }
+
+    /// Compiled code has instructions of no line, which take that of the next one.
+    fn line_at(&self, thread: usize, pc: u32) -> Option<u32> {
+        let code = self.program.threads[thread].code.get(pc as usize..)?;
+        code.iter().map(|instruction| instruction.origin.line).find(|&line| line != 0)
+    }
+}
+
+/// The order of an instruction that accesses memory.
+pub(super) fn order_of(op: &Op) -> Option<Order> {
+    match *op {
+        Op::Load { order, .. }
+        | Op::Store { order, .. }
+        | Op::Rmw { order, .. }
+        | Op::Cas { order, .. }
+        | Op::LoadExclusive { order, .. }
+        | Op::StoreExclusive { order, .. } => Some(order),
+        _ => None,
+    }
+}
+
+fn fence_name(fence: Fence) -> String {
+    match fence {
+        Fence::Thread(order) => format!("{order} fence"),
+        Fence::Compiler => "compiler barrier".to_owned(),
+        Fence::FULL => "full fence".to_owned(),
+        Fence::Barrier { .. } => "partial fence".to_owned(),
+        Fence::Tso => "TSO fence".to_owned(),
+        Fence::Isb => "instruction barrier".to_owned(),
+    }
+}
+
+/// Large values are nearly always bit patterns.
+fn number(value: u64) -> String {
+    if value < 1 << 16 { value.to_string() } else { format!("{value:#x}") }
+}

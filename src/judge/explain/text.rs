@@ -1,0 +1,203 @@
+//! An explanation as plain text: a few lines, or the whole execution.
+
+use itertools::Itertools;
+
+use super::analysis::Analysis;
+use super::chain::{Link, Relation};
+use super::change::Remedy;
+use super::reason;
+use crate::base::text::one_line;
+use crate::engines::execution::{Action, EventIndex, Failure};
+use crate::engines::reference::Rule;
+use crate::program::Fault;
+
+/// How much of an interleaving the short form tells.
+const SHORT_READS: usize = 4;
+const SHORT_OVERWRITES: usize = 2;
+
+pub(super) fn short(analysis: &Analysis) -> String {
+    let Analysis { story, chain, .. } = analysis;
+    let mut lines = Vec::new();
+    let read_of = |link: &Link| match link.relation {
+        Relation::ReadFrom => Some(link.to),
+        Relation::Missed => Some(link.from),
+        _ => None,
+    };
+    let mut reads = chain.links.iter().filter_map(read_of).collect_vec();
+    let overwrites = chain.links.iter().filter(|link| link.relation == Relation::Overwritten);
+    let mut overwrites = overwrites.cloned().collect_vec();
+    if chain.links.is_empty() {
+        reads.extend(analysis.shown().filter(|&event| story.is_contested_read(event)).tail(SHORT_READS));
+        let lost = |to| Some(Link { from: story.unseen_victim(to)?, to, relation: Relation::Overwritten });
+        overwrites.extend(analysis.shown().filter_map(lost).take(SHORT_OVERWRITES));
+    }
+    reads.extend(story.awaited());
+    lines.extend(reads.into_iter().sorted().map(|read| story.sighting(read)).unique());
+    lines.extend(overwrites.iter().map(|link| step(analysis, link)));
+    let why = |link: &&Link| {
+        let clauses = reason::clauses(analysis.case, story, link);
+        format!("  {}: {}", reason::became(story, link), clauses.iter().take(2).join("; "))
+    };
+    for (why, links) in &analysis.loose_pairs().chunk_by(why) {
+        lines.extend(
+            links.map(|link| format!("{}: {}", story.thread_name(link.from), reordering(analysis, link))),
+        );
+        lines.push(why);
+    }
+    let (verdict, changes) = remedy(analysis);
+    lines.push(if changes.is_empty() { verdict } else { format!("{verdict} {}", changes.join("; ")) });
+    finish(&lines)
+}
+
+pub(super) fn full(analysis: &Analysis) -> String {
+    let Analysis { case, story, chain, .. } = analysis;
+    let mut lines = vec![format!("The execution, replayed and consistent under {}:", case.model())];
+    for thread in 0..story.program.threads.len() {
+        lines.extend(thread_lines(analysis, thread));
+    }
+    if !chain.links.is_empty() {
+        let heading = if chain.is_cycle {
+            "No interleaving gives this, since each of these would have to come before the next:"
+        } else {
+            "This should order the two accesses:"
+        };
+        lines.extend([String::new(), heading.to_owned()]);
+        let ends = |link: &Link| format!("{} -> {}", analysis.label(link.from), analysis.label(link.to));
+        let width = chain.links.iter().map(|link| ends(link).len()).max().unwrap_or(0);
+        lines.extend(
+            chain.links.iter().map(|link| format!("  {:width$}  {}", ends(link), step(analysis, link))),
+        );
+    }
+    for link in analysis.loose_pairs() {
+        lines.push(String::new());
+        lines.push(format!("In {}, {}.", story.thread_name(link.from), reordering(analysis, link)));
+        lines.push(format!("  They are {}.", reason::became(story, link)));
+        lines.extend(
+            reason::clauses(case, story, link).iter().map(|clause| format!("  {}.", capital(clause))),
+        );
+    }
+    let (verdict, changes) = remedy(analysis);
+    lines.push(String::new());
+    lines.push(capital(&verdict) + if changes.is_empty() { "." } else { "" });
+    lines.extend(changes.iter().map(|change| format!("  {change}")));
+    finish(&lines)
+}
+
+fn finish(lines: &[String]) -> String {
+    lines.iter().map(|line| one_line(line.trim_end())).join("\n")
+}
+
+fn capital(clause: &str) -> String {
+    match clause.split_at_checked(1) {
+        Some((first, rest)) if !clause.starts_with("x86") => first.to_uppercase() + rest,
+        _ => clause.to_owned(),
+    }
+}
+
+/// A thread's events, each under the line that made it.
+fn thread_lines(analysis: &Analysis, thread: usize) -> Vec<String> {
+    let story = &analysis.story;
+    let events = analysis.shown().filter(|&event| story.events[event].thread == thread).collect_vec();
+    let told = events.iter().map(|&event| event_text(analysis, event)).collect_vec();
+    let width = told.iter().map(|text| text.chars().count()).max().unwrap_or(0);
+    let mut lines = vec![String::new(), format!("  thread {}", story.program.threads[thread].name)];
+    let mut last_line = 0;
+    let mut under = |line: u32, text: String| {
+        if line != 0 && std::mem::replace(&mut last_line, line) != line {
+            lines.push(format!("  {line:>4} | {}", analysis.source_line(line)));
+        }
+        lines.push(format!("       |     {text}"));
+    };
+    for (index, (&event, text)) in events.iter().zip(told).enumerate() {
+        // The two halves of a read-modify-write share their instructions.
+        let repeats = index > 0
+            && story.is_write(event)
+            && story.events[events[index - 1]].pc == story.events[event].pc;
+        let how = match story.listing(event) {
+            _ if repeats => String::new(),
+            Some(listing) => listing,
+            None if story.cell(event).is_some() => story.order(event).to_string(),
+            None => String::new(),
+        };
+        under(story.instruction(event).origin.line, format!("{text:width$}   {how}"));
+    }
+    if let Some((line, ending)) = story.ending(thread) {
+        under(line.unwrap_or(0), ending);
+    }
+    lines
+}
+
+fn event_text(analysis: &Analysis, event: EventIndex) -> String {
+    let story = &analysis.story;
+    let source = match story.events[event].action {
+        Action::Read { from: None, .. } => ", initial".to_owned(),
+        Action::Read { from: Some(write), .. } => format!(", from {}", analysis.label(write)),
+        _ => story
+            .replaced(event)
+            .map_or_else(String::new, |write| format!(", over {}", analysis.label(write))),
+    };
+    let race = if analysis.races(event) { " (races)" } else { "" };
+    format!("{}  {}{source}{race}", analysis.label(event), story.action(event))
+}
+
+fn step(analysis: &Analysis, link: &Link) -> String {
+    let story = &analysis.story;
+    let (from, to) = (story.whose_access(link.from), story.whose_access(link.to));
+    match &link.relation {
+        Relation::Kept(None | Some(Rule::ProgramOrder)) => "program order".to_owned(),
+        Relation::Kept(Some(rule)) => format!("program order, kept by {rule}"),
+        Relation::Loose { .. } => "program order, which nothing enforces".to_owned(),
+        Relation::ReadFrom => story.sighting(link.to),
+        Relation::Overwritten => format!("{from} was overwritten by {to}"),
+        Relation::Missed => format!("{from} missed {to}"),
+    }
+}
+
+fn reordering(analysis: &Analysis, link: &Link) -> String {
+    let (earlier, later) = (analysis.story.access(link.from), analysis.story.access(link.to));
+    if link.relation == (Relation::Loose { reversed: true }) {
+        format!("the {later} took effect before the {earlier}")
+    } else {
+        format!("nothing keeps the {earlier} before the {later}")
+    }
+}
+
+/// A verdict, and the changes that it introduces.
+fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
+    let none: &[String] = &[];
+    let failure = analysis.story.failure;
+    let (verdict, changes) = match &analysis.remedy {
+        _ if matches!(failure, Failure::Race { .. }) && analysis.chain.links.is_empty() => (
+            "neither thread waits for the other's access: make the location atomic, or guard it with a lock",
+            none,
+        ),
+        _ if matches!(failure, Failure::Fault { fault: Fault::ReadOnly, .. })
+            && analysis.chain.links.is_empty() =>
+        {
+            (
+                "only a load may touch read-only memory: a compare-and-swap faults even if it changes nothing",
+                none,
+            )
+        }
+        Remedy::Checked { changes, fragile: false } => ("nearest change, checked:", &changes[..]),
+        Remedy::Checked { changes, .. } => {
+            ("nearest change, checked here but not enough for C11:", &changes[..])
+        }
+        Remedy::Unchecked { changes } => ("likely change (a limit ended its check):", &changes[..]),
+        Remedy::Interleaving => ("no barrier helps: the test fails even when nothing is reordered", none),
+        Remedy::Compiler => (
+            "no fence instruction helps: no interleaving of the source fails, but one of the compiled code does \
+             (see `litmus show --compiled`)",
+            none,
+        ),
+        Remedy::Header => (
+            "no fence instruction helps: the compiled code fails even when the processor reorders nothing",
+            none,
+        ),
+        Remedy::NotFound if analysis.chain.links.is_empty() => {
+            ("no two accesses took effect out of order", none)
+        }
+        Remedy::NotFound => ("no fence between these accesses removes every failure: try `litmus fix`", none),
+    };
+    (verdict.to_owned(), changes)
+}

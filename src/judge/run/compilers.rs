@@ -1,0 +1,110 @@
+//! The `compiled` engine's turn: every test, with every compiler and set of flags.
+
+use indicatif::ProgressBar;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::trial::Trial;
+use super::{Checked, Plan, Settings, Subject, stop};
+use crate::base::error::Error;
+use crate::engines::compiled::{self, Compiled};
+use crate::judge::explain::Code;
+use crate::judge::results::{Engine, EngineResult, Note, NoteKind, Problem, Status, TestResult};
+use crate::program::Program;
+use crate::read::backend::Backend;
+use crate::read::lang::Test;
+use crate::translate::toolchain::Toolchain;
+
+/// Tests are built this many at a time, which bounds the memory that their programs take.
+const AT_ONCE: usize = 2048;
+
+type Cases<'a> = [(&'a Test, &'a mut TestResult)];
+
+/// Adds its results to `checked`, which is in the order of `subjects`.
+pub(super) fn run(
+    subjects: &[Subject],
+    checked: &mut [Checked],
+    plan: &Plan,
+    progress: &ProgressBar,
+) -> Vec<Problem> {
+    let settings = plan.settings;
+    let mut problems = Vec::new();
+    if !settings.lists(Engine::Compiled) {
+        return problems;
+    }
+    for (&(backend, _), &arch) in plan.backends.iter().cartesian_product(&settings.arches) {
+        let cases =
+            plan.cases(subjects, checked).filter(|case| std::ptr::eq(case.1, backend) && case.2 == arch);
+        let mut cases = cases.map(|(test, _, _, result)| (test, result)).collect_vec();
+        let not_asked =
+            || Err("add --cc gcc or --engine compiled to check a real compiler's code".to_owned());
+        match if settings.compiles(backend) { plan.toolchains(arch) } else { not_asked() } {
+            Ok(toolchains) => {
+                for toolchain in toolchains {
+                    progress.set_length(cases.len() as u64);
+                    progress.set_position(0);
+                    progress.set_message(format!("{} for {arch}", toolchain.label()));
+                    let batches = cases.chunks_mut(AT_ONCE);
+                    problems.extend(
+                        batches.flat_map(|batch| check(batch, backend, toolchain, settings, progress)),
+                    );
+                }
+            }
+            Err(reason) => {
+                let skipped = EngineResult::skipped(Engine::Compiled, reason);
+                cases.iter_mut().for_each(|(_, result)| result.engines.push(skipped.clone()));
+            }
+        }
+    }
+    problems
+}
+
+fn check(
+    cases: &mut Cases,
+    backend: &Backend,
+    toolchain: &Toolchain,
+    settings: &Settings,
+    progress: &ProgressBar,
+) -> Vec<Problem> {
+    let compiler = Some(toolchain.describe());
+    if let Some(limit) = stop::requested(&settings.options) {
+        let reason = stop::reason(limit, &Program::default(), &settings.options);
+        let unfinished = EngineResult { compiler, ..EngineResult::inconclusive(Engine::Compiled, reason) };
+        cases.iter_mut().for_each(|(_, result)| result.engines.push(unfinished.clone()));
+        return Vec::new();
+    }
+    let built = compiled::build(&cases.iter().map(|&(test, _)| test).collect_vec(), backend, toolchain);
+    let judge = |((test, result), built): (&mut (&Test, &mut TestResult), _)| {
+        let trial = Trial::new(test, backend, &result.observed, settings);
+        let found = EngineResult { compiler: compiler.clone(), ..explored(&trial, built, toolchain) };
+        if found.status == Status::Broken {
+            let cause = compiled::cause(test, backend, toolchain, &settings.options);
+            result.notes.extend(cause.map(|message| Note { kind: NoteKind::Compiler, message }));
+        }
+        result.engines.push(found);
+        progress.inc(1);
+        trial.into_problems()
+    };
+    cases.par_iter_mut().zip(built).with_max_len(1).flat_map_iter(judge).collect()
+}
+
+fn explored(trial: &Trial, built: Result<Compiled, compiled::Error>, toolchain: &Toolchain) -> EngineResult {
+    let (engine, isa) = (Engine::Compiled, toolchain.arch.isa());
+    match built {
+        Ok(Compiled { variants }) => {
+            let programs = variants.iter().map(|variant| &variant.program);
+            let explore = |program: &Program| {
+                let mut found = compiled::explore(program, isa, &trial.settings.options);
+                let outcomes = std::mem::take(&mut found.outcomes);
+                (found, outcomes.into_iter())
+            };
+            trial.united(engine, programs, explore, |program| Some(Code::Compiled(isa, program)))
+        }
+        Err(error) if error.is_skip() => EngineResult::skipped(engine, error.to_string()),
+        Err(error) if error.is_interrupted() => EngineResult::inconclusive(engine, error.to_string()),
+        Err(error) => {
+            trial.report(Error::from(error));
+            EngineResult::inconclusive(engine, "it could not be built: see the error")
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! A herd file's question, answered under the model that its header names.
+
+use std::sync::Arc;
+
+use super::{Settings, definition, stop};
+use crate::base::arch::{Arch, Isa};
+use crate::engines::explore::{Exploration, Options, explore};
+use crate::herd::{HerdTest, Reply};
+use crate::judge::results::{Answer, Engine, EngineResult, Outcome, Outcomes, Status, TestResult};
+use crate::read::input::Source;
+
+pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> TestResult {
+    let file = Arc::new(definition(std::slice::from_ref(source), false));
+    let result = TestResult { arch: test.isa.map(arch), ..TestResult::new(test.name.clone(), file) };
+    let engine = if test.isa.is_some() { Engine::Isa } else { Engine::C11 };
+    if !settings.lists(engine) {
+        let reason = format!("only the {engine} engine judges this herd file");
+        let skipped = settings.engines.iter().map(|&named| EngineResult::skipped(named, &reason));
+        return TestResult { engines: skipped.collect(), ..result };
+    }
+    // herd7 counts every execution, symmetric or not.
+    let options = Options { symmetry: false, ..settings.options };
+    let exploration = match stop::requested(&options) {
+        Some(limit) => Exploration { cut_short: Some(limit), ..Exploration::default() },
+        None => explore(&test.program, test.model(), &options),
+    };
+    let answer = test.answer(&exploration);
+    let cut_short = exploration.cut_short.map(|limit| stop::reason(limit, &test.program, &options));
+    let reason = cut_short.or(answer.fault);
+    let observed: Arc<[String]> = answer.observed.into();
+    let outcomes = answer.states.into_iter().map(|state| Outcome {
+        values: state.values,
+        count: state.count,
+        forbidden: false,
+        allowed: state.satisfies,
+    });
+    let status = if answer.reply == Reply::Unknown { Status::Inconclusive } else { Status::Ok };
+    let explored = EngineResult {
+        outcomes: Arc::new(Outcomes::new(Arc::clone(&observed), outcomes)),
+        executions: Some(exploration.executions),
+        reason,
+        ..EngineResult::new(engine, status)
+    };
+    let answer = Answer {
+        reply: answer.reply.to_string(),
+        observation: answer.frequency.to_string(),
+        log: answer.log,
+    };
+    TestResult { observed, engines: vec![explored], answer: Some(answer), ..result }
+}
+
+fn arch(isa: Isa) -> Arch {
+    match isa {
+        Isa::X86_64 => Arch::X86_64,
+        Isa::Aarch64 => Arch::Aarch64,
+        Isa::Riscv64 => Arch::Riscv64,
+    }
+}

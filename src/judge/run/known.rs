@@ -1,0 +1,119 @@
+//! Holds the results against the `known` entries: marks the failures that they accept, and finds the
+//! entries that no longer describe one.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::{Checked, Plan, Subject};
+use crate::base::arch::Arch;
+use crate::judge::results::{Engine, EngineResult, Status};
+use crate::read::backend::{Backend, Case, Known};
+use crate::read::lang::Test;
+
+/// An entry, and what the engines that it covers have shown.
+struct Tracked<'a> {
+    entry: &'a Known,
+    /// The backend whose file holds it. With none, it is in `litmus.yaml`.
+    owner: Option<&'a Backend>,
+    /// An engine failed, or was cut short and still might.
+    may_hold: bool,
+    /// Where a complete engine passed.
+    passed_on: BTreeSet<Arch>,
+    passed_in_c11: bool,
+}
+
+/// Returns a sentence for each stale entry.
+pub(super) fn apply(subjects: &[Subject], checked: &mut [Checked], plan: &Plan) -> Vec<String> {
+    let own = plan
+        .backends
+        .iter()
+        .flat_map(|&(backend, _)| backend.known.iter().map(move |entry| (entry, Some(backend))));
+    let entries = plan.settings.known.iter().map(|entry| (entry, None)).chain(own);
+    let track = |(entry, owner)| Tracked {
+        entry,
+        owner,
+        may_hold: false,
+        passed_on: BTreeSet::new(),
+        passed_in_c11: false,
+    };
+    let mut entries = entries.map(track).collect_vec();
+    for (test, backend, arch, result) in plan.cases(subjects, checked) {
+        for engine in result.engines.iter_mut().filter(|engine| engine.status != Status::Skipped) {
+            let applies = |tracked: &&mut Tracked| {
+                tracked.owner.is_none_or(|owner| std::ptr::eq(owner, backend))
+                    && covers(tracked.entry, test, backend, arch, engine)
+            };
+            let applying = entries.iter_mut().filter(applies).collect_vec();
+            applying.into_iter().for_each(|tracked| tracked.meet(engine, arch));
+        }
+    }
+    let ran = |name: &String| subjects.iter().any(|subject| subject.name() == name);
+    let all_its_tests_ran = |tracked: &&Tracked| match &tracked.entry.test[..] {
+        [] => plan.settings.all_tests,
+        tests => tests.iter().all(ran),
+    };
+    entries
+        .iter()
+        .filter(|tracked| tracked.is_refuted())
+        .filter(all_its_tests_ran)
+        .map(Tracked::describe)
+        .collect()
+}
+
+/// Whether `entry` would accept a failure of this engine, with its compiler if it has one.
+pub(crate) fn covers(
+    entry: &Known,
+    test: &Test,
+    backend: &Backend,
+    arch: Arch,
+    engine: &EngineResult,
+) -> bool {
+    let cc = engine.compiler.as_ref().map(|cc| format!("{} {} {}", cc.cc, cc.label, cc.version));
+    entry.matches(&Case {
+        test: &test.name,
+        built_in_test: test.built_in,
+        backend: &backend.name,
+        arch,
+        engine: engine.engine,
+        cc: cc.as_deref(),
+    })
+}
+
+impl Tracked<'_> {
+    fn meet(&mut self, engine: &mut EngineResult, arch: Arch) {
+        match engine.status {
+            Status::Broken => {
+                self.may_hold = true;
+                engine.known.get_or_insert_with(|| self.entry.why.clone());
+            }
+            Status::Inconclusive if engine.engine.is_complete() => self.may_hold = true,
+            Status::Ok if engine.engine.is_complete() => {
+                self.passed_on.insert(arch);
+                self.passed_in_c11 |= engine.engine == Engine::C11;
+            }
+            _ => {}
+        }
+    }
+
+    /// A user cannot edit a built-in entry, so it is stale only once every architecture has had its say.
+    fn is_refuted(&self) -> bool {
+        let everywhere = match &self.entry.arch[..] {
+            [] => self.passed_in_c11,
+            arches => arches.iter().all(|arch| self.passed_on.contains(arch)),
+        };
+        !self.may_hold && !self.passed_on.is_empty() && (everywhere || !self.entry.built_in)
+    }
+
+    fn describe(&self) -> String {
+        let tests =
+            if self.entry.test.is_empty() { "every test".to_owned() } else { self.entry.test.join(", ") };
+        let place =
+            self.owner.map_or("litmus.yaml".to_owned(), |backend| format!("backend {}", backend.name));
+        format!(
+            "the known entry for {tests} in {place} is stale: it no longer fails on {}. Remove or narrow it ({})",
+            self.passed_on.iter().join(", "),
+            self.entry.why.split_whitespace().join(" "),
+        )
+    }
+}

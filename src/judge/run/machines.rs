@@ -1,0 +1,45 @@
+//! The hardware engine's turn: every test, on every machine, with every compiler.
+
+use indicatif::ProgressBar;
+use itertools::Itertools;
+
+use super::{Checked, Plan, Subject};
+use crate::engines::hardware::{self, Budget, Job};
+use crate::judge::results::{Engine, EngineResult, Problem, TestResult};
+
+/// Adds the hardware's results to `checked`, which is in the order of `subjects`.
+pub(super) fn run(
+    subjects: &[Subject],
+    checked: &mut [Checked],
+    plan: &Plan,
+    progress: &ProgressBar,
+) -> Vec<Problem> {
+    if !plan.settings.lists(Engine::Hardware) {
+        return Vec::new();
+    }
+    let mut jobs = Vec::new();
+    let mut waiting: Vec<(&mut TestResult, usize)> = Vec::new();
+    for (test, backend, arch, result) in plan.cases(subjects, checked) {
+        match plan.machines(arch).and_then(|machines| Ok((machines, plan.toolchains(arch)?))) {
+            Ok((machines, toolchains)) => {
+                let setups = machines.iter().cartesian_product(toolchains);
+                jobs.extend(setups.map(|(machine, toolchain)| Job { test, backend, toolchain, machine }));
+                waiting.push((result, machines.len() * toolchains.len()));
+            }
+            Err(reason) => result.engines.push(EngineResult::skipped(Engine::Hardware, reason)),
+        }
+    }
+    if jobs.is_empty() {
+        return Vec::new();
+    }
+    progress.set_length(jobs.len() as u64);
+    progress.set_position(0);
+    progress.set_message("on hardware");
+    let budget = Budget { deadline: plan.settings.options.deadline, ..plan.settings.budget };
+    let measured = hardware::run(&jobs, &budget, &|| progress.inc(1));
+    let mut results = measured.results.into_iter();
+    for (result, count) in waiting {
+        result.engines.extend(results.by_ref().take(count));
+    }
+    measured.errors.into_iter().map(Problem::from).collect()
+}

@@ -1,0 +1,97 @@
+//! One YAML test through the engines that need no tool.
+//!
+//! `c11`, loom and shuttle know no architecture, so they run once for each backend. A test's searches
+//! take turns: a long one spreads over the pool by itself, and two at once would need the memory of both.
+
+use std::sync::Arc;
+
+use super::trial::Trial;
+use super::{Checked, Plan, definition, interleavings, stop};
+use crate::base::arch::{Arch, MemoryModel};
+use crate::engines::explore::streamed;
+use crate::judge::explain::Code;
+use crate::judge::results::{Definition, Engine, EngineResult, Note, NoteKind, Status, TestResult};
+use crate::program::Program;
+use crate::read::backend::Backend;
+use crate::read::lang::Test;
+use crate::translate::mapping;
+
+const DEPENDENCY: &str =
+    "ok rests on a dependency, which a compiler may remove: check with --engine compiled";
+
+/// Gives a result for each backend and architecture, in that order.
+pub(super) fn check(test: &Test, plan: &Plan) -> Checked {
+    let unchecked = test.built_in || stop::requested(&plan.settings.options).is_some();
+    let warnings = if unchecked { Vec::new() } else { test.warnings() };
+    let notes = warnings.iter().map(|warning| Note { kind: NoteKind::Warning, message: warning.to_string() });
+    let blank = TestResult { notes: notes.collect(), ..of_test(test) };
+    let with_backend = |(backend, file): &(&Backend, Arc<Definition>)| {
+        let trial = Trial::new(test, backend, &blank.observed, plan.settings);
+        let (backend, backend_file) = (Some(backend.name.clone()), Some(Arc::clone(file)));
+        let results = on_each_arch(&trial, &TestResult { backend, backend_file, ..blank.clone() });
+        Checked { results, problems: trial.into_problems() }
+    };
+    plan.backends.iter().map(with_backend).fold(Checked::default(), |mut all, more| {
+        all.results.extend(more.results);
+        all.problems.extend(more.problems);
+        all
+    })
+}
+
+/// The result of a test with a backend on an architecture, before any engine has run.
+pub(crate) fn blank(test: &Test, backend: &Backend, arch: Arch) -> TestResult {
+    TestResult {
+        backend: Some(backend.name.clone()),
+        backend_file: Some(Arc::new(definition(&backend.sources, backend.built_in))),
+        arch: Some(arch),
+        ..of_test(test)
+    }
+}
+
+fn of_test(test: &Test) -> TestResult {
+    let file = definition(std::slice::from_ref(&test.source), test.built_in);
+    let file = Arc::new(Definition { about: test.about.clone(), tags: test.tags.clone(), ..file });
+    let observed = test.observed.iter().map(|watched| watched.name.clone()).collect();
+    TestResult { observed, ..TestResult::new(test.name.clone(), file) }
+}
+
+fn on_each_arch(trial: &Trial, blank: &TestResult) -> Vec<TestResult> {
+    let on = |&arch: &Arch| with_isa(trial, arch, TestResult { arch: Some(arch), ..blank.clone() });
+    let mut results: Vec<TestResult> = trial.settings.arches.iter().map(on).collect();
+    // A failure in C11 needs explaining only where no failure of the machine code says more.
+    let says_more = |result: &TestResult| result.engines.iter().any(|engine| engine.status == Status::Broken);
+    let portable = portable_engines(trial, !results.iter().all(says_more));
+    results.iter_mut().for_each(|result| result.engines.extend(portable.iter().cloned()));
+    results
+}
+
+fn with_isa(trial: &Trial, arch: Arch, mut result: TestResult) -> TestResult {
+    let options = &trial.settings.options;
+    let isa = trial.engine(Engine::Isa, |c11| {
+        let programs = mapping::standard(c11, arch);
+        let explore = |program: &Program| streamed(program, arch.isa().model(), options);
+        let isa =
+            trial.united(Engine::Isa, &programs, explore, |program| Some(Code::Standard(arch, program)));
+        if isa.status == Status::Ok && mapping::rests_on_dependency(c11, arch, options) {
+            result.notes.push(Note { kind: NoteKind::Dependency, message: DEPENDENCY.to_owned() });
+        }
+        isa
+    });
+    result.engines.extend(isa);
+    result
+}
+
+fn portable_engines(trial: &Trial, explained: bool) -> Vec<EngineResult> {
+    let mut rc11 = None;
+    let c11 = trial.engine(Engine::C11, |program| {
+        let explore = |program: &Program| {
+            let (found, outcomes) = streamed(program, MemoryModel::Rc11, &trial.settings.options);
+            rc11 = Some(found.clone());
+            (found, outcomes)
+        };
+        trial.united(Engine::C11, [program], explore, |_| explained.then_some(Code::C11))
+    });
+    let explained = explained && c11.as_ref().is_none_or(|c11| c11.status != Status::Broken);
+    let loom = interleavings::loom(trial, rc11.zip(c11.as_ref()), explained);
+    [c11, loom, interleavings::shuttle(trial, explained)].into_iter().flatten().collect()
+}

@@ -1,0 +1,125 @@
+//! Decides once, before any test runs, which engines run and with which compilers and machines.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Checked, Settings, Subject, definition};
+use crate::base::arch::Arch;
+use crate::base::error::{Blame, Blamed, Error};
+use crate::engines::hardware::Machine;
+use crate::judge::results::{Definition, Engine, Problem, TestResult};
+use crate::read::backend::Backend;
+use crate::read::lang::Test;
+use crate::translate::toolchain::Toolchain;
+
+pub(super) struct Plan<'a> {
+    pub settings: &'a Settings,
+    pub backends: Vec<(&'a Backend, Arc<Definition>)>,
+    /// For each architecture where an engine needs them.
+    toolchains: BTreeMap<Arch, Result<Vec<Toolchain>, String>>,
+    machines: BTreeMap<Arch, Vec<Machine>>,
+    /// What was asked for by name, and cannot run.
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum PlanError {
+    #[error(
+        "the {engine} engine cannot judge `{backend}`, which wraps a header: use --engine compiled or hardware"
+    )]
+    OnlyHeaders { engine: Engine, backend: String },
+    #[error("the hardware engine cannot run: {}", no_machine(*.0))]
+    NoMachine(Arch),
+}
+
+impl Blamed for PlanError {
+    fn blame(&self) -> Blame {
+        match self {
+            PlanError::OnlyHeaders { .. } => Blame::Input,
+            PlanError::NoMachine(_) => Blame::Tool,
+        }
+    }
+}
+
+fn no_machine(arch: Arch) -> String {
+    format!("no {} machine; name one with --host or in litmus.yaml, or try --emulate", arch.isa())
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(backends: &'a [Backend], settings: &'a Settings) -> Result<Plan<'a>, Error> {
+        let described =
+            |backend: &'a Backend| (backend, Arc::new(definition(&backend.sources, backend.built_in)));
+        let mut plan = Plan {
+            settings,
+            backends: backends.iter().map(described).collect(),
+            toolchains: BTreeMap::new(),
+            machines: BTreeMap::new(),
+            problems: Vec::new(),
+        };
+        let Some(first) = backends.first() else { return Ok(plan) };
+        let needs_operations = |engine: &&Engine| !matches!(engine, Engine::Compiled | Engine::Hardware);
+        if let Some(&engine) = settings.engines.iter().find(needs_operations)
+            && backends.iter().all(|backend| backend.wraps_header)
+        {
+            return Err(PlanError::OnlyHeaders { engine, backend: first.name.clone() }.into());
+        }
+        if settings.lists(Engine::Hardware) {
+            plan.machines = settings.machines.choose(&settings.arches, &settings.configured_machines);
+        }
+        let compiles = backends.iter().any(|backend| settings.compiles(backend));
+        for &arch in &settings.arches {
+            if compiles || plan.machines.contains_key(&arch) {
+                plan.find_toolchains(arch)?;
+            }
+            if settings.asks_for_hardware() && !plan.machines.contains_key(&arch) {
+                plan.problems.push(Error::from(PlanError::NoMachine(arch)).into());
+            }
+        }
+        Ok(plan)
+    }
+
+    fn find_toolchains(&mut self, arch: Arch) -> Result<(), Error> {
+        let settings = self.settings;
+        let mut found = Toolchain::matrix(&[arch], &settings.cc, &settings.cflags);
+        found.iter_mut().flatten().for_each(|toolchain| toolchain.deadline = settings.options.deadline);
+        self.toolchains.insert(arch, found.clone().map_err(|error| error.to_string()));
+        let elsewhere =
+            self.machines.get(&arch).is_some_and(|machines| !machines.iter().all(Machine::is_here));
+        let required = settings.asks_for_compiled() || settings.asks_for_hardware() || elsewhere;
+        match found {
+            Err(error) if error.blame() == Blame::Input => return Err(error.into()),
+            Err(error) if required && !error.is_interrupted() => {
+                self.problems.push(Error::from(error).into())
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Each YAML test's results, with what they are about. `checked` is in the order of `subjects`.
+    pub(super) fn cases<'c>(
+        &self,
+        subjects: &'a [Subject],
+        checked: &'c mut [Checked],
+    ) -> impl Iterator<Item = (&'a Test, &'a Backend, Arch, &'c mut TestResult)> {
+        let tests =
+            subjects.iter().zip(checked).filter_map(|(subject, checked)| Some((subject.test()?, checked)));
+        tests.flat_map(|(test, checked)| {
+            let targets = self.backends.iter().cartesian_product(&self.settings.arches);
+            let results = targets.zip(&mut checked.results);
+            results.map(move |((&(backend, _), &arch), result)| (test, backend, arch, result))
+        })
+    }
+
+    /// Or why there are none.
+    pub(super) fn toolchains(&self, arch: Arch) -> Result<&[Toolchain], String> {
+        self.toolchains.get(&arch).map_or(Ok(&[]), |found| found.as_deref().map_err(String::clone))
+    }
+
+    /// Or why there are none.
+    pub(super) fn machines(&self, arch: Arch) -> Result<&[Machine], String> {
+        self.machines.get(&arch).map(Vec::as_slice).ok_or_else(|| no_machine(arch))
+    }
+}

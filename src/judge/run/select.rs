@@ -1,0 +1,183 @@
+//! From names, paths and tags to the tests and backends that they select.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::DEFAULT_BACKEND;
+use crate::read::backend::Backend;
+use crate::read::config;
+use crate::read::input::{ErrorKind, InputError, Source, nearest};
+use crate::read::lang::Test;
+use crate::read::suite;
+
+/// Stands for the whole built-in suite, among other tests.
+const SUITE: &str = "suite";
+const HERD_EXTENSION: &str = "litmus";
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", HERD_EXTENSION];
+
+/// Something that can be checked.
+#[derive(Clone, Debug)]
+pub(crate) enum Subject {
+    Yaml(Box<Test>),
+    /// It is parsed only when its turn comes, since suites of these have thousands.
+    Herd(Source),
+}
+
+impl From<Test> for Subject {
+    fn from(test: Test) -> Subject {
+        Subject::Yaml(Box::new(test))
+    }
+}
+
+impl Subject {
+    /// A herd file goes by the extension of its path, and all else is YAML.
+    pub(crate) fn parse(source: Source) -> Result<Subject, InputError> {
+        let is_herd = has_extension(source.path(), &[HERD_EXTENSION]);
+        if is_herd { Ok(Subject::Herd(source)) } else { Test::parse(source).map(Subject::from) }
+    }
+
+    /// A herd file goes by the name of the file.
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Subject::Yaml(test) => &test.name,
+            Subject::Herd(source) => {
+                source.path().file_name().and_then(|name| name.to_str()).unwrap_or_default()
+            }
+        }
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        match self {
+            Subject::Yaml(test) => &test.source,
+            Subject::Herd(source) => source,
+        }
+    }
+
+    pub(crate) fn test(&self) -> Option<&Test> {
+        match self {
+            Subject::Yaml(test) => Some(test),
+            Subject::Herd(_) => None,
+        }
+    }
+
+    fn tags(&self) -> &[String] {
+        self.test().map_or(&[], |test| &test.tags)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Selection {
+    /// In the order asked for, each once.
+    pub subjects: Vec<Subject>,
+    /// The files that could not be read. They do not stop the others.
+    pub errors: Vec<InputError>,
+}
+
+#[derive(Debug)]
+enum Wanted {
+    File(PathBuf),
+    BuiltIn(Box<Test>),
+}
+
+/// With no `names`, it selects from the built-in suite. It fails on a name or a tag that selects nothing.
+pub(crate) fn select(names: &[impl AsRef<Path>], tags: &[String]) -> Result<Selection, InputError> {
+    let mut wanted = if names.is_empty() { built_in_suite(tags)? } else { Vec::new() };
+    for name in names {
+        wanted.extend(resolve(name.as_ref(), tags)?);
+    }
+    if names.len() > 1 {
+        let mut seen = HashSet::new();
+        wanted.retain(|wanted| match wanted {
+            Wanted::File(path) => seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())),
+            Wanted::BuiltIn(test) => seen.insert(PathBuf::from(&test.name)),
+        });
+    }
+    let load = |wanted| match wanted {
+        Wanted::File(path) => Subject::parse(Source::read(&path)?),
+        Wanted::BuiltIn(test) => Ok(Subject::Yaml(test)),
+    };
+    let loaded: Vec<_> = wanted.into_par_iter().map(load).collect();
+    let (mut subjects, errors): (Vec<_>, Vec<_>) = loaded.into_iter().partition_result();
+    if errors.is_empty() {
+        check_tags(&subjects, tags)?;
+    }
+    subjects.retain(|subject| tags.is_empty() || subject.tags().iter().any(|tag| tags.contains(tag)));
+    Ok(Selection { subjects, errors })
+}
+
+/// The broken forms of scenarios join it only when their tag is asked for.
+fn built_in_suite(tags: &[String]) -> Result<Vec<Wanted>, InputError> {
+    let tests = if tags.iter().any(|tag| tag == suite::BROKEN) { suite::all()? } else { suite::tests()? };
+    Ok(tests.into_iter().map(|test| Wanted::BuiltIn(Box::new(test))).collect())
+}
+
+fn resolve(name: &Path, tags: &[String]) -> Result<Vec<Wanted>, InputError> {
+    let text = name.to_string_lossy();
+    if name.is_dir() {
+        Ok(test_files(name)?.into_iter().map(Wanted::File).collect())
+    } else if name.exists() || text.contains('/') || has_extension(name, &EXTENSIONS) {
+        Ok(vec![Wanted::File(name.to_owned())])
+    } else if text == SUITE {
+        built_in_suite(tags)
+    } else {
+        Ok(vec![Wanted::BuiltIn(Box::new(suite::test(&text)?))])
+    }
+}
+
+/// The tests directly in `directory`. Hidden files, such as editors leave, are none.
+fn test_files(directory: &Path) -> Result<Vec<PathBuf>, InputError> {
+    let error = |message: String| InputError::new(ErrorKind::Unreadable, message).in_file(directory);
+    let unreadable = |cause| error(format!("cannot read the directory: {cause}"));
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(directory).map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        let name = entry.file_name();
+        let hidden = name.as_encoded_bytes().starts_with(b".");
+        let is_config = config::FILE_NAMES.iter().any(|config| name == *config);
+        let is_file = entry.file_type().is_ok_and(|kind| kind.is_file() || kind.is_symlink());
+        if is_file && !hidden && !is_config && has_extension(Path::new(&name), &EXTENSIONS) {
+            files.push(name);
+        }
+    }
+    if files.is_empty() {
+        let help = "a directory means the .yaml, .yml and .litmus files directly in it";
+        return Err(error("the directory has no tests".to_owned()).help(help));
+    }
+    files.sort_unstable();
+    Ok(files.into_iter().map(|name| directory.join(name)).collect())
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
+
+fn check_tags(subjects: &[Subject], tags: &[String]) -> Result<(), InputError> {
+    let present = || subjects.iter().flat_map(Subject::tags).map(String::as_str);
+    let Some(tag) = tags.iter().find(|&tag| !present().contains(tag.as_str())) else { return Ok(()) };
+    let help = match nearest(tag, present().unique()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None if present().next().is_none() => "these tests have no tags".to_owned(),
+        None => format!("the tags are {}", present().unique().sorted().join(", ")),
+    };
+    Err(InputError::new(ErrorKind::UnknownName, format!("no test has the tag `{tag}`")).help(help))
+}
+
+/// Backends by name or file, each once. With no `names`, the default one.
+pub(crate) fn backends(names: &[String]) -> Result<Vec<Backend>, InputError> {
+    let names = names.iter().map(String::as_str).pad_using(1, |_| DEFAULT_BACKEND);
+    let found: Vec<Backend> = names.map(Backend::find).try_collect()?;
+    let texts =
+        |backend: &Backend| backend.sources.iter().map(|source| source.text().to_owned()).collect_vec();
+    let found = found.into_iter().unique_by(texts).collect_vec();
+    match found.iter().duplicates_by(|backend| &backend.name).next() {
+        None => Ok(found),
+        Some(twin) => {
+            let message = format!("two of the backends are called `{}`", twin.name);
+            Err(InputError::new(ErrorKind::Duplicate, message)
+                .help("give each its own `name`, so that results tell them apart"))
+        }
+    }
+}

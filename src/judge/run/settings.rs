@@ -1,0 +1,97 @@
+//! How tests are checked, and which engines that asks for.
+
+use std::num::NonZeroUsize;
+use std::time::Instant;
+
+use itertools::Itertools;
+use rayon::ThreadPoolBuilder;
+
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::engines::interleave::Token;
+use crate::engines::{explore, hardware};
+use crate::judge::explain::Detail;
+use crate::judge::results::Engine;
+use crate::read::backend::{Backend, Known};
+use crate::read::config::{Arches, Config};
+
+const MAX_JOBS: usize = 1024;
+/// A thread that waits for another's work runs other tests meanwhile, on the same stack.
+const STACK_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings {
+    pub arches: Vec<Arch>,
+    /// With none, the default ones run where they can. One named here that cannot run is an error.
+    pub engines: Vec<Engine>,
+    /// Its deadline holds for every engine.
+    pub options: explore::Options,
+    /// Each compiler is tried with each set of flags, which is split as a shell would.
+    pub cc: Vec<String>,
+    pub cflags: Vec<String>,
+    pub machines: hardware::Choice,
+    pub configured_machines: hardware::MachinesConfig,
+    pub budget: hardware::Budget,
+    /// Accepted failures, besides each backend's own.
+    pub known: Vec<Known>,
+    /// Whether these are all of the project's tests, so that a `known` entry that names none can be stale.
+    pub all_tests: bool,
+    /// How much is said of each failure. With none, only its headline.
+    pub explain: Option<Detail>,
+    /// shuttle takes this one schedule.
+    pub replay: Option<Token>,
+}
+
+impl Settings {
+    /// Its time limit counts from now.
+    pub(crate) fn of(config: &Config) -> Result<Settings, Error> {
+        let options = explore::Options {
+            unroll: config.unroll.map_or(explore::DEFAULT_UNROLL, u32::from),
+            deadline: config.timeout.and_then(|timeout| Instant::now().checked_add(timeout.0)),
+            ..explore::Options::default()
+        };
+        Ok(Settings {
+            arches: if config.arch.is_empty() { vec![host()?] } else { Arches::each(&config.arch) },
+            engines: config.engine.iter().copied().unique().collect(),
+            options,
+            cc: config.cc.clone(),
+            cflags: config.cflags.clone(),
+            configured_machines: config.machines.clone(),
+            known: config.known.clone(),
+            ..Settings::default()
+        })
+    }
+
+    pub(super) fn names(&self, engine: Engine) -> bool {
+        self.engines.contains(&engine)
+    }
+
+    /// Whether the engine has a place in the results, if only to say why it did not run.
+    pub(super) fn lists(&self, engine: Engine) -> bool {
+        self.engines.is_empty() || self.names(engine)
+    }
+
+    pub(super) fn asks_for_hardware(&self) -> bool {
+        self.names(Engine::Hardware) || (self.engines.is_empty() && self.machines.any())
+    }
+
+    pub(super) fn asks_for_compiled(&self) -> bool {
+        self.names(Engine::Compiled)
+            || (self.engines.is_empty() && !(self.cc.is_empty() && self.cflags.is_empty()))
+    }
+
+    pub(super) fn compiles(&self, backend: &Backend) -> bool {
+        self.asks_for_compiled() || (self.engines.is_empty() && backend.wraps_header)
+    }
+}
+
+pub(crate) fn host() -> Result<Arch, Error> {
+    Arch::host().ok_or_else(|| Error::input("litmus has no model of this machine: choose one with --arch"))
+}
+
+/// The threads that check models. Without `jobs`, there is one per core.
+pub(crate) fn pool(jobs: Option<NonZeroUsize>) -> ThreadPoolBuilder {
+    ThreadPoolBuilder::new()
+        .num_threads(jobs.map_or(0, |jobs| jobs.get().min(MAX_JOBS)))
+        .stack_size(STACK_BYTES)
+}

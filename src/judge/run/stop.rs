@@ -1,0 +1,40 @@
+//! Why a search ends early, and how that is told.
+
+use std::time::Instant;
+
+use crate::base::interrupt;
+use crate::engines::explore::{self, Limit};
+use crate::program::Program;
+
+/// Why no more work should start, if that is so.
+pub(super) fn requested(options: &explore::Options) -> Option<Limit> {
+    let late = options.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+    if interrupt::requested() { Some(Limit::Interrupted) } else { late.then_some(Limit::Timeout) }
+}
+
+/// What cut a search short, and what to do about it.
+pub(super) fn reason(limit: Limit, program: &Program, options: &explore::Options) -> String {
+    let origin = |thread: usize, pc: u32| {
+        let origin = program.threads[thread].code.get(pc as usize).map(|instruction| instruction.origin);
+        let origin = origin.unwrap_or_default();
+        let line = if origin.line > 0 { format!(", line {}", origin.line) } else { String::new() };
+        (format!("thread {}{line}", program.threads[thread].name), origin.listing)
+    };
+    match limit {
+        Limit::Interrupted => "interrupted".to_owned(),
+        Limit::Timeout => "out of time: raise --timeout".to_owned(),
+        Limit::Unsupported { thread, pc } => {
+            let (place, listing) = origin(thread, pc);
+            let text = listing.and_then(|index| program.listing.get(index as usize));
+            format!("`{}` is not modelled ({place})", text.map_or("an instruction", |text| text.trim()))
+        }
+        Limit::Unroll { thread, pc } => {
+            format!(
+                "a loop takes more than {} turns ({}): raise --unroll",
+                options.unroll,
+                origin(thread, pc).0
+            )
+        }
+        Limit::Events(most) => format!("an execution has more than {most} accesses: make the test smaller"),
+    }
+}

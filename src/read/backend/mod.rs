@@ -1,0 +1,56 @@
+//! Backends: what each portable operation is, in primitives or in a header's own C.
+
+mod built_in;
+mod c_section;
+mod cycles;
+mod file;
+mod flag;
+mod known;
+mod load;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use c_section::{CSection, Spelling};
+pub(crate) use file::schema;
+pub(crate) use flag::Flag;
+pub(crate) use known::{Case, Known};
+
+use crate::base::arch::Arch;
+use crate::program::Operation;
+use crate::read::input::Source;
+use crate::read::lang::Definition;
+
+/// A backend with everything that it inherits.
+#[derive(Clone, Debug)]
+pub(crate) struct Backend {
+    /// Any text at all, like `about`.
+    pub name: String,
+    pub about: String,
+    /// Its own file, and then each that it extends. [`Backend::from_sources`] builds it again from them.
+    pub sources: Vec<Source>,
+    /// It is embedded in the binary.
+    pub built_in: bool,
+    pub flag: Flag,
+    /// Its own entries: they are not inherited.
+    pub known: Vec<Known>,
+    /// It has no `ops` beneath its C, so only `compiled` and `hardware` can judge it.
+    pub wraps_header: bool,
+    definitions: BTreeMap<Operation, Arc<Definition>>,
+    c: BTreeMap<Arch, CSection>,
+}
+
+impl Backend {
+    /// The operation in primitives and other operations, if the backend has it. No definition reaches
+    /// itself. Every backend has `add_fetch`, `sub_fetch` and `monotonic_advance`, composed from the rest.
+    pub(crate) fn definition(&self, operation: Operation) -> Option<&Definition> {
+        self.definitions.get(&operation).map(Arc::as_ref)
+    }
+
+    /// The `c:` section as it applies to one architecture. A spelling there wins over a definition.
+    pub(crate) fn c(&self, arch: Arch) -> &CSection {
+        &self.c[&arch]
+    }
+}

@@ -1,0 +1,266 @@
+//! One failure as a self-contained JSON file, and its replay.
+
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+use serde::{Deserialize, Serialize};
+
+use crate::base::arch::Arch;
+use crate::base::error::Error;
+use crate::base::files;
+use crate::base::text::shell_word;
+use crate::engines::execution::Witness;
+use crate::engines::{compiled, explore};
+use crate::judge::explain::{self, Case, Code, Detail};
+use crate::judge::results::{Compiler, Engine, EngineResult, Explanation, Results, TestResult, fingerprint};
+use crate::judge::run::{self, Settings};
+use crate::read::backend::Backend;
+use crate::read::input::{ErrorKind, InputError, Source};
+use crate::read::lang::Test;
+use crate::translate::expand::expand;
+use crate::translate::mapping;
+use crate::translate::toolchain::Toolchain;
+
+/// Fields may be added. Any other change needs a new version.
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SavedFailure {
+    /// The version of this format.
+    litmus_failure: u32,
+    pub failure: String,
+    arch: Arch,
+    pub engine: Engine,
+    unroll: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    compiler: Option<Compiler>,
+    /// The hardware harness's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    seed: Option<u64>,
+    /// shuttle's, for `litmus run --replay`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    schedule: Option<String>,
+    test: File,
+    /// Its own file, and then each that it extends.
+    backend: Vec<File>,
+    /// Hardware has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    witness: Option<Witness>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct File {
+    /// It is never read. A backend's include directories are relative to it.
+    path: PathBuf,
+    text: String,
+}
+
+/// What to use in place of what was saved.
+#[derive(Debug, Default)]
+pub(crate) struct Changes {
+    pub backend: Option<Backend>,
+    pub arch: Option<Arch>,
+    pub seed: Option<u64>,
+    pub unroll: Option<u32>,
+}
+
+pub(crate) enum Replayed {
+    /// The saved execution still happens, and fails.
+    Witness { title: String, failure: String, explanation: Explanation },
+    /// It does not, or there was none: this is what the engine finds now.
+    Searched(Box<Results>),
+}
+
+/// Writes the failure behind `result`'s verdict, if there is one, to a new name in `directory`.
+pub(crate) fn save(
+    directory: &Path,
+    test: &Test,
+    backend: &Backend,
+    result: &TestResult,
+    options: &explore::Options,
+) -> Result<Option<PathBuf>, Error> {
+    let Some(saved) = SavedFailure::of(test, backend, result, options) else { return Ok(None) };
+    // Names may be any text, and two files may hold tests of one name.
+    let word = |name: &str| {
+        name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(60).collect::<String>()
+    };
+    let identity = [test.source.text()].into_iter().chain(backend.sources.iter().map(Source::text));
+    let name = format!(
+        "{}.{}.{}.{}.json",
+        word(&test.name),
+        word(&backend.name),
+        saved.arch,
+        &fingerprint(identity)[..8]
+    );
+    let path = directory.join(name);
+    saved.write(&path)?;
+    Ok(Some(path))
+}
+
+impl File {
+    fn of(source: &Source) -> File {
+        let path = source.path();
+        let path = if path.exists() { std::path::absolute(path).ok() } else { None }
+            .unwrap_or_else(|| path.to_owned());
+        File { path: path.to_string_lossy().into_owned().into(), text: source.text().to_owned() }
+    }
+
+    fn source(&self) -> Source {
+        Source::new(&self.path, &self.text)
+    }
+}
+
+impl SavedFailure {
+    /// The first failure behind the verdict. A model's is taken before hardware's, for its witness.
+    pub(crate) fn of(
+        test: &Test,
+        backend: &Backend,
+        result: &TestResult,
+        options: &explore::Options,
+    ) -> Option<SavedFailure> {
+        let engine: &EngineResult = result.deciding_failures().find(|engine| !engine.failures.is_empty())?;
+        let finding = &engine.failures[0];
+        Some(SavedFailure {
+            litmus_failure: VERSION,
+            failure: finding.message.clone(),
+            arch: result.arch?,
+            engine: engine.engine,
+            unroll: options.unroll,
+            compiler: engine.compiler.clone(),
+            seed: engine.hardware.as_ref().and_then(|hardware| hardware.seeds.first().copied()),
+            schedule: finding.replay.clone(),
+            test: File::of(&test.source),
+            backend: backend.sources.iter().map(File::of).collect(),
+            witness: finding.witness.as_deref().cloned(),
+        })
+    }
+
+    pub(crate) fn write(&self, path: &Path) -> Result<(), Error> {
+        Ok(files::write_with(path, |out| {
+            serde_json::to_writer_pretty(&mut *out, self)?;
+            writeln!(out)
+        })?)
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<SavedFailure, InputError> {
+        #[derive(Deserialize)]
+        struct Version {
+            litmus_failure: u32,
+        }
+        let source = Source::read(path)?;
+        let invalid = |error: serde_json::Error| {
+            let start =
+                source.line_span(error.line() as u32).start as usize + error.column().saturating_sub(1);
+            let cause = error.to_string();
+            let cause = cause.rsplit_once(" at line ").map_or(cause.as_str(), |(cause, _)| cause);
+            source
+                .error(ErrorKind::Invalid, start..start + 1, format!("this is not a saved failure: {cause}"))
+                .help(
+                    "`litmus explain TEST --save FILE` writes one; to check a test's file, use `litmus run`",
+                )
+        };
+        let version = serde_json::from_str::<Version>(source.text()).map_err(invalid)?.litmus_failure;
+        let refuse = |message: String| InputError::new(ErrorKind::Invalid, message).in_file(path);
+        if version != VERSION {
+            let message =
+                format!("this failure was saved in format {version}, and this litmus reads format {VERSION}");
+            return Err(refuse(message).help("use the litmus that saved it"));
+        }
+        let saved: SavedFailure = serde_json::from_str(source.text()).map_err(invalid)?;
+        if saved.backend.is_empty() || saved.unroll == 0 {
+            return Err(refuse("this saved failure has no backend, or unrolls nothing".to_owned())
+                .help("save it again"));
+        }
+        Ok(saved)
+    }
+
+    /// `settings` give the machines and the limits, and may name another compiler or other engines.
+    /// `known` entries excuse nothing here.
+    pub(crate) fn replay(
+        &self,
+        changes: Changes,
+        settings: Settings,
+        progress: &ProgressBar,
+    ) -> Result<Replayed, Error> {
+        let test = Test::parse(self.test.source())?;
+        let saved_backend =
+            || Backend::from_sources(&self.backend.iter().map(File::source).collect::<Vec<_>>());
+        let backend = changes.backend.map_or_else(saved_backend, Ok)?;
+        let arch = changes.arch.unwrap_or(self.arch);
+        let mut settings = Settings { arches: vec![arch], explain: Some(Detail::Full), ..settings };
+        settings.options.unroll = changes.unroll.unwrap_or(self.unroll);
+        settings.budget.seed = changes.seed.or(self.seed).unwrap_or(settings.budget.seed);
+        if settings.engines.is_empty() {
+            settings.engines = self.engines(&backend, &settings);
+        }
+        self.fill_in_compiler(&mut settings);
+        if let Some(replayed) = self.replay_witness(&test, &backend, &settings) {
+            return Ok(replayed);
+        }
+        let mut results = run::check(&[test.into()], &[backend], &settings, progress)?;
+        results.gate.strict = true;
+        Ok(Replayed::Searched(Box::new(results)))
+    }
+
+    /// Only a complete engine can show that a bug has gone, so one always runs.
+    fn engines(&self, backend: &Backend, settings: &Settings) -> Vec<Engine> {
+        let machines = || settings.machines.choose(&settings.arches, &settings.configured_machines);
+        match self.engine {
+            Engine::Hardware if !machines().is_empty() => vec![Engine::Compiled, Engine::Hardware],
+            Engine::Hardware | Engine::Compiled => vec![Engine::Compiled],
+            _ if backend.wraps_header || !settings.cc.is_empty() => vec![Engine::Compiled],
+            Engine::Isa => vec![Engine::Isa],
+            Engine::C11 | Engine::Loom | Engine::Shuttle => vec![Engine::C11],
+        }
+    }
+
+    fn fill_in_compiler(&self, settings: &mut Settings) {
+        let Some(compiler) = self.compiler.as_ref().filter(|_| settings.arches == [self.arch]) else {
+            return;
+        };
+        if settings.cc.is_empty() {
+            settings.cc = vec![compiler.cc.clone()];
+        }
+        if settings.cflags.is_empty() {
+            settings.cflags =
+                vec![compiler.flags.iter().map(|flag| shell_word(flag)).collect::<Vec<_>>().join(" ")];
+        }
+    }
+
+    /// None if the program, as it is now, no longer makes the saved execution.
+    fn replay_witness(&self, test: &Test, backend: &Backend, settings: &Settings) -> Option<Replayed> {
+        let (witness, arch) = (self.witness.as_ref()?, settings.arches[0]);
+        let c11 = expand(test, backend).ok();
+        let machine_code = match (self.engine, &settings.engines[..], &settings.cc[..], &settings.cflags[..])
+        {
+            (Engine::C11 | Engine::Loom | Engine::Shuttle, [Engine::C11], ..) => Vec::new(),
+            (Engine::Isa, [Engine::Isa], ..) => mapping::standard(c11.as_ref()?, arch),
+            (Engine::Compiled, [Engine::Compiled], [cc], [flags]) => {
+                let toolchain = Toolchain::new(arch, Some(cc), &shlex::split(flags)?).ok()?;
+                let built = compiled::build(&[test], backend, &toolchain).pop()?.ok()?;
+                built.variants.into_iter().map(|variant| variant.program).collect()
+            }
+            _ => return None,
+        };
+        let codes: Vec<Code> = match self.engine {
+            Engine::Isa => machine_code.iter().map(|program| Code::Standard(arch, program)).collect(),
+            Engine::Compiled => {
+                machine_code.iter().map(|program| Code::Compiled(arch.isa(), program)).collect()
+            }
+            Engine::Shuttle => vec![Code::Interleaved],
+            _ => vec![Code::C11],
+        };
+        let title = format!("{}: {} on {arch}", test.name, backend.name);
+        codes.into_iter().find_map(|code| {
+            let c11 = c11.as_ref().or(machine_code.first())?;
+            let case =
+                Case { title: &title, source: test.source.text(), c11, code, options: settings.options };
+            let explanation = explain::explain(&case, witness, Detail::Full).ok()?;
+            Some(Replayed::Witness {
+                title: title.clone(),
+                failure: explain::headline(case.program(), witness),
+                explanation,
+            })
+        })
+    }
+}

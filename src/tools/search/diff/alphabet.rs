@@ -1,0 +1,185 @@
+//! What each backend makes of each operation alone: which differ, and which are ordered alike.
+
+use itertools::Itertools;
+
+use crate::base::error::Error;
+use crate::program::{Fence, Op, Operation, Order, Program, RmwForm, Width};
+use crate::read::lang::Test;
+use crate::tools::search::Judge;
+use crate::tools::search::sketch::{Act, Letter, Sketch, Step};
+
+const WIDTHS: [Width; 2] = [Width::U32, Width::U64];
+
+/// How an operation differs between the backends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Change {
+    None,
+    /// Other code, with the same accesses and fences.
+    Respelt,
+    Reordered,
+}
+
+/// An instruction that bears on ordering, without its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Mark {
+    Load(Order),
+    Store(Order),
+    Rmw { order: Order, form: RmwForm, returns: bool },
+    Cas { order: Order, failure: Order, form: RmwForm },
+    LoadExclusive(Order),
+    StoreExclusive(Order),
+    Fence(Fence),
+    Branch,
+    Unsupported,
+}
+
+/// The marks of each program that an operation may be.
+type Shape = Vec<Vec<Mark>>;
+
+fn shape(programs: &[Program]) -> Shape {
+    let mark = |op| match op {
+        Op::Load { order, .. } => Some(Mark::Load(order)),
+        Op::Store { order, .. } => Some(Mark::Store(order)),
+        Op::Rmw { order, form, dst, .. } => Some(Mark::Rmw { order, form, returns: dst.is_some() }),
+        Op::Cas { order, failure, form, .. } => Some(Mark::Cas { order, failure, form }),
+        Op::LoadExclusive { order, .. } => Some(Mark::LoadExclusive(order)),
+        Op::StoreExclusive { order, .. } => Some(Mark::StoreExclusive(order)),
+        Op::Fence(Fence::Compiler) => None,
+        Op::Fence(fence) => Some(Mark::Fence(fence)),
+        Op::Branch { .. } => Some(Mark::Branch),
+        Op::Unsupported => Some(Mark::Unsupported),
+        _ => None,
+    };
+    programs.iter().map(|program| ops(program).filter_map(mark).collect()).collect()
+}
+
+fn ops(program: &Program) -> impl Iterator<Item = Op> {
+    program.threads.iter().flat_map(|thread| &thread.code).map(|instruction| instruction.op)
+}
+
+/// Whether they are the same but for where their instructions came from.
+pub(super) fn same_code(a: &[Program], b: &[Program]) -> bool {
+    let lengths = |program: &Program| program.threads.iter().map(|thread| thread.code.len()).collect_vec();
+    let same = |(a, b): (&Program, &Program)| {
+        a.locations == b.locations
+            && a.observed == b.observed
+            && lengths(a) == lengths(b)
+            && ops(a).eq(ops(b))
+    };
+    a.len() == b.len() && a.iter().zip(b).all(same)
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    letter: Letter,
+    /// By width.
+    changes: Vec<Change>,
+    /// By width, under the old backend and under the new.
+    shapes: Vec<[Shape; 2]>,
+}
+
+pub(super) struct Alphabet {
+    entries: Vec<Entry>,
+    /// The operations that the old backend lacks, and those that only the new one does.
+    pub lacking: [Vec<Operation>; 2],
+    compositional: bool,
+}
+
+impl Alphabet {
+    /// Takes every operation if `only` is empty.
+    pub(super) fn probe(old: &Judge, new: &Judge, only: &[Operation]) -> Result<Alphabet, Error> {
+        let mut letters = Letter::all();
+        letters.retain(
+            |letter| !matches!(letter.act, Act::Call(called) if !only.is_empty() && !only.contains(&called)),
+        );
+        let alone =
+            |&letter| WIDTHS.map(|width| Sketch::new(width, vec![vec![Step::new(letter, 0)]], 1).test());
+        let tests: Vec<Test> = letters.iter().flat_map(alone).collect();
+        let tests: Vec<&Test> = tests.iter().collect();
+        let (old_built, new_built) = (old.build(&tests)?, new.build(&tests)?);
+        let compositional = old.is_compositional() && new.is_compositional();
+        let mut alphabet = Alphabet { entries: Vec::new(), lacking: Default::default(), compositional };
+        for (letter, built) in
+            letters.into_iter().zip(old_built.chunks(WIDTHS.len()).zip(new_built.chunks(WIDTHS.len())))
+        {
+            let lacks = [built.0, built.1].iter().position(|programs| programs.contains(&None));
+            if let (Some(side), Act::Call(operation)) = (lacks, letter.act) {
+                alphabet.lacking[side].push(operation);
+                alphabet.lacking[side].dedup();
+                continue;
+            }
+            let pairs = built.0.iter().flatten().zip(built.1.iter().flatten());
+            let shapes = pairs.clone().map(|(old, new)| [shape(old), shape(new)]).collect_vec();
+            let changes = pairs.map(|(old, new)| match shape(old) == shape(new) {
+                false => Change::Reordered,
+                true if compositional && same_code(old, new) => Change::None,
+                true => Change::Respelt,
+            });
+            alphabet.entries.push(Entry { letter, changes: changes.collect(), shapes });
+        }
+        Ok(alphabet)
+    }
+
+    fn entry(&self, act: Act) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.letter.act == act)
+    }
+
+    pub(super) fn letters(&self) -> impl Iterator<Item = Letter> {
+        self.entries.iter().map(|entry| entry.letter)
+    }
+
+    pub(super) fn change(&self, act: Act) -> Change {
+        WIDTHS.map(|width| self.change_at(act, width)).into_iter().fold(Change::None, Change::max)
+    }
+
+    pub(super) fn change_at(&self, act: Act, width: Width) -> Change {
+        self.entry(act).map_or(Change::None, |entry| entry.changes[usize::from(width != WIDTHS[0])])
+    }
+
+    pub(super) fn is_compositional(&self) -> bool {
+        self.compositional
+    }
+
+    /// The acts that each backend orders as it does `act`, which is among them.
+    pub(super) fn alike(&self, act: Act) -> Vec<Act> {
+        let Some(own) = self.entry(act) else { return vec![act] };
+        let key = |entry: &Entry| {
+            let letter = entry.letter;
+            (
+                letter.medium(),
+                letter.reads(),
+                letter.compares(),
+                letter.initialises(),
+                self.change(letter.act) == Change::None,
+            )
+        };
+        let alike = self.entries.iter().filter(|entry| key(entry) == key(own) && entry.shapes == own.shapes);
+        // Between a compiler's barriers, the instructions do not show the difference.
+        let alike = alike
+            .filter(|entry| self.compositional || entry.letter.medium().is_some() || entry.letter.act == act);
+        alike.map(|entry| entry.letter.act).dedup().collect()
+    }
+
+    /// Whether, on a location of its own, it orders nothing under either backend.
+    pub(super) fn is_inert(&self, act: Act) -> bool {
+        let weak = |mark: &Mark| matches!(mark, Mark::Load(order) | Mark::Store(order) if !order.acquires() && !order.releases());
+        let inert =
+            self.entry(act).is_some_and(|entry| entry.shapes.iter().flatten().flatten().flatten().all(weak));
+        inert
+            && (self.compositional
+                || !matches!(
+                    act,
+                    Act::Call(Operation::CompilerBarrier | Operation::ReadBarrier | Operation::WriteBarrier)
+                ))
+    }
+
+    /// The widths that can compute differently.
+    pub(super) fn value_widths(&self) -> &'static [Width] {
+        if self.compositional { &WIDTHS[..1] } else { &WIDTHS }
+    }
+
+    /// The widths that are ordered differently.
+    pub(super) fn order_widths(&self) -> &'static [Width] {
+        if self.entries.iter().all(|entry| entry.shapes.iter().all_equal()) { &WIDTHS[..1] } else { &WIDTHS }
+    }
+}

@@ -1,0 +1,185 @@
+//! One decoder per instruction set, for herd files and disassembly.
+//!
+//! [`decode`] turns the text of one instruction into [`Op`]s and a [`Flow`]. The ops have the
+//! dependencies that the architecture gives the instruction, and never jump. They use the fixed
+//! register numbers of their instruction set's module, and the [`SCRATCH`] registers, which hold
+//! nothing from one instruction to the next.
+
+mod aarch64;
+mod emitter;
+mod flags;
+mod lanes;
+mod riscv64;
+#[cfg(test)]
+mod tests;
+mod text;
+mod x86;
+
+use std::ops::Range;
+
+use crate::base::arch::Isa;
+use crate::program::{Op, Operand, Reg, Width};
+use emitter::Emitter;
+use text::Line;
+pub(crate) use text::integer;
+pub(crate) use x86::register_name as x86_register_name;
+
+/// Every register that a decoder uses is below this.
+pub(crate) const REGISTERS: u32 = 256;
+pub(crate) const SCRATCH: Range<u32> = 128..REGISTERS;
+
+/// A way to write instructions. Case does not matter, but in labels and symbols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Syntax {
+    Aarch64,
+    Riscv64,
+    /// x86-64 in AT&T syntax.
+    X86Att,
+    /// 32-bit x86 as herd writes it: `MOV [x],$1`.
+    X86Intel,
+}
+
+impl Syntax {
+    /// What GNU objdump prints.
+    pub(crate) fn of(isa: Isa) -> Syntax {
+        match isa {
+            Isa::Aarch64 => Syntax::Aarch64,
+            Isa::Riscv64 => Syntax::Riscv64,
+            Isa::X86_64 => Syntax::X86Att,
+        }
+    }
+}
+
+/// Where an instruction is.
+pub(crate) enum Site<'a> {
+    /// In a binary. The text is all that objdump prints after the address, comments included.
+    Binary { address: u64, next: u64 },
+    /// In a herd file, where targets are labels, and a function gives the address of a named location.
+    Source(&'a mut dyn FnMut(&str) -> u64),
+}
+
+/// Where control goes after an instruction's ops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Flow<'t> {
+    Next,
+    Jump(Target<'t>),
+    /// Taken if `condition` is not 0.
+    Branch {
+        condition: Operand,
+        target: Target<'t>,
+    },
+    /// The ops have put the return address in the link register, or pushed it.
+    Call(Target<'t>),
+    /// To this address, which the ops have popped on x86.
+    Return(Operand),
+    /// `brk`, `ebreak`, `ud2` and their kin, which end the process.
+    Trap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target<'t> {
+    /// Only at a [`Site::Source`].
+    Label(&'t str),
+    /// Only at a [`Site::Binary`].
+    Address(u64),
+    /// The address is this value, after the ops.
+    Indirect(Operand),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum DecodeError {
+    #[error("unknown instruction `{mnemonic}`")]
+    Unknown { mnemonic: String },
+    #[error("`{mnemonic}` is a system-level instruction, and only user-level code is modelled")]
+    System { mnemonic: String },
+    #[error("`{mnemonic}` is not modelled: {why}")]
+    NotModelled { mnemonic: String, why: &'static str },
+    #[error("`{mnemonic}` needs {expected} here")]
+    Operand { mnemonic: String, expected: &'static str },
+}
+
+/// A [`DecodeError`] that does not yet name its instruction.
+#[derive(Clone, Copy, Debug)]
+enum Problem {
+    Unknown,
+    System,
+    NotModelled(&'static str),
+    Expected(&'static str),
+}
+
+impl Problem {
+    fn operands(count: usize) -> Problem {
+        Problem::Expected(
+            ["no operand", "one operand", "two operands", "three operands", "four operands"][count],
+        )
+    }
+}
+
+type Decoded<T> = Result<T, Problem>;
+
+/// Appends what the instruction does to `ops`. After an error, `ops` is as it was.
+pub(crate) fn decode<'t>(
+    syntax: Syntax,
+    text: &'t str,
+    site: Site<'_>,
+    ops: &mut Vec<Op>,
+) -> Result<Flow<'t>, DecodeError> {
+    let start = ops.len();
+    let line = Line::split(syntax, text, &site);
+    let emitter = &mut Emitter::new(ops, site);
+    let flow = match syntax {
+        Syntax::Aarch64 => aarch64::decode(emitter, &line),
+        Syntax::Riscv64 => riscv64::decode(emitter, &line),
+        Syntax::X86Att | Syntax::X86Intel => x86::decode(emitter, &line, syntax),
+    };
+    flow.map_err(|problem| {
+        ops.truncate(start);
+        let mnemonic = line.written.to_owned();
+        match problem {
+            Problem::Unknown => DecodeError::Unknown { mnemonic },
+            Problem::System => DecodeError::System { mnemonic },
+            Problem::NotModelled(why) => DecodeError::NotModelled { mnemonic, why },
+            Problem::Expected(expected) => DecodeError::Operand { mnemonic, expected },
+        }
+    })
+}
+
+/// The general register with this name, and how much of it the name covers. A zero register has a
+/// number too, which no instruction reads or writes.
+pub(crate) fn register(syntax: Syntax, name: &str) -> Option<(Reg, Width)> {
+    match syntax {
+        Syntax::Aarch64 => aarch64::register(name),
+        Syntax::Riscv64 => riscv64::register(name).map(|reg| (reg, Width::U64)),
+        Syntax::X86Att | Syntax::X86Intel => x86::register(name),
+    }
+}
+
+/// The name that herd7 prints for a general register.
+pub(crate) fn register_name(syntax: Syntax, reg: Reg) -> String {
+    match syntax {
+        Syntax::Aarch64 => aarch64::register_name(reg),
+        Syntax::Riscv64 => format!("x{}", reg.0),
+        Syntax::X86Att => x86::register_name(reg, Width::U64).to_owned(),
+        Syntax::X86Intel => x86::register_name(reg, Width::U32).to_ascii_uppercase(),
+    }
+}
+
+/// The registers of the C calling convention.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Convention {
+    pub stack_pointer: Reg,
+    /// None where a call pushes the return address.
+    pub link: Option<Reg>,
+    /// It holds the symbol `__global_pointer$`.
+    pub global_pointer: Option<Reg>,
+    pub arguments: &'static [Reg],
+    pub result: Reg,
+}
+
+pub(crate) fn convention(isa: Isa) -> Convention {
+    match isa {
+        Isa::Aarch64 => aarch64::CONVENTION,
+        Isa::Riscv64 => riscv64::CONVENTION,
+        Isa::X86_64 => x86::CONVENTION,
+    }
+}

@@ -1,0 +1,92 @@
+//! x86's exchanges, and the `lock` prefix. Without it, an update of memory is a load and then a store.
+
+use super::operand::{Operands, Place, RAX};
+use crate::program::{BinOp, Op, Operand, Order, RmwForm, RmwOp, Width};
+use crate::translate::asm::emitter::Emitter;
+use crate::translate::asm::flags::Flags;
+use crate::translate::asm::{Decoded, Problem};
+
+/// `lock neg` is legal too, but is no [`RmwOp`].
+const LOCKABLE: [&str; 15] = [
+    "add", "sub", "and", "or", "xor", "adc", "sbb", "inc", "dec", "not", "xadd", "cmpxchg", "bts", "btr",
+    "btc",
+];
+
+pub(super) fn is_lockable(name: &str, operands: &Operands) -> bool {
+    let destinations = if name == "cmpxchg" { 2 } else { 1 };
+    let in_memory = operands.places.iter().take(destinations).any(|dst| dst.address().is_some());
+    name == "xchg" || (in_memory && LOCKABLE.contains(&name))
+}
+
+/// Starts an update of `dst`: its old value, and whether `locked` has already written the new one.
+pub(super) fn update(
+    e: &mut Emitter,
+    dst: Place,
+    locked: Option<(RmwOp, Operand)>,
+    width: Width,
+) -> Decoded<(Operand, bool)> {
+    match (dst.address(), locked) {
+        (Some(address), Some((op, operand))) => Ok((e.rmw(op, address, operand, width, Order::SeqCst), true)),
+        _ => Ok((dst.read(e, width)?, false)),
+    }
+}
+
+/// Either order will do: herd7 writes `cmpxchg (x),%ebx`, against AT&T's order.
+fn memory_first(operands: &Operands) -> Decoded<[Place; 2]> {
+    match operands.exactly()? {
+        [Place::Memory { .. }, Place::Memory { .. }] => Err(Problem::Expected("a register")),
+        [source, dst @ Place::Memory { .. }] | [dst, source] => Ok([dst, source]),
+    }
+}
+
+/// `xadd`, and `xchg`, which is always locked.
+pub(super) fn exchange(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded<()> {
+    let ([dst, source], width) = (memory_first(operands)?, operands.width());
+    if name == "xchg" && dst == source && width != Width::U32 {
+        return Ok(());
+    }
+    let operand = source.read(e, width)?;
+    let locked = if name == "xchg" { Some(RmwOp::Exchange) } else { operands.locked.then_some(RmwOp::Add) };
+    let (old, atomic) = update(e, dst, locked.map(|op| (op, operand)), width)?;
+    let (old, mut new) = (e.snapshot(old), operand);
+    if name == "xadd" {
+        new = e.binary(BinOp::Add, old, operand);
+        Flags::of_sum(e, old, operand, new, width).set(e);
+    }
+    if !atomic {
+        dst.write(e, new, width)?;
+    }
+    source.write(e, old, width)
+}
+
+pub(super) fn compare_and_exchange(e: &mut Emitter, _: &str, operands: &Operands) -> Decoded<()> {
+    let ([dst, source], width) = (memory_first(operands)?, operands.width());
+    let (expected, new) = (RAX.into(), source.read(e, width)?);
+    let old = match dst.address().filter(|_| operands.locked) {
+        Some(address) => {
+            let (order, form) = (Order::SeqCst, RmwForm::Single);
+            e.result(|dst| Op::Cas {
+                dst: Some(dst),
+                expected,
+                new,
+                address,
+                width,
+                order,
+                failure: order,
+                form,
+            })
+        }
+        None => dst.read(e, width).map(|old| e.snapshot(old))?,
+    };
+    let flags = Flags::of_difference(e, expected, old, width);
+    flags.set(e);
+    if !operands.locked {
+        let value = e.select(flags.zero, new, old);
+        dst.write(e, value, width)?;
+    }
+    // On success the accumulator is not written, so its upper half stays.
+    let found = if width < Width::U32 { e.insert(expected, old, 0, width.bits()) } else { e.cut(old, width) };
+    let accumulator = if width == Width::U32 { e.select(flags.zero, expected, found) } else { found };
+    e.set_last(RAX, accumulator);
+    Ok(())
+}

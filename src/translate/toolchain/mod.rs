@@ -1,0 +1,104 @@
+//! C compilers, the tools beside them, and the cache of their builds.
+
+mod build;
+mod cache;
+mod compiler;
+mod error;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use itertools::Itertools;
+
+pub(crate) use build::{Build, Link, Mnemonics};
+pub(crate) use cache::Cache;
+pub(crate) use compiler::{Compiler, Family};
+pub(crate) use error::Error;
+pub(crate) use search::{binutils_package, emulator, gcc_package, is_host, objdump};
+
+use crate::base::arch::Arch;
+use crate::base::process::quote;
+use crate::judge::results;
+
+/// A compiler with the flags for one architecture.
+#[derive(Clone, Debug)]
+pub(crate) struct Toolchain {
+    pub arch: Arch,
+    pub compiler: Arc<Compiler>,
+    /// The user's flags, after `-O2` unless they name a level.
+    pub cflags: Vec<String>,
+    pub cache: Cache,
+    /// No build starts after this, and one under way has little more time.
+    pub deadline: Option<Instant>,
+}
+
+impl Toolchain {
+    /// `cc` is as for [`Compiler::named`]. Without it, the first compiler found is taken.
+    pub(crate) fn new(arch: Arch, cc: Option<&str>, cflags: &[String]) -> Result<Toolchain, Error> {
+        let compiler = match cc {
+            Some(cc) => Compiler::named(cc, arch.isa())?,
+            None => Compiler::first(arch.isa())?,
+        };
+        Toolchain::with_compiler(arch, compiler, cflags)
+    }
+
+    /// Each compiler with each set of flags, for each architecture. A set of flags is split as a shell
+    /// would. A gcc is left out where it is for another machine, so long as another compiler serves.
+    pub(crate) fn matrix(arches: &[Arch], cc: &[String], cflags: &[String]) -> Result<Vec<Toolchain>, Error> {
+        let split =
+            |flags: &String| shlex::split(flags).ok_or_else(|| Error::Quoting { flags: flags.clone() });
+        let mut sets: Vec<Vec<String>> = cflags.iter().map(split).try_collect()?;
+        sets.resize(sets.len().max(1), Vec::new());
+        let mut matrix = Vec::new();
+        for &arch in arches {
+            for (compiler, flags) in Compiler::chosen(cc, arch.isa())?.into_iter().cartesian_product(&sets) {
+                matrix.push(Toolchain::with_compiler(arch, compiler, flags)?);
+            }
+        }
+        Ok(matrix)
+    }
+
+    pub(crate) fn with_compiler(
+        arch: Arch,
+        compiler: Arc<Compiler>,
+        cflags: &[String],
+    ) -> Result<Toolchain, Error> {
+        if let Some(path) = build::values(cflags, "-I").map(Path::new).find(|path| !path.is_dir()) {
+            return Err(Error::NoDirectory { path: path.to_owned() });
+        }
+        let level = (!cflags.iter().any(|flag| flag.starts_with("-O"))).then(|| "-O2".to_owned());
+        let cflags = level.into_iter().chain(cflags.iter().cloned()).collect();
+        Ok(Toolchain { arch, compiler, cflags, cache: Cache::open()?, deadline: None })
+    }
+
+    /// As reports name it: `gcc 12.2.0 -O2`.
+    pub(crate) fn label(&self) -> String {
+        format!("{} {}", self.compiler, self.cflags.iter().map(|flag| readable(flag)).join(" "))
+    }
+
+    /// As results record it. Given as `--cc` and `--cflags`, it makes this toolchain again.
+    pub(crate) fn describe(&self) -> results::Compiler {
+        let (cc, version) = (self.compiler.name.clone(), self.compiler.to_string());
+        results::Compiler { label: self.label(), cc, version, flags: self.cflags.clone() }
+    }
+
+    /// What the architecture's name asks for, then the user's flags, which therefore win.
+    pub(crate) fn flags(&self) -> Vec<String> {
+        let asked: &[&str] = match self.arch {
+            Arch::X86_64 | Arch::Riscv64 => &[],
+            Arch::Aarch64 => &["-mno-outline-atomics"],
+            Arch::Aarch64Lse => &["-march=armv8-a+lse"],
+            Arch::Aarch64Outline => &["-moutline-atomics"],
+        };
+        asked.iter().map(|&flag| flag.to_owned()).chain(self.cflags.iter().cloned()).collect()
+    }
+}
+
+/// Quotes a flag only where a reader could not tell its end.
+fn readable(flag: &str) -> String {
+    if flag.contains(char::is_whitespace) { quote(flag) } else { flag.to_owned() }
+}
