@@ -53,8 +53,10 @@ pub(super) fn of_result(result: &TestResult) -> Vec<Remark> {
 }
 
 fn qualifications(result: &TestResult) -> impl Iterator<Item = (String, String)> {
-    let notes =
-        result.notes.iter().filter(|note| matches!(note.kind, NoteKind::Dependency | NoteKind::C11Only));
+    let notes = result
+        .notes
+        .iter()
+        .filter(|note| matches!(note.kind, NoteKind::Dependency | NoteKind::C11Only | NoteKind::Surplus));
     notes.map(|note| ("note".to_owned(), note.message.clone()))
 }
 

@@ -12,7 +12,6 @@ mod tests;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -41,12 +40,10 @@ pub(crate) struct Command {
     program: OsString,
     args: Vec<OsString>,
     env: Vec<(OsString, OsString)>,
-    directory: Option<PathBuf>,
     input: Option<Arc<[u8]>>,
     hold_input: bool,
     timeout: Option<Duration>,
     silence: Option<Duration>,
-    interruptible: bool,
 }
 
 impl Command {
@@ -56,12 +53,10 @@ impl Command {
             program: program.as_ref().to_owned(),
             args: Vec::new(),
             env: Vec::new(),
-            directory: None,
             input: None,
             hold_input: false,
             timeout: Some(DEFAULT_TIMEOUT),
             silence: None,
-            interruptible: true,
         }
     }
 
@@ -77,10 +72,6 @@ impl Command {
     pub(crate) fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Command {
         self.env.push((name.as_ref().to_owned(), value.as_ref().to_owned()));
         self
-    }
-
-    pub(crate) fn current_dir(self, directory: impl AsRef<Path>) -> Command {
-        Command { directory: Some(directory.as_ref().to_owned()), ..self }
     }
 
     pub(crate) fn stdin(self, input: impl Into<Vec<u8>>) -> Command {
@@ -100,11 +91,6 @@ impl Command {
     /// Lets the program run for as long as it never leaves standard output silent for `limit`.
     pub(crate) fn timeout_on_silence(self, limit: Duration) -> Command {
         Command { timeout: None, silence: Some(limit), ..self }
-    }
-
-    /// Runs even after Ctrl-C: for cleaning up.
-    pub(crate) fn uninterruptible(self) -> Command {
-        Command { interruptible: false, ..self }
     }
 
     /// Runs it on this machine. Any ending other than exit status 0 is an error.

@@ -26,11 +26,11 @@ pub(crate) struct System;
 
 impl Executor for System {
     fn execute(&self, command: &Command, on_line: Option<&mut dyn FnMut(&str)>) -> Result<Output, Error> {
-        if command.interruptible && interrupt::requested() {
+        if interrupt::requested() {
             return Err(Error::Interrupted);
         }
         let failure = |reason: io::Error| match reason.kind() {
-            io::ErrorKind::NotFound if command.directory.as_ref().is_none_or(|path| path.is_dir()) => {
+            io::ErrorKind::NotFound => {
                 Error::NotFound { program: command.program.to_string_lossy().into_owned() }
             }
             _ => Error::Io { command: command.to_string(), reason },
@@ -153,9 +153,6 @@ fn spawn(command: &Command) -> io::Result<Child> {
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .process_group(0);
-    if let Some(directory) = &command.directory {
-        builder.current_dir(directory);
-    }
     // A program just written stays busy while a child that another thread forked has yet to exec.
     let started = Instant::now();
     loop {
@@ -193,7 +190,7 @@ fn take_lines(buffer: &mut Vec<u8>, on_line: &mut dyn FnMut(&str)) {
 }
 
 fn reason_to_stop(command: &Command, started: Instant, heard: Instant, kept: usize) -> Option<Ending> {
-    if command.interruptible && interrupt::requested() {
+    if interrupt::requested() {
         Some(Ending::Interrupted)
     } else if kept > STDOUT_LIMIT {
         Some(Ending::TooMuchOutput)

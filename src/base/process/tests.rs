@@ -16,8 +16,8 @@ fn ends(pid: &str) -> bool {
 #[test]
 fn arguments_and_input_stay_text() {
     let text = "-a 'b' \"c\" $(d)\n";
-    let command = sh(r#"printf %s "$0$E"; cat; pwd"#).arg(text).env("E", "e").stdin("in").current_dir("/");
-    assert_eq!(command.run().unwrap().stdout, format!("{text}ein/\n"));
+    let command = sh(r#"printf %s "$0$E"; cat"#).arg(text).env("E", "e").stdin("in");
+    assert_eq!(command.run().unwrap().stdout, format!("{text}ein"));
     assert_eq!(sh(&format!("printf %s {}", quote(text))).run().unwrap().stdout, text);
 }
 

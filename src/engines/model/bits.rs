@@ -20,15 +20,6 @@ impl<const N: usize> Bits<N> {
         set
     }
 
-    /// Every event numbered below `end`.
-    #[inline]
-    pub(crate) fn below(end: EventId) -> Self {
-        Bits(std::array::from_fn(|word| match end.saturating_sub(64 * word) {
-            bits @ 0..64 => (1 << bits) - 1,
-            _ => u64::MAX,
-        }))
-    }
-
     #[inline]
     pub(crate) fn insert(&mut self, event: EventId) {
         self.0[event / 64] |= 1 << (event % 64);
@@ -161,8 +152,8 @@ mod tests {
         let set: Bits<4> = members.into_iter().collect();
         assert_eq!(set.iter().collect::<Vec<_>>(), members);
         assert_eq!((set.first(), set.last()), (Some(0), Some(255)));
-        assert_eq!((set - Bits::below(64)).first(), Some(64));
-        assert_eq!((set & Bits::below(64)).last(), Some(63));
-        assert_eq!(Bits::<4>::below(256).iter().count(), 256);
+        let first_word: Bits<4> = (0..64).collect();
+        assert_eq!((set - first_word).first(), Some(64));
+        assert_eq!((set & first_word).last(), Some(63));
     }
 }

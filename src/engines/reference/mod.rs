@@ -4,6 +4,11 @@
 //! The product uses it to check every witness before showing it. Tests use it to enumerate all
 //! candidate executions of small programs, as herd7 does, and hold the explorer against that.
 
+#![expect(
+    clippy::precedence,
+    reason = "relations read as in the specifications: `*` composes, and binds tighter than `|`"
+)]
+
 mod axioms;
 mod candidate;
 #[cfg(test)]

@@ -8,7 +8,7 @@ use super::candidate::Candidate;
 use super::trace::{Kind, Oracle, Trace, Visit, trace};
 use crate::base::arch::MemoryModel;
 use crate::engines::execution::{Action, Cell, Event, EventIndex, Failure, Waiter, Witness};
-use crate::program::{Order, Program, Width};
+use crate::program::{Program, Width};
 
 /// More events than the explorer ever makes.
 const MOST_EVENTS: usize = 2048;
@@ -32,7 +32,6 @@ pub(crate) enum ReplayError {
 
 /// A witness that has been checked.
 pub(crate) struct Replay {
-    orders: Vec<Order>,
     judgement: Judgement,
 }
 
@@ -40,11 +39,6 @@ impl Replay {
     /// The rule that keeps `a` before `b`: of preserved program order, or RC11's happens-before.
     pub(crate) fn ordered(&self, a: EventIndex, b: EventIndex) -> Option<Rule> {
         self.judgement.rules.iter().find(|(_, relation)| relation.contains(a, b)).map(|(rule, _)| *rule)
-    }
-
-    /// The order of an event. That of a compare-and-swap's read depends on whether it succeeded.
-    pub(crate) fn order(&self, event: EventIndex) -> Order {
-        self.orders[event]
     }
 }
 
@@ -67,7 +61,7 @@ pub(crate) fn replay(
             if !checked.reaches(&witness.failure, &judgement) {
                 return Err(ReplayError::NoFailure);
             }
-            return Ok(Replay { orders: candidate.steps.iter().map(|step| step.order).collect(), judgement });
+            return Ok(Replay { judgement });
         }
         choices.reloads += 1;
         if choices.reloads >> choices.asked.min(MOST_OPEN_CHOICES) != 0 {

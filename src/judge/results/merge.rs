@@ -170,7 +170,7 @@ fn add_up(mut files: Vec<Vec<TestResult>>) -> Vec<TestResult> {
     }
     let key = |r: &TestResult| (r.test.clone(), r.test_file.version.clone(), r.backend.clone(), r.arch);
     let sorted = files.into_iter().flatten().sorted_by_cached_key(key);
-    sorted.coalesce(|a, b| if key(&a) == key(&b) { Ok(add_result(a, b)) } else { Err((a, b)) }).collect()
+    sorted.chunk_by(key).into_iter().filter_map(|(_, same)| same.reduce(add_result)).collect()
 }
 
 fn add_result(mut total: TestResult, more: TestResult) -> TestResult {

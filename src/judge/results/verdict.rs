@@ -60,6 +60,8 @@ pub(crate) enum NoteKind {
     C11Only,
     /// The standard mapping is correct, and a real compiler's code is not.
     Compiler,
+    /// A real compiler's code passes, but has an outcome that neither `c11` nor `isa` has.
+    Surplus,
     /// A real machine showed what the model of the same code forbids.
     Contradiction,
 }
@@ -77,7 +79,7 @@ impl TestResult {
         let contradictions = self.ran(Engine::Hardware).filter_map(|run| self.contradiction(run));
         let derived = self.c11_only().into_iter().chain(contradictions).collect_vec();
         self.notes.retain(|note| match note.kind {
-            NoteKind::Warning | NoteKind::Compiler => true,
+            NoteKind::Warning | NoteKind::Compiler | NoteKind::Surplus => true,
             NoteKind::Dependency => !compiled && self.verdict != Verdict::Broken,
             NoteKind::C11Only | NoteKind::Contradiction => false,
         });

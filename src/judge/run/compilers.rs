@@ -77,10 +77,15 @@ fn check(
     let judge = |((test, result), built): (&mut (&Test, &mut TestResult), _)| {
         let trial = Trial::new(test, backend, &result.observed, settings);
         let found = EngineResult { compiler: compiler.clone(), ..explored(&trial, built, toolchain) };
-        if found.status == Status::Broken {
-            let cause = compiled::cause(test, backend, toolchain, &settings.options);
-            result.notes.extend(cause.map(|message| Note { kind: NoteKind::Compiler, message }));
-        }
+        let options = &settings.options;
+        let (kind, message) = match found.status {
+            Status::Broken => (NoteKind::Compiler, compiled::cause(test, backend, toolchain, options)),
+            _ => (
+                NoteKind::Surplus,
+                compiled::surplus(test, backend, toolchain, options, &found, &result.engines),
+            ),
+        };
+        result.notes.extend(message.map(|message| Note { kind, message }));
         result.engines.push(found);
         progress.inc(1);
         trial.into_problems()

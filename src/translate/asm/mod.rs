@@ -173,7 +173,6 @@ pub(crate) struct Convention {
     /// It holds the symbol `__global_pointer$`.
     pub global_pointer: Option<Reg>,
     pub arguments: &'static [Reg],
-    pub result: Reg,
 }
 
 pub(crate) fn convention(isa: Isa) -> Convention {

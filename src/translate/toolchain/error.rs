@@ -42,11 +42,6 @@ pub(crate) enum Error {
 }
 
 impl Error {
-    /// The tool is absent, as opposed to present and failing.
-    pub(crate) fn is_missing_tool(&self) -> bool {
-        matches!(self, Error::NoCompiler(_) | Error::NoObjdump(_) | Error::NoEmulator(_))
-    }
-
     /// The user's doing, by Ctrl-C or a time limit, and not a tool's.
     pub(crate) fn is_interrupted(&self) -> bool {
         matches!(self, Error::Deadline)

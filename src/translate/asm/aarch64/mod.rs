@@ -23,7 +23,6 @@ pub(super) const CONVENTION: Convention = Convention {
     link: Some(LINK),
     global_pointer: None,
     arguments: &[Reg(0), Reg(1), Reg(2), Reg(3), Reg(4), Reg(5), Reg(6), Reg(7)],
-    result: Reg(0),
 };
 
 pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>) -> Decoded<Flow<'t>> {

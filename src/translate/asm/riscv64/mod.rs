@@ -18,7 +18,6 @@ pub(super) const CONVENTION: Convention = Convention {
     link: Some(LINK),
     global_pointer: Some(Reg(3)),
     arguments: &[Reg(10), Reg(11), Reg(12), Reg(13), Reg(14), Reg(15), Reg(16), Reg(17)],
-    result: Reg(10),
 };
 
 pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>) -> Decoded<Flow<'t>> {

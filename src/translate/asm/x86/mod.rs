@@ -25,7 +25,6 @@ pub(super) const CONVENTION: Convention = Convention {
     link: None,
     global_pointer: None,
     arguments: &[Reg(7), Reg(6), Reg(2), Reg(1), Reg(8), Reg(9)],
-    result: RAX,
 };
 
 const NOT_LOCKABLE: Problem = Problem::Expected("no `lock`, or a destination in memory that it can lock");
