@@ -113,3 +113,47 @@ fn a_dependency_that_the_compiler_removes_is_named_as_the_cause() {
     let ran = scratch.run("run t.yaml -a riscv64 -e c11,isa,compiled").exits(0);
     ran.prints("allows a.r=1, b.r=1, which neither").prints("a dependency");
 }
+
+/// An LL/SC loop or libatomic skips the store, and so nothing in the machine code writes.
+#[test]
+fn a_failed_compare_and_swap_on_read_only_memory_fails_in_every_engine() {
+    if missing(&[RISCV_GCC, "qemu-riscv64"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    for (call, backend, status) in [
+        ("e = 5; r = compare_exchange(fixed, e, 6)", "stdatomic", "broken"),
+        ("r = read_acquire(fixed)", "acquire-cmpxchg", "broken"),
+        ("r = read_acquire(fixed)", "stdatomic", "ok"),
+    ] {
+        let shared = "shared: {fixed: readonly atomic u8 = 2}";
+        scratch.write("t.yaml", format!("name: t\n{shared}\nthreads:\n  t: {call}\nobserve: [t.r]\n"));
+        let flags = "--arch riscv64 --cc gcc --emulate --runs 1 --format json";
+        let json = scratch.run(&format!("run t.yaml --backend {backend} {flags}")).json();
+        let engines = json["results"][0]["engines"].as_array().unwrap();
+        assert_eq!(engines.len(), 6);
+        let mut failures = engines.iter().filter_map(|engine| engine["failures"][0]["message"].as_str());
+        assert!(failures.all(|message| message.contains("read-only")), "{json}");
+        assert!(engines.iter().all(|engine| engine["status"] == status), "{call} with {backend}: {json}");
+    }
+}
+
+#[test]
+fn an_outcome_that_only_the_compiled_code_has_is_explained() {
+    if missing(&[RISCV_GCC, "clang-19"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let shared = "shared: {data: atomic u32, ready: atomic u32}";
+    let writer =
+        "atomic_store(data, 1, relaxed); e = 0; atomic_compare_exchange(ready, e, 1, release, relaxed)";
+    let reader = "seen = atomic_load(ready, acquire); value = atomic_load(data, relaxed)";
+    let threads = format!("threads:\n  w: {writer}\n  r: {reader}");
+    scratch.write("t.yaml", format!("name: t\n{shared}\n{threads}\nobserve: [r.seen, r.value]\n"));
+    let notes = |cc: &str| {
+        let ran = scratch.run(&format!("run t.yaml --arch riscv64 --engine c11,isa --cc {cc} --format json"));
+        ran.exits(0).json()["results"][0]["notes"].to_string()
+    };
+    assert!(notes("gcc-12").contains("allows r.seen=1, r.value=0, which neither `c11` nor `isa` does"));
+    assert!(!notes("clang-19").contains("neither"));
+}

@@ -81,17 +81,15 @@ fn values_and_conditions_agree_with_the_model() {
 #[test]
 fn each_fault_is_a_failure() {
     let Some(bench) = Bench::new(&[]) else { return };
-    let mut faults = vec![
+    let faults = [
         ("assert(read(x) == 1)", "false assertion in t"),
         ("list[read(x) + 2] = 1", "index out of range in t"),
         ("r = 1 / read(x)", "division by zero in t"),
         ("r = 1 << read(x) + 64", "shift by 64 or more in t"),
         ("r = fetch_add(fixed, 0)", "write to read-only memory"),
         ("while (!read(x)) {}", "hang: every unfinished thread kept spinning"),
+        ("e = 5; r = compare_exchange(fixed, e, 6)", "write to read-only memory"),
     ];
-    if cfg!(target_arch = "x86_64") {
-        faults.push(("e = 5; r = compare_exchange(fixed, e, 6)", "write to read-only memory"));
-    }
     for (index, (code, _)) in faults.iter().enumerate() {
         let shared = "shared: {x: atomic u32, list: 'plain u32[2]', fixed: readonly atomic u32 = 2}";
         let threads = format!("threads:\n  reader: assert(read(fixed) == 2)\n  t: |\n    {code}");

@@ -98,7 +98,6 @@ fn the_shipped_backend_passes_the_suite_with_no_known_failure() {
 }
 
 #[test]
-#[ignore = "searches over the whole suite, which takes minutes unoptimised"]
 fn the_shipped_backend_is_what_fix_finds() {
     let scratch = Scratch::new();
     let found = scratch.run("fix --backend stdatomic --keep read=relaxed --format bare").exits(0).stdout;

@@ -32,7 +32,7 @@ fn weakenings(contract: &str) -> Vec<(String, String)> {
 }
 
 #[test]
-#[ignore = "runs the suite some 400 times, which takes an hour unoptimised"]
+#[ignore = "runs the suite some 400 times"]
 fn the_suite_catches_every_weakening_of_traditional_that_diff_can_see() {
     let scratch = Scratch::new();
     let weakenings = weakenings(&std::fs::read_to_string(repository("backends/traditional.yaml")).unwrap());

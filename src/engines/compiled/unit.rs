@@ -18,8 +18,8 @@ use crate::translate::toolchain::{Build, Link, Toolchain};
 
 /// How the name of every thread's function starts.
 pub(super) const THREAD: &str = "lit_thread";
-const FAULTS: [Fault; 4] =
-    [Fault::Assertion, Fault::IndexOutOfRange, Fault::DivisionByZero, Fault::ShiftTooFar];
+const FAULTS: [Fault; 5] =
+    [Fault::Assertion, Fault::IndexOutOfRange, Fault::DivisionByZero, Fault::ShiftTooFar, Fault::ReadOnly];
 /// Locations of a word or more are this far apart, so that a compiler treats them as it would
 /// unrelated variables. Smaller ones are packed beside the location before them, unless one of the two
 /// is read-only, and so on another page.

@@ -40,18 +40,18 @@ pub(super) enum Miss {
 pub(super) struct CellMask(u128);
 
 impl CellMask {
-    pub(super) const ALL: CellMask = CellMask(u128::MAX);
+    pub(super) const BITS: usize = u128::BITS as usize;
 
     pub(super) fn only(cell: CellId) -> CellMask {
-        CellMask(1 << (cell % 128))
+        CellMask(1 << (cell % Self::BITS))
     }
 
     pub(super) fn of(cells: Range<CellId>) -> CellMask {
-        CellMask(cells.take(128).fold(0, |mask, cell| mask | 1 << (cell % 128)))
+        CellMask(cells.take(Self::BITS).fold(0, |mask, cell| mask | 1 << (cell % Self::BITS)))
     }
 
     pub(super) fn contains(self, cell: CellId) -> bool {
-        self.0 >> (cell % 128) & 1 == 1
+        self.0 >> (cell % Self::BITS) & 1 == 1
     }
 
     pub(super) fn meets(self, other: CellMask) -> bool {

@@ -1,6 +1,7 @@
 //! What is known of a program before the search: its loops, which cells each thread may still touch,
 //! and which threads are identical. Every set here may be too large, and is never too small.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use itertools::Itertools;
@@ -10,6 +11,7 @@ use super::constants::propagate_constants;
 use super::machine::Abort;
 use super::memory::{CellMask, Memory};
 use crate::base::arch::MemoryModel;
+use crate::engines::model::CellId;
 use crate::program::{Accesses, Address, Fence, Flow, Op, Operand, Order, Program, Reg, Thread, Width};
 
 pub(super) struct Plan<'a> {
@@ -40,6 +42,8 @@ pub(super) struct ThreadPlan {
     pub may_write: Vec<CellMask>,
     /// The same, for the writes that no release or fence keeps behind a read made there.
     pub may_overtake: Vec<CellMask>,
+    /// The cells that it may write at all, if there are too many for a mask to tell apart.
+    written: Option<Vec<Range<CellId>>>,
     /// What the other threads may do.
     pub others: Footprint,
     /// The last thread before it that it could swap places with.
@@ -94,7 +98,7 @@ impl<'a> Plan<'a> {
                 loop_registers.push(Reg(registers as u32));
                 registers += 1 + each.live.len();
             }
-            let (writes, footprint) = footprint(thread, &memory);
+            let (writes, written, footprint) = footprint(thread, &memory);
             threads.iter_mut().for_each(|other| other.others.include(&footprint));
             let twin =
                 (0..index).rev().find(|other| options.symmetry && interchangeable(program, *other, index));
@@ -105,6 +109,7 @@ impl<'a> Plan<'a> {
                 registers,
                 may_overtake: overtaking(thread, writes.clone()),
                 may_write: spread_backwards(thread, writes, |_| false),
+                written,
                 others: earlier,
                 twin,
             });
@@ -145,6 +150,12 @@ impl<'a> Plan<'a> {
 }
 
 impl ThreadPlan {
+    /// Without it, threads that share nothing would wait for each other's writes, in every combination.
+    #[inline]
+    pub(super) fn ever_writes(&self, cell: CellId) -> bool {
+        self.written.as_ref().is_none_or(|written| written.iter().any(|cells| cells.contains(&cell)))
+    }
+
     /// The live registers of a loop, each with the register that holds its copy.
     pub(super) fn copies(&self, index: usize) -> impl Iterator<Item = (Reg, Reg)> {
         self.flow.loops[index].live.iter().copied().zip((self.loop_registers[index].0 + 1..).map(Reg))
@@ -156,8 +167,9 @@ fn interchangeable(program: &Program, a: usize, b: usize) -> bool {
     ops(a).eq(ops(b)) && [a, b].iter().all(|thread| program.observed_registers(*thread).next().is_none())
 }
 
-/// What each instruction of a thread may write, and what the thread may do at all.
-fn footprint(thread: &Thread, memory: &Memory) -> (Vec<CellMask>, Footprint) {
+/// What each instruction of a thread may write, [`ThreadPlan::written`], and what the thread may do at all.
+fn footprint(thread: &Thread, memory: &Memory) -> (Vec<CellMask>, Option<Vec<Range<CellId>>>, Footprint) {
+    let mut written = (memory.cells.len() > CellMask::BITS).then(Vec::new);
     let mut writes = vec![CellMask::default(); thread.code.len() + 1];
     let mut all = Footprint::default();
     propagate_constants(thread, |pc, constants| {
@@ -165,15 +177,19 @@ fn footprint(thread: &Thread, memory: &Memory) -> (Vec<CellMask>, Footprint) {
         let Some((address, width)) = op.access() else { return };
         let span = constants.of(address.operand()).map(|value| memory.resolve(address, value, width, false));
         let cells = match (span, address) {
-            (Some(Ok(span)), _) => CellMask::of(span.cells()),
-            (_, Address::Element { location, .. }) => CellMask::of(memory.whole(location.index())),
-            (_, Address::Pointer { .. }) => CellMask::ALL,
+            (Some(Ok(span)), _) => span.cells(),
+            (_, Address::Element { location, .. }) => memory.whole(location.index()),
+            (_, Address::Pointer { .. }) => 0..memory.cells.len(),
         };
-        let footprint = Footprint::of(op, cells);
+        let footprint = Footprint::of(op, CellMask::of(cells.clone()));
+        if let Some(written) = written.as_mut().filter(|written| op.may_write() && !written.contains(&cells))
+        {
+            written.push(cells);
+        }
         writes[pc] |= footprint.writes;
         all.include(&footprint);
     });
-    (writes, all)
+    (writes, written, all)
 }
 
 fn overtaking(thread: &Thread, mut writes: Vec<CellMask>) -> Vec<CellMask> {

@@ -52,7 +52,9 @@ impl<const N: usize> Machine<'_, N> {
 
     #[inline]
     pub(super) fn others_may_write(&self, thread: usize, cell: CellId) -> bool {
-        (0..self.plan.threads.len()).any(|other| other != thread && self.may_write(other).contains(cell))
+        self.plan.threads.iter().enumerate().any(|(other, plan)| {
+            other != thread && self.may_write(other).contains(cell) && plan.ever_writes(cell)
+        })
     }
 
     /// The cells that `thread` may yet write.

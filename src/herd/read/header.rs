@@ -65,7 +65,14 @@ fn remarks(cursor: &mut Cursor) -> Read<Read<()>> {
                 if unclosed > MAX_UNCLOSED {
                     return Err(cursor.expected("the end of the comment"));
                 }
-                cursor.take_while(|byte| byte != b'\n' && byte != b'{');
+                let ends: &[u8] = if cursor.peek() == Some(b'"') {
+                    b"
+{"
+                } else {
+                    b"
+{\""
+                };
+                cursor.take_while(|byte| !ends.contains(&byte));
             }
         }
     }

@@ -155,6 +155,21 @@ impl Body {
         calls
     }
 
+    /// The calls that are whole statements, and come before any branch: every run of it makes them.
+    pub(crate) fn certain_calls(&self) -> impl Iterator<Item = &Call> {
+        let mut returned = false;
+        let straight = self.statements.iter().map_while(move |statement| match &statement.kind {
+            _ if returned => None,
+            StatementKind::Assign(_, value) | StatementKind::Evaluate(value) => Some(value),
+            StatementKind::Return(value) => {
+                returned = true;
+                value.as_ref()
+            }
+            _ => None,
+        });
+        straight.filter_map(|value| if let ExprKind::Call(call) = &value.kind { Some(&**call) } else { None })
+    }
+
     /// The portable operation of each call of one.
     pub(crate) fn operations(&self) -> impl Iterator<Item = Operation> {
         self.calls().into_iter().filter_map(|(call, _)| match call.callee {

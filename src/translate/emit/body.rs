@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write};
 
 use super::expression::Value;
-use super::{Harness, TEST_FILE, integer_type};
+use super::{Harness, Layer, TEST_FILE, integer_type};
 use crate::program::{Fault, Width};
 use crate::read::input::Span;
 use crate::read::lang::{
@@ -15,6 +15,7 @@ use crate::read::lang::{
 pub(super) enum Scope<'a> {
     Thread {
         test: &'a Test,
+        layer: &'a Layer,
         harness: &'a dyn Harness,
     },
     /// With `own_type`, the location is not a bare integer.
@@ -92,7 +93,7 @@ impl<'a> Writer<'a> {
 
     /// What follows comes from this part of the test.
     pub(super) fn locate(&mut self, span: Span) {
-        if let Scope::Thread { test, harness } = self.scope
+        if let Scope::Thread { test, harness, .. } = self.scope
             && harness.traces_lines()
         {
             self.source_line = Some(test.source.line(span));

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::body::{Scope, Writer};
 use super::expression::Value;
 use super::{function_name, integer_type};
-use crate::program::Width;
+use crate::program::{Fault, Width};
 use crate::read::lang::{Call, Callee, LocalId, Place, Primitive, Returns, SharedKind, Signature};
 
 /// A location whose index has been evaluated.
@@ -46,7 +46,7 @@ impl Writer<'_> {
                     Signature::of(definition.operation).parameters().first().copied().unwrap_or_default();
                 Located { lvalue: format!("*{name}"), width, wrapped: own_type }
             }
-            Scope::Thread { test, harness } => {
+            Scope::Thread { test, harness, .. } => {
                 let shared = &test.shared[place.location.index()];
                 let index = place.index.as_ref().map(|index| self.index(index, shared.initial.len()));
                 let lvalue = harness.place(place.location.index(), index.as_deref());
@@ -65,6 +65,7 @@ impl Writer<'_> {
         let width = place.as_ref().map_or(Width::U32, |place| place.width);
         let value = call.value.as_ref().map(|value| self.value(value).cut(width));
         self.locate(call.name);
+        self.refuse_read_only(call, width);
         let copy =
             call.expected.filter(|&id| !self.is_expected(id)).map(|id| (id, self.narrow_copy(id, width)));
         let expected = call
@@ -98,6 +99,16 @@ impl Writer<'_> {
             self.line(format!("{local} = {copy}{high};"));
         }
         Value::Fixed(result)
+    }
+
+    /// A compare-and-swap that fails may store nothing, and then no CPU would object to it.
+    fn refuse_read_only(&mut self, call: &Call, width: Width) {
+        if let (Scope::Thread { test, layer, .. }, Some(place)) = (self.scope, &call.place)
+            && test.shared[place.location.index()].read_only
+            && layer.always_compares(call.callee, width)
+        {
+            self.check(0, Fault::ReadOnly);
+        }
     }
 
     fn narrow_copy(&mut self, id: LocalId, width: Width) -> String {

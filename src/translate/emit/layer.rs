@@ -144,6 +144,17 @@ impl Layer {
         implementations.flatten().any(|found| matches!(found, Implementation::Spelt(_)))
     }
 
+    /// Whether every call of it runs a compare-and-swap, as far as that shows without its own C.
+    pub(super) fn always_compares(&self, callee: Callee, width: Width) -> bool {
+        let Callee::Operation(operation) = callee else { return callee.signature().expected };
+        match self.implementation(operation, width) {
+            Some(Implementation::Defined(definition)) => {
+                definition.body.certain_calls().any(|call| self.always_compares(call.callee, width))
+            }
+            _ => operation == Operation::CompareExchange,
+        }
+    }
+
     fn called(&self, test: &Test) -> impl Iterator<Item = (Operation, Width)> {
         super::operations(test, self.backend.flag.width)
     }

@@ -48,7 +48,7 @@ pub(crate) fn thread_body(
 ) -> Result<String, Missing> {
     layer.supports(test)?;
     let body = &test.threads[thread].body;
-    let mut writer = Writer::new(body, Scope::Thread { test, harness });
+    let mut writer = Writer::new(body, Scope::Thread { test, layer, harness });
     writer.run(None);
     for (index, watched) in test.observed.iter().enumerate() {
         if let FinalValue::Local { thread: owner, local } = watched.what

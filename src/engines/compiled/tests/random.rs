@@ -104,10 +104,3 @@ impl Generator {
         }
     }
 }
-#[test]
-fn dumpx() {
-    for seed in 100..124 {
-        std::fs::write(format!("/tmp/cw/w/rnd/{seed}.yaml"), Generator(Rng::with_seed(seed)).test(seed))
-            .unwrap();
-    }
-}

@@ -113,8 +113,14 @@ impl Target for X86 {
 
 /// `name source,destination`, where the destination's text has a `?` for each of `args`.
 fn apply(code: &mut Code, name: &str, source: Operand, width: Width, destination: &str, args: &[Arg]) {
-    match small(source) {
-        Some(value) => code.emit(&format!("{name} ${},{destination}", width.cut(value)), args),
+    // x86 has few registers, and each large constant would take one from the start.
+    let negative = match source {
+        Const(value) if width == Width::U64 => small(Const(value.wrapping_neg())),
+        _ => None,
+    };
+    let immediate = small(source).map(|value| width.cut(value).to_string());
+    match immediate.or(negative.map(|magnitude| format!("-{magnitude}"))) {
+        Some(value) => code.emit(&format!("{name} ${value},{destination}"), args),
         None => {
             let source = read(X86::held(code, source)).sized(width);
             code.emit(&format!("{name} ?,{destination}"), &[&[source], args].concat());
