@@ -16,12 +16,17 @@ pub(super) struct Log<'a> {
     pub reply: Reply,
 }
 
+/// A test's name as the log has it: scripts split its lines at blanks.
+pub(super) fn one_word(name: &str) -> String {
+    name.replace(|letter: char| !letter.is_alphanumeric() && !"_/.-+[]".contains(letter), "_")
+}
+
 /// The log of a test that is no herd file. Its condition is that no state which `satisfies` exists.
 pub(crate) fn log_of(name: &str, observed: &[String], states: &[State], reply: Reply) -> String {
     let fields = |state: &State| {
         observed.iter().zip(state.values.clone()).map(|(name, value)| format!("{name}={value}"))
     };
-    let name = super::write::test_name(name);
+    let name = one_word(name);
     let log = Log { name: &name, quantifier: Quantifier::NotExists, states, looped: false, reply };
     let forbidden: Vec<String> = states
         .iter()

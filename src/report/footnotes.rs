@@ -73,7 +73,10 @@ fn about_result(result: &TestResult) -> Vec<(String, String)> {
 fn about_engine(result: &EngineResult) -> Vec<String> {
     let mut texts = Vec::new();
     match (&result.reason, result.engine) {
-        (Some(reason), _) if result.status == Status::Skipped => texts.push(format!("not run: {reason}")),
+        (Some(reason), _) if result.status == Status::Skipped => {
+            // A reason of several lines is an error, which is printed whole.
+            texts.push(format!("not run: {}", reason.lines().next().unwrap_or_default()));
+        }
         (Some(reason), Engine::Loom | Engine::Shuttle) => texts.push(format!("cut short: {reason}")),
         _ => {}
     }

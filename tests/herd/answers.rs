@@ -87,3 +87,8 @@ fn comments_and_line_ends_change_nothing() {
         /* | */ str w0, [x1];\r\nexists\r\n([x] == 0x1);\r\n<<\r\nshow 0\r\n>>";
     assert_eq!(log(dressed).exits(0).stdout, clean);
 }
+
+#[test]
+fn a_name_keeps_its_letters_in_any_script() {
+    log("AArch64 тест=1\n{}\nP0;\nMOV W0,#1;\nexists 0:X0=1").exits(0).prints("Test тест_1 Allowed");
+}

@@ -39,7 +39,7 @@ pub(super) fn read(cursor: &mut Cursor) -> Read<Header> {
         return Err(cursor.expected("the test's name, after the architecture"));
     }
     let name = cursor.take_while(|byte| !byte.is_ascii_whitespace() && !b"{\"(;".contains(&byte));
-    let name = crate::herd::write::test_name(name.strip_suffix(".litmus").unwrap_or(name));
+    let name = crate::herd::log::one_word(name.strip_suffix(".litmus").unwrap_or(name));
     Ok(Header { name, isa, syntax, variant: remarks(cursor)? })
 }
 

@@ -91,8 +91,8 @@ impl Export<'_> {
 }
 
 /// `name`, with only the characters that herd7 allows in a test's name.
-pub(super) fn test_name(name: &str) -> String {
-    name.replace(|letter: char| !letter.is_ascii_alphanumeric() && !"_/.-+[]".contains(letter), "_")
+fn test_name(name: &str) -> String {
+    super::log::one_word(name).replace(|letter: char| !letter.is_ascii(), "_")
 }
 
 /// `about` on one line, without what would end the quotation or start a comment or the initial state.

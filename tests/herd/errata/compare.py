@@ -17,7 +17,8 @@ from pathlib import Path
 
 def blocks(log: Path) -> dict[str, str]:
     """Each test's part of a log, by the test's name."""
-    return {block.split()[1]: block for block in re.split(r"(?m)^(?=Test )", log.read_text()) if block.strip()}
+    parts = re.split(r"(?m)^(?=Test )", log.read_text())
+    return {block.split()[1]: block for block in parts if block.strip()}
 
 
 def states(block: str) -> set[str]:
@@ -32,8 +33,8 @@ def main() -> int:
     corrections = blocks(Path(__file__).with_name(f"{folder.parent.name}-{folder.name}.log"))
     for name, block in corrections.items():
         if not states(block) < states(reference.get(name, "")):
-            sys.exit(f"{name}: the correction is not the reference with fewer states: remove it, or make it again")
-    print(f"{folder.name}: {len(corrections)} of {len(reference)} reference answers are corrected", flush=True)
+            sys.exit(f"{name}: the correction must be the reference with fewer states: remove or remake it")
+    print(f"{folder.name}: {len(corrections)} of {len(reference)} answers are corrected", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch) / folder.name
         copy.mkdir()

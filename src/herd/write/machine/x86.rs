@@ -142,8 +142,10 @@ fn borrow(code: &mut Code, a: Operand, b: Operand) -> Option<Operand> {
     let (difference, differing) = (compute(BinOp::Sub, a, b)?, compute(BinOp::Xor, a, b)?);
     let corrections =
         compute(BinOp::Xor, difference, b).and_then(|wrong| compute(BinOp::And, wrong, differing))?;
-    compute(BinOp::Xor, difference, corrections)
-        .and_then(|borrows| compute(BinOp::And, borrows, Const(1 << 63)))
+    let borrows = compute(BinOp::Xor, difference, corrections)?;
+    let top_bit = code.fresh();
+    X86::binary(code, BinOp::Shl, top_bit, Const(1), Const(63))?;
+    X86::computed(code, BinOp::And, borrows, top_bit.into())
 }
 
 fn divide(code: &mut Code, op: BinOp, dst: Reg, a: Operand, b: Operand) -> Option<()> {
