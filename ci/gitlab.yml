@@ -2,7 +2,7 @@
 # It is .gitlab-ci.yml, or is included from there, with the script that it runs in .litmus/gate.
 #
 # Set these in the project's CI/CD variables:
-#   LITMUS_SOURCE           a git URL to install litmus from (default: the crate litmus-harness)
+#   LITMUS_SOURCE           a git URL to install litmus from, for runners that do not have it on PATH
 #   LITMUS_AARCH64_RUNNER   the tag of an aarch64 runner, such as saas-linux-small-arm64
 #   LITMUS_RISCV64_RUNNER   the tag of a riscv64 runner
 # A hardware job whose runner has no tag is left out.

@@ -174,5 +174,6 @@ fn the_gate_installs_litmus_when_it_is_not_there() {
     };
     assert!(install("file:///a b").contains("cargo install --locked --git=file:///a b litmus-harness"));
     assert!(install("litmus").contains("cargo install --locked --path=litmus\n"));
-    assert!(install("").contains("cargo install --locked litmus-harness\nerror: could not install"));
+    let unset = install("");
+    assert!(unset.contains("set LITMUS_SOURCE") && !unset.contains("cargo install"));
 }

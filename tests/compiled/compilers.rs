@@ -157,3 +157,15 @@ fn an_outcome_that_only_the_compiled_code_has_is_explained() {
     assert!(notes("gcc-12").contains("allows r.seen=1, r.value=0, which neither `c11` nor `isa` does"));
     assert!(!notes("clang-19").contains("neither"));
 }
+
+#[test]
+fn gcc_12_reports_a_riscv_compare_and_swap_that_it_skipped_and_qemu_agrees() {
+    if missing(&[RISCV_GCC, "clang-19", "qemu-riscv64"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    scratch.write("t.yaml", include_str!("sign-extension.yaml"));
+    let flags = "--engine isa,compiled --cc gcc-12,clang-19 --emulate --runs 1 --format json";
+    let ran = scratch.run(&format!("run t.yaml --arch riscv64 {flags}")).exits(1);
+    assert_eq!(statuses(&ran), ["ok", "broken", "ok", "broken", "ok"]);
+}

@@ -72,7 +72,14 @@ impl<'a> Block<'a> {
     }
 
     fn access(&mut self, mut op: Op, address: u64, width: Width) {
+        let misaligned = !address.is_multiple_of(width.bytes());
         let action = match (self.memory.place(address, width), op) {
+            (Place::Shared(_), Op::Load { dst, order: Order::Plain | Order::Relaxed, .. }) if misaligned => {
+                return self.load_bytes(dst, address, width);
+            }
+            (Place::Shared(_), Op::Store { src, order: Order::Plain | Order::Relaxed, .. }) if misaligned => {
+                return self.store_bytes(src, address, width);
+            }
             (Place::Shared(resolved), _) => {
                 operands::set_address(&mut op, resolved);
                 Action::Op(op)

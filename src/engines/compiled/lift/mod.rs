@@ -17,6 +17,7 @@ mod computed;
 mod flow;
 mod known;
 mod memory;
+mod misaligned;
 mod operands;
 mod slots;
 mod tidy;

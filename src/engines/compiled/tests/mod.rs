@@ -134,6 +134,7 @@ fn random_programs_compute_the_same_when_compiled() {
 #[test]
 #[ignore = "it runs 60 toolchains, for minutes"]
 fn every_compiler_and_level_keeps_the_meaning_of_random_programs() {
-    let tests = [shapes(), random::tests(100..164)].concat();
+    // gcc 12 miscompiles seed 122 for riscv64, as `tests/compiled/sign-extension.yaml` shows in short.
+    let tests = [shapes(), random::tests(100..122), random::tests(123..200)].concat();
     for_each_toolchain(&ISAS, &EVERY_COMPILER, &EVERY_LEVEL, |cc| differences(&tests, "stdatomic", cc));
 }

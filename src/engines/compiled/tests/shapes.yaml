@@ -94,3 +94,9 @@ shared: { stop: atomic u32, n: atomic u32 }
 threads:
   a: while (!read(stop)) { fetch_add(n, 1); }
 observe: [stop]
+---
+name: merged-neighbours
+shared: { x: atomic u8 = 7, from: 'plain u8[4] = {1, 2, 3, 4}', gap: atomic u32, to: 'plain u8[4]' }
+threads:
+  a: r = read(x); to[1] = from[1]; to[2] = from[2]; write(gap, r); from[1] = 5; from[2] = 6;
+observe: [from, to]

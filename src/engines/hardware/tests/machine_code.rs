@@ -71,9 +71,9 @@ fn lift(image: &Image, test: &Test, functions: &[String], twin: &Program) -> Pro
     Program { observed: observed.collect(), forbid: twin.forbid.clone(), ..program }
 }
 
-fn outcomes(program: &Program, arch: Arch) -> Vec<Vec<u64>> {
+fn outcomes(test: &Test, program: &Program, arch: Arch) -> Vec<Vec<u64>> {
     let exploration = compiled::explore(program, arch.isa(), &Options::default());
-    assert_eq!(exploration.cut_short, None);
+    assert_eq!(exploration.cut_short, None, "{} on {arch}", test.name);
     exploration.outcomes.into_iter().map(|outcome| outcome.values).collect()
 }
 
@@ -103,9 +103,11 @@ fn check(tests: &[&Test], backend: &str) {
             let [threads, control] =
                 ["test", "control"].map(|role| functions(&source, &format!("lit_{role}_{number}")));
             let twin = twin.unwrap().variants.remove(0).program;
-            let own = outcomes(&lift(&image, test, &threads.unwrap(), &twin), arch);
-            assert_eq!(own, outcomes(&twin, arch), "{} on {arch}", test.name);
-            if let Some(control) = control {
+            let own = outcomes(test, &lift(&image, test, &threads.unwrap(), &twin), arch);
+            assert_eq!(own, outcomes(test, &twin, arch), "{} on {arch}", test.name);
+            // gcc 12 leaves these to libatomic, which has fences whatever the order is.
+            let small = twin.locations.iter().any(|location| location.width < Width::U32);
+            if let Some(control) = control.filter(|_| !(small && arch == Arch::Riscv64)) {
                 let control = lift(&image, test, &control, &twin);
                 let mut code = control.threads.iter().flat_map(|thread| &thread.code);
                 assert!(!code.any(|step| orders(&step.op, arch)), "the control of {} on {arch}", test.name);

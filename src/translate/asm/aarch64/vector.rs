@@ -129,16 +129,36 @@ fn compute(
             };
             if name == "dup" { lanes::splat(e, lane, dst.lane) } else { [lane, Const(0)] }
         }
+        // It only flips each lane's top bit, so compilers use it on integers.
+        ("fneg", Ok(a), None) => {
+            let tops = lanes::splat(e, Const(1 << (dst.lane.bits() - 1)), dst.lane);
+            lanes::zip(e, BinOp::Xor, a.value(), tops, Width::U64)
+        }
         ("orr", Ok(a), Some(b)) if a.halves == b.halves => a.value(),
         ("orr", Ok(a), Some(b)) => lanes::zip(e, BinOp::Or, a.value(), b.value(), Width::U64),
         ("and", Ok(a), Some(b)) => lanes::zip(e, BinOp::And, a.value(), b.value(), Width::U64),
         ("eor", Ok(a), Some(b)) => lanes::zip(e, BinOp::Xor, a.value(), b.value(), Width::U64),
         ("add", Ok(a), Some(b)) => lanes::zip(e, BinOp::Add, a.value(), b.value(), dst.lane),
         ("sub", Ok(a), Some(b)) => lanes::zip(e, BinOp::Sub, a.value(), b.value(), dst.lane),
-        ("ushll" | "uxtl" | "sshll" | "sxtl", Ok(a), None)
+        ("ushll" | "uxtl" | "sshll" | "sxtl" | "ushll2" | "uxtl2" | "sshll2" | "sxtl2", Ok(a), None)
             if rest.iter().all(|shift| integer(shift.trim_start_matches('#')) == Some(0)) =>
         {
-            lanes::widen(e, a.value(), a.lane, dst.lane, name.starts_with('s'))
+            let half = a.value()[usize::from(name.ends_with('2'))];
+            lanes::widen(e, [half, Const(0)], a.lane, dst.lane, name.starts_with('s'))
+        }
+        ("zip1" | "zip2" | "uzp1" | "uzp2", Ok(a), Some(b))
+            if let Shape::Bytes(bytes @ (8 | 16)) = dst.shape =>
+        {
+            let (count, second) = (bytes as u32 * 8 / dst.lane.bits(), u32::from(name.ends_with('2')));
+            lanes::build(e, dst.lane, |e, index| {
+                let index = index % count;
+                let (source, lane) = if name.starts_with("zip") {
+                    (index % 2, second * count / 2 + index / 2)
+                } else {
+                    ((2 * index + second) / count % 2, (2 * index + second) % count)
+                };
+                lanes::get(e, [a, b][source as usize].value(), dst.lane, lane)
+            })
         }
         ("ext", Ok(a), Some(b)) if dst.shape == Shape::Bytes(16) && matches!(rest, [_, "#8" | "#0x8"]) => {
             [a.value()[1], b.value()[0]]

@@ -112,6 +112,9 @@ fn combine(e: &mut Emitter, name: &str, a: Halves, b: Halves, control: u32) -> D
         "punpckldq" | "unpcklps" => interleave(e, U32, 0),
         "punpckhdq" | "unpckhps" => interleave(e, U32, 1),
         "pshufd" => shuffle(e, [b, b]),
+        "pshuflw" => lanes::build(e, U16, |e, index| {
+            lanes::get(e, b, U16, if index < 4 { control >> (2 * index) & 3 } else { index })
+        }),
         "shufps" => shuffle(e, [a, b]),
         _ => return Err(UNMODELLED),
     })
