@@ -79,9 +79,6 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     if args.engine.is_some() && args.to != Kind::Herd {
         return Err(Error::input("--engine chooses what a herd file has: use it with `--to herd`"));
     }
-    if args.test.ends_with(".litmus") {
-        return Err(Error::input("export takes a YAML test: `litmus run` answers a herd file as it is"));
-    }
     let (test, backend) = (suite::find(&args.test)?, Backend::find(&args.backend)?);
     let arch = || args.arch.map_or_else(host, Ok);
     let text = match args.to {

@@ -60,7 +60,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
         .names
         .iter()
         .partition_map(|name| name.parse::<Operation>().map_or(Either::Right(name), Either::Left));
-    let tests: Vec<Test> = names.into_iter().map(|name| find(name)).try_collect()?;
+    let tests: Vec<Test> = names.into_iter().map(|name| suite::find(name)).try_collect()?;
     let backends = run::backends(&args.backends.backends)?;
     if args.source {
         let mut sources = tests.iter().map(|test| test.source.text()).collect_vec();
@@ -91,13 +91,4 @@ fn show(subject: &compiled::Subject, backends: &[Backend], args: &Args) -> Resul
         compiled::Subject::Operations(operations) => standard::operations(operations, backend, &arches),
     });
     sections.process_results(|mut sections| sections.join("\n"))
-}
-
-fn find(name: &str) -> Result<Test, Error> {
-    if name.ends_with(".litmus") {
-        return Err(Error::input(format!(
-            "`{name}` is a herd file, which is instructions already: `litmus run` takes it"
-        )));
-    }
-    Ok(suite::find(name)?)
 }

@@ -66,3 +66,13 @@ fn a_file_past_a_limit_is_refused() {
     refuses("AArch64 t\n{ int t[99999999999]; }\nP0;", "elements", "2:9");
     refuses(&format!("AArch64 t\n{}", "(*\n".repeat(100_000)), "never ends", "10:1");
 }
+
+#[test]
+fn a_command_for_yaml_tests_says_that_it_was_given_a_herd_file() {
+    let scratch = Scratch::new();
+    scratch.write("t.litmus", "AArch64 t\n{}\nP0;\nMOV W0,#1;\nexists 0:X0=1");
+    for command in ["show", "explain", "export --to c", "fix"] {
+        let ran = scratch.run(&format!("{command} t.litmus")).exits(2);
+        assert!(ran.stderr.contains("herd file"), "{command}: {}", ran.stderr);
+    }
+}

@@ -80,6 +80,10 @@ pub(crate) fn test(name: &str) -> Result<Test, InputError> {
 /// What a command that takes one YAML test is given: a file, or else the name of a built-in test.
 pub(crate) fn find(name: &str) -> Result<Test, InputError> {
     let path = std::path::Path::new(name);
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("litmus")) {
+        let error = InputError::new(ErrorKind::Invalid, "this command takes a YAML test, not a herd file");
+        return Err(error.in_file(path).help("`litmus run` answers a herd file as it is"));
+    }
     let is_file = path.exists() && !path.is_dir();
     let looks_like_path = name.contains('/') || name.ends_with(".yaml") || name.ends_with(".yml");
     if is_file || looks_like_path { Test::read(path) } else { test(name) }

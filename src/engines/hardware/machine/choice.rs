@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DEFAULT_PATIENCE, Machine, Ssh, join};
 use crate::base::arch::{Arch, Isa};
+use crate::base::process::Command;
 use crate::translate::toolchain;
 
 /// What the user asked for, beside `litmus.yaml`.
@@ -127,7 +128,7 @@ impl Choice {
     }
 
     fn unnamed(&self, arch: Arch, config: &MachinesConfig) -> Vec<MachineConfig> {
-        let native = Arch::host().map(Arch::isa) == Some(arch.isa());
+        let native = Arch::host().map(Arch::isa) == Some(arch.isa()) && starts_its_own_kind();
         let whole_isa = || config.0.get(&arch.isa().to_string().parse().ok()?);
         match config.0.get(&arch).or_else(whole_isa) {
             Some(entries) if !self.emulate => entries.clone(),
@@ -165,5 +166,14 @@ impl Choice {
             patience: self.patience.unwrap_or(DEFAULT_PATIENCE),
             ..here
         }
+    }
+}
+
+/// Whether a program for litmus's own architecture can be started. Under qemu-user, which fakes
+/// `/proc/self` and not `/proc/thread-self`, that depends on the kernel's binfmt_misc.
+fn starts_its_own_kind() -> bool {
+    match ["self", "thread-self"].map(|which| std::fs::read_link(format!("/proc/{which}/exe"))) {
+        [Ok(seen), Ok(real)] if seen != real => Command::new(seen).arg("--help").run().is_ok(),
+        _ => true,
     }
 }
