@@ -2,7 +2,8 @@
 //!
 //! `cargo bench --bench hardware`, on an x86-64 machine with nothing else to do. It takes two minutes.
 //! litmus runs with its default settings. litmus7 first tries each of its settings, then tries the best
-//! few again, and the winner is measured. Neither side's time includes compiling.
+//! few again, and the winner is measured; so are the settings that the corpus names.
+//! Neither side's time includes compiling.
 
 pub mod common;
 
@@ -18,6 +19,8 @@ const FINALISTS: usize = 4;
 struct Shape {
     name: &'static str,
     herd: &'static str,
+    /// The settings that the corpus found best for litmus7: how to build it, and how to run it.
+    corpus: [&'static str; 2],
 }
 
 const SHAPES: [Shape; 2] = [
@@ -25,11 +28,13 @@ const SHAPES: [Shape; 2] = [
         name: "store-buffering-unfenced",
         herd: "X86_64 T\n{ uint32_t x; uint32_t y; }\n P0 | P1 ;\n movl $1,(x) | movl $1,(y) ;\n \
                movl (y),%eax | movl (x),%eax ;\nexists (0:rax=0 /\\ 1:rax=0)\n",
+        corpus: ["-barrier timebase -mem direct -affinity incr1", "-st 1"],
     },
     Shape {
         name: "r-unfenced",
         herd: "X86_64 T\n{ uint32_t x; uint32_t y; }\n P0 | P1 ;\n movl $1,(x) | movl $2,(y) ;\n \
                movl $1,(y) | movl (x),%eax ;\nexists (y=2 /\\ 1:rax=0)\n",
+        corpus: ["-barrier none -mem direct -affinity incr1", "-st 31"],
     },
 ];
 
@@ -37,14 +42,16 @@ fn main() {
     let scratch = tempfile::tempdir().expect("a scratch directory");
     let has_peer = cfg!(target_arch = "x86_64") && common::peer("litmus7").is_some();
     for shape in &SHAPES {
-        let peer = has_peer.then(|| best_of_litmus7(shape, scratch.path()));
-        let pair = |_| (litmus(shape.name), peer.as_ref().map_or(0.0, Litmus7::rate));
-        let (ours, theirs): (Vec<_>, Vec<_>) = (0..REPEATS).map(pair).unzip();
+        let peers = [best_of_litmus7, litmus7_as_in_the_corpus].into_iter().filter(|_| has_peer);
+        let peers = peers.map(|settings| settings(shape, scratch.path())).collect_vec();
+        let round = |_| (litmus(shape.name), peers.iter().map(Litmus7::rate).collect_vec());
+        let (ours, theirs): (Vec<_>, Vec<_>) = (0..REPEATS).map(round).unzip();
         println!("{}, weak outcomes a second (median, then least and most, of {REPEATS})", shape.name);
         println!("  litmus   {}", spread(&ours));
-        if let Some(peer) = peer {
-            println!("  litmus7  {}  {} {}", spread(&theirs), peer.built_with, peer.arguments);
-            println!("  ratio    {:.1}", median(&ours) / median(&theirs));
+        for (index, peer) in peers.iter().enumerate() {
+            let rates = theirs.iter().map(|round| round[index]).collect_vec();
+            println!("  litmus7  {}  {} {}", spread(&rates), peer.built_with, peer.arguments);
+            println!("  ratio    {:.1}", median(&ours) / median(&rates));
         }
     }
     litmus("store-buffering");
@@ -92,6 +99,15 @@ impl Litmus7 {
         let seconds = started.elapsed().as_secs_f64();
         let observation = log.lines().find(|line| line.starts_with("Observation")).expect("an observation");
         observation.split(' ').nth(3).and_then(|count| count.parse::<f64>().ok()).expect("a count") / seconds
+    }
+}
+
+fn litmus7_as_in_the_corpus(shape: &Shape, scratch: &Path) -> Litmus7 {
+    let [built_with, arguments] = shape.corpus.map(str::to_owned);
+    Litmus7 {
+        executable: build_litmus7(shape, &built_with, &scratch.join(shape.name)),
+        built_with,
+        arguments,
     }
 }
 

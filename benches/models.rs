@@ -10,6 +10,7 @@ use std::process::Command;
 use common::{corpus, litmus, median, on_cores, peak_mib, peer, seconds};
 
 const RUNS: usize = 9;
+const PAIRS: usize = 5;
 const ARCHES: [&str; 4] = ["riscv64", "aarch64", "aarch64-lse", "x86_64"];
 
 fn check(cores: usize, test: &Path, engine: &str, arch: &str) -> Command {
@@ -28,8 +29,11 @@ fn main() {
     for (name, text) in [counter(10), ring(18), bucket(6), spinlock(9)] {
         let test = folder.path().join(format!("{name}.yaml"));
         std::fs::write(&test, format!("name: {name}\n{text}")).expect("the test is written");
-        let [one, two] =
-            [1, 2].map(|cores| median(3, || seconds(&mut check(cores, &test, "c11", "riscv64"))));
+        // Alternated, so that a slow spell of the machine falls on both.
+        let mut pairs =
+            [(); PAIRS].map(|()| [1, 2].map(|cores| seconds(&mut check(cores, &test, "c11", "riscv64"))));
+        pairs.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
+        let [one, two] = pairs[PAIRS / 2];
         let peak = peak_mib(&check(2, &test, "c11", "riscv64"));
         println!("{name:<16} {one:>8.3} s {two:>8.3} s {:>8.2}x {peak:>9.1}", one / two);
     }

@@ -12,6 +12,16 @@ pub(crate) fn pack(numbers: impl IntoIterator<Item = u64>, bytes: &mut Vec<u8>) 
 }
 
 pub(crate) fn unpack(bytes: &[u8]) -> impl Iterator<Item = u64> {
-    let groups = bytes.split_inclusive(|&byte| byte < 0x80);
-    groups.map(|group| group.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
+    let mut bytes = bytes.iter();
+    std::iter::from_fn(move || {
+        let (mut number, mut shift) = (0, 0);
+        loop {
+            let byte = *bytes.next()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Some(number);
+            }
+            shift += 7;
+        }
+    })
 }

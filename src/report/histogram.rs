@@ -1,8 +1,7 @@
 //! One result's outcomes, with each engine's count.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::style::{BAD, DIM, NOTE};
 use super::table::{Cell, Table};
@@ -44,7 +43,7 @@ pub(super) fn table(result: &TestResult) -> Option<(Table, bool)> {
     shown.truncate(MOST_OUTCOMES);
     shown.sort_by(|a, b| a.values.cmp(&b.values));
 
-    let row_of: HashMap<&[u64], usize> =
+    let row_of: FxHashMap<&[u64], usize> =
         shown.iter().enumerate().map(|(row, o)| (&o.values[..], row)).collect();
     let mut rows = shown.iter().map(|o| vec![Cell::plain(first.outcomes.describe(&o.values))]).collect_vec();
     for (column, engine) in engines.iter().enumerate() {

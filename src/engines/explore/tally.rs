@@ -1,5 +1,6 @@
 //! What complete executions add up to. It grows with the outcomes, and not with the executions.
 
+use rayon::slice::ParallelSliceMut;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -149,9 +150,9 @@ impl Tally {
         let mut rows: Vec<(Packed, Seen)> = self.outcomes.into_iter().collect();
         if rows.iter().all(|(packed, _)| packed.len() == observed) {
             // Each value is one byte.
-            rows.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            rows.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
         } else {
-            rows.sort_unstable_by(|a, b| unpack(&a.0).cmp(unpack(&b.0)));
+            rows.par_sort_unstable_by(|a, b| unpack(&a.0).cmp(unpack(&b.0)));
         }
         let outcomes = rows.into_iter().map(move |(packed, Seen { count, racy, .. })| {
             let mut values = Vec::with_capacity(observed);

@@ -7,12 +7,16 @@ use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::base::packing::{pack, unpack};
 use crate::program::Condition;
+
+/// A large table is judged on all cores, in pieces of this many rows.
+const ROWS_PER_TASK: usize = 512;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Outcomes {
@@ -42,13 +46,21 @@ impl Outcomes {
     ) -> Outcomes {
         let holds =
             |condition: Option<&Condition>, values: &[u64]| condition.is_some_and(|c| c.holds(values));
-        let judge = |(values, count): (Vec<u64>, u64)| Outcome {
-            forbidden: holds(forbid, &values),
-            allowed: holds(allow, &values),
-            values,
-            count,
+        let packed = |rows: &[(Vec<u64>, u64)]| {
+            let mut bytes = Vec::new();
+            for (values, count) in rows {
+                pack_row(values, *count, [holds(forbid, values), holds(allow, values)], &mut bytes);
+            }
+            bytes
         };
-        Outcomes::new(names, rows.into_iter().map(judge))
+        let mut outcomes = Outcomes { names, packed: Vec::new(), rows: 0 };
+        for batch in &rows.into_iter().chunks(16 * ROWS_PER_TASK) {
+            let batch = batch.collect_vec();
+            let parts: Vec<Vec<u8>> = batch.par_chunks(ROWS_PER_TASK).map(packed).collect();
+            outcomes.packed.extend(parts.into_iter().flatten());
+            outcomes.rows += batch.len();
+        }
+        outcomes
     }
 
     pub(crate) fn new(names: Arc<[String]>, rows: impl IntoIterator<Item = Outcome>) -> Outcomes {
@@ -59,8 +71,7 @@ impl Outcomes {
 
     fn push(&mut self, row: &Outcome) {
         debug_assert_eq!(row.values.len(), self.names.len());
-        let marks = u64::from(row.forbidden) | u64::from(row.allowed) << 1;
-        pack(row.values.iter().copied().chain([row.count, marks]), &mut self.packed);
+        pack_row(&row.values, row.count, [row.forbidden, row.allowed], &mut self.packed);
         self.rows += 1;
     }
 
@@ -75,7 +86,8 @@ impl Outcomes {
     pub(crate) fn iter(&self) -> impl Iterator<Item = Outcome> + '_ {
         let mut numbers = unpack(&self.packed);
         std::iter::from_fn(move || {
-            let values = numbers.by_ref().take(self.names.len()).collect();
+            let mut values = Vec::with_capacity(self.names.len());
+            values.extend(numbers.by_ref().take(self.names.len()));
             let (count, marks) = numbers.next_tuple()?;
             Some(Outcome { values, count, forbidden: marks & 1 != 0, allowed: marks & 2 != 0 })
         })
@@ -108,6 +120,11 @@ impl Outcomes {
     pub(crate) fn describe(&self, values: &[u64]) -> String {
         self.names.iter().zip(values).map(|(name, value)| format!("{name}={value}")).join(", ")
     }
+}
+
+fn pack_row(values: &[u64], count: u64, [forbidden, allowed]: [bool; 2], bytes: &mut Vec<u8>) {
+    let marks = u64::from(forbidden) | u64::from(allowed) << 1;
+    pack(values.iter().copied().chain([count, marks]), bytes);
 }
 
 /// The final values of everything that the test observes.
