@@ -170,7 +170,7 @@ fn names_and_paths_stay_text() {
 
 /// `cargo test --release --test hardware -- --ignored --nocapture billion`
 #[test]
-#[ignore = "takes about seven minutes of two idle cores"]
+#[ignore = "takes minutes of two idle cores"]
 fn a_billion_iterations_show_no_outcome_that_compiled_forbids() {
     let Some(bench) = Bench::new(&["objdump"]) else { return };
     let json = bench.run("--engine compiled -b stdatomic,traditional --iterations 200000").json();
