@@ -143,7 +143,12 @@ impl Op {
 
     /// The register that it writes.
     pub(crate) fn destination(&self) -> Option<Reg> {
-        match *self {
+        let mut op = *self;
+        op.destination_mut().copied()
+    }
+
+    pub(crate) fn destination_mut(&mut self) -> Option<&mut Reg> {
+        match self {
             Op::Move { dst, .. }
             | Op::Binary { dst, .. }
             | Op::Extend { dst, .. }
@@ -151,7 +156,7 @@ impl Op {
             | Op::Load { dst, .. }
             | Op::LoadExclusive { dst, .. }
             | Op::StoreExclusive { status: dst, .. } => Some(dst),
-            Op::Rmw { dst, .. } | Op::Cas { dst, .. } => dst,
+            Op::Rmw { dst, .. } | Op::Cas { dst, .. } => dst.as_mut(),
             _ => None,
         }
     }

@@ -9,13 +9,12 @@ use rayon::prelude::*;
 use super::DEFAULT_BACKEND;
 use crate::read::backend::Backend;
 use crate::read::config;
-use crate::read::input::{ErrorKind, InputError, Source, nearest};
+use crate::read::input::{ErrorKind, HERD_EXTENSION, InputError, Source, has_extension, nearest};
 use crate::read::lang::Test;
 use crate::read::suite;
 
 /// Stands for the whole built-in suite, among other tests.
 const SUITE: &str = "suite";
-const HERD_EXTENSION: &str = "litmus";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", HERD_EXTENSION];
 
 /// Something that can be checked.
@@ -148,10 +147,6 @@ fn test_files(directory: &Path) -> Result<Vec<PathBuf>, InputError> {
     }
     files.sort_unstable();
     Ok(files.into_iter().map(|name| directory.join(name)).collect())
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
 fn check_tags(subjects: &[Subject], tags: &[String]) -> Result<(), InputError> {

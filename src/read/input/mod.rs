@@ -1,11 +1,13 @@
 //! Users' files: reading and decoding them, and pointing at what is wrong in them.
 
 mod error;
+mod extension;
 pub(crate) mod limits;
 mod source;
 mod suggest;
 pub(crate) mod yaml;
 
 pub(crate) use error::{ErrorKind, InputError};
+pub(crate) use extension::{HERD_EXTENSION, has_extension};
 pub(crate) use source::{Position, Source, Span};
 pub(crate) use suggest::{nearest, suggestion};

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use rust_embed::Embed;
 
-use crate::read::input::{ErrorKind, InputError, Source, nearest};
+use crate::read::input::{ErrorKind, HERD_EXTENSION, InputError, Source, has_extension, nearest};
 use crate::read::lang::Test;
 
 /// The tag of a scenario's deliberately broken form, which runs only by name.
@@ -80,7 +80,7 @@ pub(crate) fn test(name: &str) -> Result<Test, InputError> {
 /// What a command that takes one YAML test is given: a file, or else the name of a built-in test.
 pub(crate) fn find(name: &str) -> Result<Test, InputError> {
     let path = std::path::Path::new(name);
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("litmus")) {
+    if has_extension(path, &[HERD_EXTENSION]) {
         let error = InputError::new(ErrorKind::Invalid, "this command takes a YAML test, not a herd file");
         return Err(error.in_file(path).help("`litmus run` answers a herd file as it is"));
     }

@@ -43,7 +43,7 @@ impl<'o, 's> Emitter<'o, 's> {
 
     /// Like `set`, for a `value` that is not used again: the op that has just made it writes `dst`.
     pub(super) fn set_last(&mut self, dst: Reg, value: Operand) {
-        match self.ops.last_mut().and_then(destination) {
+        match self.ops.last_mut().and_then(Op::destination_mut) {
             Some(made) if value == (*made).into() && SCRATCH.contains(&made.0) => *made = dst,
             _ => self.set(dst, value),
         }
@@ -253,19 +253,5 @@ pub(super) fn after(address: Address, bytes: u64) -> Address {
             Address::Pointer { base, offset: offset.wrapping_add_unsigned(bytes) }
         }
         Address::Element { .. } => unreachable!("decoders make only pointers"),
-    }
-}
-
-fn destination(op: &mut Op) -> Option<&mut Reg> {
-    match op {
-        Op::Move { dst, .. }
-        | Op::Binary { dst, .. }
-        | Op::Extend { dst, .. }
-        | Op::Select { dst, .. }
-        | Op::Load { dst, .. }
-        | Op::LoadExclusive { dst, .. }
-        | Op::StoreExclusive { status: dst, .. } => Some(dst),
-        Op::Rmw { dst, .. } | Op::Cas { dst, .. } => dst.as_mut(),
-        _ => None,
     }
 }
