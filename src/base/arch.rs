@@ -103,10 +103,20 @@ pub(crate) enum MemoryModel {
     Sc,
     #[strum(to_string = "RC11")]
     Rc11,
+    /// RC11 as C++20 and Rust have it: only read-modify-writes continue a release sequence.
+    #[strum(to_string = "RC11 with C++20's release sequences")]
+    Cpp20,
     #[strum(to_string = "x86-TSO")]
     Tso,
     #[strum(to_string = "Armv8")]
     Armv8,
     #[strum(to_string = "RVWMO")]
     Rvwmo,
+}
+
+impl MemoryModel {
+    /// Whether it is a language's model, with happens-before and data races, and no machine's.
+    pub(crate) fn is_language(self) -> bool {
+        matches!(self, MemoryModel::Rc11 | MemoryModel::Cpp20)
+    }
 }

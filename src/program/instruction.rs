@@ -115,6 +115,13 @@ pub(crate) enum Op {
         width: Width,
         order: Order,
     },
+    /// `clrex`: drops the thread's reservation, so that its next store-exclusive fails.
+    ClearExclusive,
+    /// `dst` becomes 0 or 1, either at any time, and depends on nothing. 1 stands for a spurious event,
+    /// such as the failure of a weak compare-and-swap, so a turn of a wait that takes it is no hang.
+    Spurious {
+        dst: Reg,
+    },
     Fence(Fence),
     /// Something that is not modelled, named by `Origin::listing`. Reaching it is inconclusive.
     Unsupported,

@@ -39,6 +39,10 @@ pub(crate) enum Action {
     },
     Fence,
     FailedStoreExclusive,
+    /// A point where something can happen for no reason, such as the failure of a weak compare-and-swap.
+    Spurious {
+        happens: bool,
+    },
 }
 
 /// Bytes of one location that every access touches wholly or not at all.

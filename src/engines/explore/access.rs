@@ -207,6 +207,15 @@ impl<const N: usize> Machine<'_, N> {
         Ok(!write.is_empty())
     }
 
+    /// It takes one slot, for its choice.
+    pub(super) fn spurious(&mut self, thread: usize, dst: Reg) -> Result<(), Pause> {
+        let happens = self.chosen(thread, 0)?;
+        self.commit_marker(thread, Kind::Spurious { happens }, Order::Relaxed)?;
+        self.set(thread, dst, u64::from(happens), Taint::default());
+        self.threads[thread].slot += 1;
+        Ok(())
+    }
+
     fn set_result(&mut self, thread: usize, dst: Reg, number: u64, taint: Taint<N>) {
         self.set(thread, dst, number, if self.tracks_dependencies { taint } else { Taint::default() });
     }

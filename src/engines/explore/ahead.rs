@@ -188,6 +188,19 @@ impl<const N: usize> Walk<'_, '_, N> {
             },
             Op::Check { condition, .. } if self.get(condition) == nothing => return Err(End::Useless),
             Op::Unsupported => return Err(End::Useless),
+            Op::ClearExclusive => {
+                self.reservation = None;
+                nothing
+            }
+            Op::Spurious { .. } => {
+                let Site { thread, slot, .. } = self.site;
+                let Slot::Chosen(happens) = self.machine.slot(thread, slot) else {
+                    self.first.get_or_insert(Choice::either(thread, slot));
+                    return Err(End::Useful);
+                };
+                self.site.slot += 1;
+                Known::Value(u64::from(happens))
+            }
             Op::StoreExclusive { src, address, width, order, .. } => {
                 let status = self.store_exclusive(address, width, self.get(src), order)?;
                 self.site.slot += STORE_EXCLUSIVE_SLOTS;

@@ -27,6 +27,7 @@ impl<const N: usize> Machine<'_, N> {
                 Kind::Write => Action::Write { cell: cell(), value, position: graph.position(id) },
                 Kind::Fence(_) => Action::Fence,
                 Kind::FailedStoreExclusive { .. } => Action::FailedStoreExclusive,
+                Kind::Spurious { happens } => Action::Spurious { happens },
             };
             Event { thread: event.site.thread, pc: event.site.pc, action }
         };

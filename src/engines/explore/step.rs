@@ -62,6 +62,8 @@ impl<const N: usize> Machine<'_, N> {
                     }
                 }
             }
+            Op::Spurious { dst } => self.spurious(thread, dst)?,
+            Op::ClearExclusive => self.threads[thread].reservation = None,
             Op::Fence(Fence::Compiler) => {}
             Op::Fence(fence) => {
                 let order = if let Fence::Thread(order) = fence { order } else { Order::Relaxed };

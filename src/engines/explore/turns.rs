@@ -12,7 +12,7 @@
 use super::Limit;
 use super::choice::{Choice, Question};
 use super::machine::{Machine, Pause, Status};
-use crate::engines::model::{Bits, CellId, EventId, Kind, Position, Taint};
+use crate::engines::model::{Bits, CellId, EventId, Position, Taint};
 use crate::program::Reg;
 
 impl<const N: usize> Machine<'_, N> {
@@ -126,8 +126,7 @@ impl<const N: usize> Machine<'_, N> {
     /// whatever goes wrong while it sees older ones goes wrong then too.
     pub(super) fn park(&mut self, thread: usize, index: usize) -> Result<(), Pause> {
         let (turn, graph) = (self.turn(thread, index), &self.graph);
-        if turn.iter().any(|event| graph.events[event].kind == Kind::FailedStoreExclusive { spurious: true })
-        {
+        if turn.iter().any(|event| graph.events[event].kind.is_spurious()) {
             return Err(Pause::Dead);
         }
         let watched = (turn & graph.committed.reads).when(self.is_quiet(turn));

@@ -27,6 +27,17 @@ pub(crate) enum Kind {
     FailedStoreExclusive {
         spurious: bool,
     },
+    /// What an `Op::Spurious` gave.
+    Spurious {
+        happens: bool,
+    },
+}
+
+impl Kind {
+    /// Whether it happened for no reason, and so cannot go on happening for ever.
+    pub(crate) fn is_spurious(self) -> bool {
+        matches!(self, Kind::FailedStoreExclusive { spurious: true } | Kind::Spurious { happens: true })
+    }
 }
 
 /// Where in the program's run an event is.
@@ -219,7 +230,7 @@ impl<const N: usize> Graph<N> {
             Kind::Read { .. } => sets.reads |= pieces,
             Kind::Write => sets.writes |= pieces,
             Kind::Fence(_) => sets.fences |= pieces,
-            Kind::FailedStoreExclusive { .. } => {}
+            Kind::FailedStoreExclusive { .. } | Kind::Spurious { .. } => {}
         }
         sets.plain |= pieces.when(effect.order == Order::Plain);
         sets.acquires |= pieces.when(effect.order.acquires());
@@ -251,7 +262,7 @@ impl<const N: usize> Graph<N> {
                     history.writes_end = history.writes.iter().max().map_or(0, |last| last + 1);
                     self.renumber(cell, position - 1);
                 }
-                Kind::Fence(_) | Kind::FailedStoreExclusive { .. } => {}
+                Kind::Fence(_) | Kind::FailedStoreExclusive { .. } | Kind::Spurious { .. } => {}
             }
         }
         self.events.truncate(mark.events);

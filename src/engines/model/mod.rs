@@ -64,7 +64,8 @@ impl Traits {
 
 pub(crate) fn checker<const N: usize>(model: MemoryModel) -> Box<dyn Model<N>> {
     match model {
-        MemoryModel::Rc11 => Box::new(rc11::Rc11::default()),
+        MemoryModel::Rc11 => Box::new(rc11::Rc11::new(rc11::Sequences::SameThread)),
+        MemoryModel::Cpp20 => Box::new(rc11::Rc11::new(rc11::Sequences::UpdatesOnly)),
         MemoryModel::Sc => Box::new(GlobalOrder::new(sc::Sc)),
         MemoryModel::Tso => Box::new(GlobalOrder::new(tso::Tso)),
         MemoryModel::Armv8 => Box::new(GlobalOrder::new(armv8::Armv8::default())),

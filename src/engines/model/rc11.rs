@@ -1,4 +1,4 @@
-//! RC11 (Lahav, Vafeiadis, Kang, Hur and Dreyer, PLDI 2017), with same-thread release sequences.
+//! RC11 (Lahav, Vafeiadis, Kang, Hur and Dreyer, PLDI 2017), with or without same-thread release sequences.
 //!
 //! Of its four axioms, COHERENCE is [`Model::view`], ATOMICITY is the explorer's, and NO-THIN-AIR holds
 //! because events are added along `sb ∪ rf`. That leaves SC, the acyclicity of `psc`. Since a new
@@ -7,13 +7,28 @@
 use super::dag::{Dag, store};
 use super::{Bits, EventId, Graph, Kind, Model, Traits};
 
-#[derive(Default)]
+/// What continues a release sequence.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sequences {
+    /// Read-modify-writes, and the later stores of the thread that released: C11 to C++17.
+    SameThread,
+    /// Only read-modify-writes: C++20 (P0982) and Rust.
+    UpdatesOnly,
+}
+
 pub(super) struct Rc11<const N: usize> {
+    sequences: Sequences,
     /// By event: itself, and what happens before it.
     hb: Vec<Bits<N>>,
     /// By write: what happens before a read that acquires it.
     released: Vec<Bits<N>>,
     psc: Dag<N>,
+}
+
+impl<const N: usize> Rc11<N> {
+    pub(super) fn new(sequences: Sequences) -> Self {
+        Rc11 { sequences, hb: Vec::new(), released: Vec::new(), psc: Dag::default() }
+    }
 }
 
 impl<const N: usize> Model<N> for Rc11<N> {
@@ -66,13 +81,15 @@ impl<const N: usize> Rc11<N> {
         events.union_of(|event| self.hb[event])
     }
 
-    /// The left half of `sw`, with `rs = [W]; sb|loc?; [W⊒rlx]; (rf; rmw)*`.
+    /// The left half of `sw`, with `rs = [W]; sb|loc?; [W⊒rlx]; (rf; rmw)*`. C++20 has no `sb|loc`.
     fn release_sequences(&self, graph: &Graph<N>, event: EventId) -> Bits<N> {
         let (sets, effect) = (&graph.committed, &graph.effects[event]);
         if !(sets.writes - sets.plain).contains(event) {
             return Bits::EMPTY;
         }
-        let heads = sets.fences | (sets.writes & graph.same_cell(event));
+        let same_thread =
+            (sets.writes & graph.same_cell(event)).when(self.sequences == Sequences::SameThread);
+        let heads = sets.fences | same_thread | Bits::only(event);
         let last_head = ((effect.po | Bits::only(event)) & heads & sets.releases).last();
         let continued = self.released_to(graph, effect.paired);
         last_head.map_or(Bits::EMPTY, |head| self.hb[head]) | continued

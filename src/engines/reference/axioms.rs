@@ -43,7 +43,7 @@ pub(super) struct Judgement {
 
 pub(super) fn judge(x: &Candidate, model: MemoryModel) -> Judgement {
     let mut rules = match model {
-        MemoryModel::Rc11 => return rc11(x),
+        MemoryModel::Rc11 | MemoryModel::Cpp20 => return rc11(x, model),
         MemoryModel::Sc => vec![(Rule::ProgramOrder, x.po())],
         MemoryModel::Tso => tso(x),
         MemoryModel::Armv8 => armv8(x),
@@ -62,7 +62,7 @@ pub(super) fn judge(x: &Candidate, model: MemoryModel) -> Judgement {
     Judgement { consistent: x.is_coherent_and_atomic() && order.is_acyclic(), rules, races: None }
 }
 
-fn rc11(x: &Candidate) -> Judgement {
+fn rc11(x: &Candidate, model: MemoryModel) -> Judgement {
     let (sb, rf, mo, rb, loc) = (x.po(), x.rf(), x.co(), x.fr(), x.same_cell());
     let fence = x.set(|step| matches!(step.kind, Kind::Fence(_)));
     let atomic = x.set(|step| step.order != Order::Plain);
@@ -71,7 +71,8 @@ fn rc11(x: &Candidate) -> Judgement {
     let sc_fence = &sc & &fence;
 
     let eco = (&rf | &mo | &rb).plus();
-    let rs = x.writes() * (&sb & &loc).optional() * (x.writes() & &atomic) * (&rf * (x.rmw() & &loc)).star();
+    let same_thread = if model == MemoryModel::Rc11 { (&sb & &loc).optional() } else { x.writes() };
+    let rs = x.writes() * same_thread * (x.writes() & &atomic) * (&rf * (x.rmw() & &loc)).star();
     let sw = release * (&fence * &sb).optional() * rs * &rf * &atomic * (&sb * &fence).optional() * acquire;
     let hb = (&sb | sw).plus();
 

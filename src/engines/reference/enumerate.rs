@@ -178,6 +178,10 @@ impl Oracle for Odometer<'_> {
         self.choose(2) == 1
     }
 
+    fn happens(&mut self, _: usize) -> bool {
+        self.choose(2) == 1
+    }
+
     fn reloads(&mut self) -> bool {
         self.choose(2) == 1
     }

@@ -26,6 +26,9 @@ enum Action {
     Rmw(RmwOp, RmwForm),
     Cas(RmwForm),
     ExclusivePair,
+    /// The same, with the reservation dropped in between.
+    ClearedPair,
+    Spurious,
 }
 
 /// How a statement uses the value that its thread read last.
@@ -72,7 +75,7 @@ struct Statement {
 fn fences(model: MemoryModel) -> Vec<Fence> {
     let barrier = |before, after| Fence::Barrier { before, after };
     match model {
-        MemoryModel::Rc11 | MemoryModel::Sc => {
+        MemoryModel::Rc11 | MemoryModel::Cpp20 | MemoryModel::Sc => {
             [Order::Acquire, Order::Release, Order::AcqRel, Order::SeqCst, Order::SeqCst]
                 .map(Fence::Thread)
                 .to_vec()
@@ -89,12 +92,17 @@ fn fences(model: MemoryModel) -> Vec<Fence> {
 fn statement(model: MemoryModel, shape: Shape) -> impl Strategy<Value = Statement> {
     use {Action::*, Order::*, RmwForm::*};
     let mut actions = [[Load, Store]; 5].concat();
-    actions.extend([Rmw(RmwOp::Exchange, Single), Rmw(RmwOp::Add, Single), Cas(Single)]);
+    actions.extend([Rmw(RmwOp::Exchange, Single), Rmw(RmwOp::Add, Single), Cas(Single), Spurious]);
     let mut orders = vec![Relaxed, Relaxed, Relaxed, Acquire, Release, AcqRel];
     match model {
-        MemoryModel::Rc11 => orders.extend([Plain, SeqCst, SeqCst, SeqCst, SeqCst]),
+        MemoryModel::Rc11 | MemoryModel::Cpp20 => orders.extend([Plain, SeqCst, SeqCst, SeqCst, SeqCst]),
         MemoryModel::Armv8 | MemoryModel::Rvwmo => {
-            actions.extend([Rmw(RmwOp::Exchange, ExclusiveLoop), Cas(ExclusiveLoop), ExclusivePair]);
+            actions.extend([
+                Rmw(RmwOp::Exchange, ExclusiveLoop),
+                Cas(ExclusiveLoop),
+                ExclusivePair,
+                ClearedPair,
+            ]);
             orders.extend([Relaxed, Relaxed, if model == MemoryModel::Armv8 { AcquirePc } else { Relaxed }]);
         }
         MemoryModel::Sc | MemoryModel::Tso => {}
@@ -302,10 +310,14 @@ impl Assembler {
                 let (order, failure) = (atomic(order), reading(atomic(other)));
                 Op::Cas { dst: result(form), expected, new: value, address, width, order, failure, form }
             }
-            Action::ExclusivePair => {
+            Action::Spurious => Op::Spurious { dst },
+            Action::ExclusivePair | Action::ClearedPair => {
                 let status = self.fresh();
                 self.push(Op::LoadExclusive { dst, address: fixed, width, order: reading(order) });
                 self.results.push(dst);
+                if matches!(statement.action, Action::ClearedPair) {
+                    self.push(Op::ClearExclusive);
+                }
                 Op::StoreExclusive { status, src: value, address, width, order: other }
             }
         };

@@ -21,7 +21,7 @@ const CASES: u32 = 120;
 const BUDGET: usize = 2_000;
 
 fn check_all_models(shape: Shape) {
-    let is_defined = |model: &&MemoryModel| (**model, shape) != (MemoryModel::Rc11, Shape::MixedSizes);
+    let is_defined = |model: &&MemoryModel| !(model.is_language() && shape == Shape::MixedSizes);
     for &model in MemoryModel::VARIANTS.iter().filter(is_defined) {
         let mut config = Config { failure_persistence: None, max_shrink_iters: 2_000, ..Config::default() };
         if std::env::var_os("PROPTEST_CASES").is_none() {

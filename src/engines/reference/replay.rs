@@ -109,6 +109,10 @@ impl Oracle for Script<'_> {
         self.events.get(step).is_some_and(|event| event.action != Action::FailedStoreExclusive)
     }
 
+    fn happens(&mut self, step: usize) -> bool {
+        self.events.get(step).is_some_and(|event| event.action == Action::Spurious { happens: true })
+    }
+
     fn reloads(&mut self) -> bool {
         self.choices.asked += 1;
         self.choices.reloads.unbounded_shr(self.choices.asked - 1) & 1 == 1
@@ -145,6 +149,7 @@ fn retrace(
                     Action::Write { cell, value, .. } => step.kind != Kind::Write(cell, value),
                     Action::Fence => !matches!(step.kind, Kind::Fence(_)),
                     Action::FailedStoreExclusive => step.kind != Kind::FailedStoreExclusive,
+                    Action::Spurious { happens } => step.kind != Kind::Spurious { happens },
                 }
         };
         if let Some(index) = (0..own.len()).find(differs) {
@@ -178,7 +183,7 @@ fn connect<'a>(
                 candidate.positions[index] = position;
                 fits
             }
-            Action::Fence | Action::FailedStoreExclusive => true,
+            Action::Fence | Action::FailedStoreExclusive | Action::Spurious { .. } => true,
         };
         if !fits {
             return Err(ReplayError::Malformed(index));
@@ -242,6 +247,7 @@ impl Checked<'_> {
                 true
             }
             Kind::Fence(_) | Kind::FailedStoreExclusive => true,
+            Kind::Spurious { happens } => !happens,
         });
         keeps_registers && repeats && written.into_iter().all(|(cell, value)| value == final_value(cell))
     }

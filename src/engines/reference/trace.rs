@@ -12,6 +12,8 @@ pub(super) trait Oracle {
     fn read(&mut self, step: usize, cell: Cell) -> Option<u64>;
     /// Whether the store-exclusive that would start at `step` succeeds.
     fn succeeds(&mut self, step: usize) -> bool;
+    /// Whether the spurious event that would be step number `step` happens.
+    fn happens(&mut self, step: usize) -> bool;
     /// Whether a successful `cas` on Arm takes its result from memory, or keeps its register.
     fn reloads(&mut self) -> bool;
     /// Whether to go on, after this many steps and this many visits to loop headers.
@@ -24,6 +26,7 @@ pub(super) enum Kind {
     Write(Cell, u64),
     Fence(Fence),
     FailedStoreExclusive,
+    Spurious { happens: bool },
 }
 
 /// The steps of the same thread that a value depends on, through registers alone.
@@ -173,6 +176,12 @@ impl Tracer<'_> {
             Op::Check { condition, fault } if self.get(condition).0 == 0 => {
                 self.trace.faults.push((self.pc, fault))
             }
+            Op::Spurious { .. } => {
+                let happens = self.oracle.happens(self.instruction);
+                self.push(Kind::Spurious { happens }, Order::Relaxed);
+                result.0 = u64::from(happens);
+            }
+            Op::ClearExclusive => self.reservation = None,
             Op::Check { .. } | Op::Fence(Fence::Compiler) => {}
             Op::Fence(fence @ Fence::Thread(order)) => _ = self.push(Kind::Fence(fence), order),
             Op::Fence(fence) => _ = self.push(Kind::Fence(fence), Order::Relaxed),

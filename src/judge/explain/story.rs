@@ -30,7 +30,7 @@ impl<'a> Story<'a> {
     pub(super) fn cell(&self, event: EventIndex) -> Option<Cell> {
         match self.events[event].action {
             Action::Read { cell, .. } | Action::Write { cell, .. } => Some(cell),
-            Action::Fence | Action::FailedStoreExclusive => None,
+            Action::Fence | Action::FailedStoreExclusive | Action::Spurious { .. } => None,
         }
     }
 
@@ -141,6 +141,8 @@ impl<'a> Story<'a> {
             Action::Read { cell, value, .. } => format!("load {} = {}", self.place(cell), number(value)),
             Action::Write { cell, value, .. } => format!("store {} = {}", self.place(cell), number(value)),
             Action::FailedStoreExclusive => "failed store-conditional".to_owned(),
+            Action::Spurious { happens: true } => "fails spuriously".to_owned(),
+            Action::Spurious { happens: false } => "does not fail spuriously".to_owned(),
             Action::Fence => self.fence(event).map_or_else(String::new, fence_name),
         }
     }
