@@ -7,6 +7,15 @@
 #   LITMUS_RISCV64_RUNNER   the tag of a riscv64 runner
 # A hardware job whose runner has no tag is left out.
 
+# One pipeline for each push: the merge request's if one is open, and else the branch's.
+# A `workflow` in the file that includes this one takes its place.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS && $CI_PIPELINE_SOURCE == "push"
+      when: never
+    - when: always
+
 .litmus:
   image: rust:1
   script:
@@ -19,6 +28,9 @@
 
 litmus-models:
   extends: .litmus
+  # A job with no rules may be left out of a merge request's pipeline.
+  rules:
+    - when: on_success
   variables:
     LITMUS_MODE: models
 

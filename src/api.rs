@@ -5,12 +5,11 @@ use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::Duration;
 
-use indicatif::ProgressBar;
-
 use crate::base::exit::Exit;
+use crate::base::progress::Progress;
 use crate::judge::explain::Detail;
 use crate::judge::results::{Results, TestResult};
-use crate::judge::run::{self, Selection, Settings, Subject};
+use crate::judge::run::{self, Depth, Selection, Settings, Subject};
 use crate::read::config::{Arches, Config, Deny, Timeout};
 use crate::read::input::Source;
 use crate::{Arch, Engine, Error, Verdict, report};
@@ -19,7 +18,8 @@ use crate::{Arch, Engine, Error, Verdict, report};
 ///
 /// What is not named is as for `litmus run`: the built-in suite, the `stdatomic` backend and this
 /// machine's architecture. Only the engines differ. They are [`Engine::C11`] and [`Engine::Isa`], which
-/// need no tool and give the same answer on every machine.
+/// need no tool and give the same answer on every machine, and [`Engine::Compiled`] for a backend with C of
+/// its own.
 #[derive(Clone, Debug, Default)]
 #[must_use = "a check does nothing until it is run"]
 pub struct Check {
@@ -48,6 +48,12 @@ impl Check {
         self
     }
 
+    /// Makes a directory of tests take in its subdirectories.
+    pub fn recursive(mut self) -> Check {
+        self.config.recursive = true;
+        self
+    }
+
     /// A test given as text. Errors call it `file_name`; one that ends in `.litmus` makes it a herd file.
     pub fn source(mut self, file_name: &str, text: &str) -> Check {
         self.sources.push(Source::new(file_name, text));
@@ -72,7 +78,7 @@ impl Check {
         self
     }
 
-    /// An engine, in place of the two default ones.
+    /// An engine, in place of the default ones.
     pub fn engine(mut self, engine: Engine) -> Check {
         self.config.engine.push(engine);
         self
@@ -87,6 +93,18 @@ impl Check {
     /// Makes [`Verdict::Fragile`] fail.
     pub fn deny_fragile(mut self) -> Check {
         self.config.deny.push(Deny::Fragile);
+        self
+    }
+
+    /// Makes [`Verdict::Skipped`] fail.
+    pub fn deny_skipped(mut self) -> Check {
+        self.config.deny.push(Deny::Skipped);
+        self
+    }
+
+    /// Makes warnings fail: a suspect test, a stale `known` entry, or tests that were left out.
+    pub fn deny_warnings(mut self) -> Check {
+        self.config.deny.push(Deny::Warnings);
         self
     }
 
@@ -114,22 +132,24 @@ impl Check {
 
     fn results(&self) -> Result<Results, Error> {
         let only_sources = self.config.tests.is_empty() && !self.sources.is_empty();
-        let Selection { mut subjects, errors } =
-            if only_sources { Selection::default() } else { run::select(&self.config.tests, &[])? };
+        let depth = Depth::of(self.config.recursive);
+        let Selection { mut subjects, errors, left_out } =
+            if only_sources { Selection::default() } else { run::select(&self.config.tests, &[], depth)? };
         errors.into_iter().next().map_or(Ok(()), Err)?;
         for source in &self.sources {
             subjects.push(Subject::parse(source.clone())?);
         }
         let mut settings = Settings { explain: Some(Detail::Full), ..Settings::of(&self.config)? };
         if settings.engines.is_empty() {
+            settings.compile_own_c = true;
             let compiled = (!settings.cc.is_empty()).then_some(Engine::Compiled);
             settings.engines = [Engine::C11, Engine::Isa].into_iter().chain(compiled).collect();
         }
         let results =
-            run::check(&subjects, &run::backends(&self.config.backend)?, &settings, &ProgressBar::hidden())?;
+            run::check(&subjects, &run::backends(&self.config.backend)?, &settings, &Progress::default())?;
         match results.errors.first() {
             Some(problem) => Err(Error::new(problem.blame, problem.message.clone())),
-            None => Ok(Results { gate: self.config.gate(), ..results }),
+            None => Ok(Results { gate: self.config.gate(), left_out, ..results }),
         }
     }
 }

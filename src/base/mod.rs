@@ -7,5 +7,6 @@ pub(crate) mod files;
 pub(crate) mod interrupt;
 pub(crate) mod packing;
 pub(crate) mod process;
+pub(crate) mod progress;
 pub(crate) mod stats;
 pub(crate) mod text;

@@ -23,6 +23,20 @@ fn spell_out(text: &str, unsafe_char: impl Fn(char) -> bool) -> Cow<'_, str> {
     Cow::Owned(safe)
 }
 
+/// `text` with a backslash in whatever a CI runner would take for a command: `::` at the start of a line,
+/// and `##[` anywhere.
+pub(crate) fn inert_in_logs(text: &str) -> Cow<'_, str> {
+    if !text.contains("::") && !text.contains("##[") {
+        return Cow::Borrowed(text);
+    }
+    let inert = |line: &str| {
+        let shown = anstream::adapter::strip_str(line).to_string();
+        let line = line.replace("##[", r"##\[");
+        if shown.trim_start().starts_with("::") { line.replacen("::", r"\::", 1) } else { line }
+    };
+    Cow::Owned(text.split_inclusive('\n').map(inert).collect())
+}
+
 /// `text` as the content or a quoted attribute of an XML, SVG or HTML element.
 pub(crate) fn xml(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
@@ -77,6 +91,13 @@ mod tests {
         assert_eq!(xml("</script>\"'&\0\n"), "&lt;/script&gt;&quot;&#39;&amp;\\u{0}\n");
         assert_eq!(shlex::split(&shell_word("it's $(x) `y`")).unwrap(), ["it's $(x) `y`"]);
         assert_eq!(shell_word("tests/2+2w.yaml"), "tests/2+2w.yaml");
+    }
+
+    #[test]
+    fn no_line_is_a_workflow_command() {
+        let inert = inert_in_logs("::error::a\n  ::stop-commands::b\nstd::c ##[error]d\n");
+        assert_eq!(inert, "\\::error::a\n  \\::stop-commands::b\nstd::c ##\\[error]d\n");
+        assert_eq!(inert_in_logs(&inert), inert);
     }
 
     #[test]

@@ -119,6 +119,7 @@ impl Args {
         Ok(Settings {
             arches: arches.map_or_else(|| self.arches.or_host(), Ok)?,
             engines: engines.into_iter().unique().collect(),
+            compile_own_c: self.engines.engines.is_empty(),
             options: bounds.options(),
             cc: if cc.is_empty() { config.cc } else { cc },
             cflags: if cflags.is_empty() { config.cflags } else { cflags },

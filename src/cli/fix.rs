@@ -11,6 +11,7 @@ use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::text::{one_line, shell_word};
 use crate::read::backend::Backend;
+use crate::read::config::Config;
 use crate::read::input::Source;
 use crate::read::lang::Test;
 use crate::tools::search::fix::{Costs, Keep, Repair, Saved, Settings, fix_backend, fix_test};
@@ -128,6 +129,11 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let (tests, mut exit) = select(&args.tests)?;
     let arches =
         Some(args.arches.named()).filter(|named| !named.is_empty()).unwrap_or(Arch::VARIANTS.to_vec());
+    if !backend.wraps_header && arches.iter().any(|&arch| backend.has_own_c(arch)) {
+        terminal::warning(
+            "`fix` judges the backend's `ops`, and not its own C: check that with `litmus run`",
+        );
+    }
     let costs = match &args.costs {
         Some(path) => {
             Costs::measured(&crate::tools::bench::Report::from_json(&read(path)?)?, &backend, &arches)?
@@ -165,7 +171,8 @@ fn read(path: &Path) -> Result<String, Error> {
 
 /// The YAML tests, and the exit code for those that could not be read.
 fn select(chosen: &Tests) -> Result<(Vec<Test>, Exit), Error> {
-    let selection = crate::judge::run::select(&chosen.tests, &chosen.tags)?;
+    let selection = chosen.select(&Config::default())?;
+    crate::report::left_out(&selection.left_out).into_iter().for_each(terminal::warning);
     selection.errors.iter().for_each(terminal::error);
     let mut exit = if selection.errors.is_empty() { Exit::Success } else { Exit::Usage };
     for subject in selection.subjects.iter().filter(|subject| subject.test().is_none()) {

@@ -7,6 +7,7 @@ mod doctor;
 mod explain;
 mod export;
 mod fix;
+mod gate;
 mod generate;
 mod init;
 mod list;
@@ -16,12 +17,14 @@ mod merge;
 mod options;
 mod output;
 mod pack;
+mod progress;
 mod report;
 mod repro;
 mod run;
 mod schema;
 mod show;
 mod terminal;
+mod values;
 
 use std::process::ExitCode;
 

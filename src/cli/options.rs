@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::engines::explore;
-use crate::judge::results::{self, Engine, Results};
+use crate::judge::results::{Engine, Results};
 pub(super) use crate::judge::run::host;
+use crate::judge::run::{self, Depth, Selection};
 pub(super) use crate::read::config::duration;
-use crate::read::config::{self, Deny};
+use crate::read::config::{self, Config, Deny};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Tests {
@@ -20,6 +21,18 @@ pub(super) struct Tests {
     /// Only the tests with one of these tags
     #[arg(long = "tag", short = 't', value_name = "TAG", value_delimiter = ',')]
     pub tags: Vec<String>,
+
+    /// Take the tests in a directory's subdirectories too
+    #[arg(long, short = 'r')]
+    pub recursive: bool,
+}
+
+impl Tests {
+    /// Those named, or else the project's.
+    pub(super) fn select(&self, config: &Config) -> Result<Selection, Error> {
+        let names = if self.tests.is_empty() { &config.tests } else { &self.tests };
+        Ok(run::select(names, &self.tags, Depth::of(self.recursive || config.recursive))?)
+    }
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -78,7 +91,7 @@ pub(super) struct Jobs {
 impl Jobs {
     /// Sizes rayon's global pool, of which the calling thread becomes one. Call it once, first.
     pub(super) fn install(self) -> Result<(), Error> {
-        crate::judge::run::pool(self.jobs).use_current_thread().build_global().map_err(Error::tool)
+        run::pool(self.jobs).use_current_thread().build_global().map_err(Error::tool)
     }
 }
 
@@ -110,8 +123,8 @@ pub(super) struct Gate {
     #[arg(long, help_heading = "Gate")]
     strict: bool,
 
-    /// Fail on this verdict too
-    #[arg(long, value_name = "VERDICT", value_delimiter = ',', help_heading = "Gate")]
+    /// Fail on these too, separated by commas
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', help_heading = "Gate")]
     deny: Vec<Deny>,
 
     /// Exit with 4 unless every test ran on a real machine
@@ -122,8 +135,7 @@ pub(super) struct Gate {
 impl Gate {
     /// Adds what these flags fail to what the results' own gate does.
     pub(super) fn apply(&self, results: &mut Results) {
-        let own = results::Gate { strict: self.strict, deny_fragile: self.deny.contains(&Deny::Fragile) };
-        results.gate = results.gate.union(own);
+        results.gate = results.gate.union(Deny::gate(self.strict, &self.deny));
         if self.require_hardware {
             results.require_hardware();
         }

@@ -10,7 +10,7 @@ use super::terminal;
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::files;
-use crate::judge::results::{NoteKind, Results};
+use crate::judge::results::Results;
 use crate::report::{self, Benchmark, Format, Verbosity, View};
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -139,9 +139,7 @@ impl Output {
         elapsed: Option<Duration>,
         benchmarks: &[Benchmark],
     ) -> Exit {
-        let notes = results.results.iter().flat_map(|result| &result.notes);
-        let warnings = notes.filter(|note| note.kind == NoteKind::Warning).map(|note| &note.message);
-        warnings.unique().for_each(terminal::warning);
+        results.test_warnings().for_each(|(_, warning)| terminal::warning(warning));
 
         let view = View { verbosity: self.verbosity, elapsed, benchmarks, ..View::default() };
         let write = |request: &Request| match &request.file {

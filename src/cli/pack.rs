@@ -68,8 +68,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     }
     let or =
         |flag: &[String], configured: &[String]| if flag.is_empty() { configured } else { flag }.to_vec();
-    let Selection { subjects, errors } =
-        run::select(&or(&args.tests.tests, &config.tests), &args.tests.tags)?;
+    let Selection { subjects, errors, left_out } = args.tests.select(&config)?;
+    crate::report::left_out(&left_out).into_iter().for_each(terminal::warning);
     errors.into_iter().next().map_or(Ok(()), Err)?;
     let tests = subjects.iter().filter_map(run::Subject::test).collect_vec();
     if tests.len() < subjects.len() {

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
+use super::gate::{self, Job};
 use super::options::{self, Arches, Backends, Bounds, Compilers, Engines, Jobs, Tests};
 use super::{machines, output, terminal};
 use crate::base::error::Error;
@@ -29,7 +30,7 @@ Examples:
   litmus run MP.litmus --format herd
 
 By default c11, isa, loom and shuttle run, and hardware where there is a machine. compiled runs
-with --cc or --engine compiled. A litmus.yaml in the project gives defaults for these flags.";
+with --cc, and for a backend with C of its own. A litmus.yaml in the project gives defaults for these flags.";
 
 /// Check tests against backends on architectures
 #[derive(Debug, clap::Args)]
@@ -70,6 +71,10 @@ pub(super) struct Args {
     #[arg(long, conflicts_with = "config")]
     no_config: bool,
 
+    /// Be this job of a project's CI, as .litmus/gate does. --engine then adds to the job's engines
+    #[arg(long = "gate", value_name = "JOB", conflicts_with = "replay", help_heading = "Gate")]
+    job: Option<Job>,
+
     #[command(flatten)]
     gate: options::Gate,
     #[command(flatten)]
@@ -80,11 +85,16 @@ pub(super) struct Args {
     budget: machines::Budget,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit, Error> {
+pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
     let started = Instant::now();
+    args.gate.require_hardware |= args.job == Some(Job::Hardware);
     let output = args.output.output(Format::Human)?;
     let config = args.config()?;
+    if args.job.is_some() && !args.no_config {
+        gate::require_project(&config)?;
+    }
     let settings = Settings {
+        compile_own_c: args.job.is_some(),
         machines: args.machines.choice(),
         budget: args.budget.budget(),
         all_tests: args.tests.tests.is_empty() && args.tests.tags.is_empty() && args.shard.is_none(),
@@ -94,7 +104,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     };
     args.jobs.install()?;
 
-    let Selection { mut subjects, errors } = run::select(&config.tests, &args.tests.tags)?;
+    let Selection { mut subjects, errors, left_out } = args.tests.select(&config)?;
     let needs_backend = !config.backend.is_empty() || subjects.iter().any(|subject| subject.test().is_some());
     let backends = if needs_backend { run::backends(&config.backend)? } else { Vec::new() };
     if args.replay.is_some() && errors.is_empty() && (subjects.len(), backends.len()) != (1, 1) {
@@ -104,6 +114,10 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
 
     let mut results = run::check(&subjects, &backends, &settings, &terminal::progress("Checking", 0))?;
     results.errors.splice(..0, errors.into_iter().map(Problem::from));
+    results.left_out = left_out;
+    if config.tests.is_empty() && !args.no_config {
+        results.warnings.extend(gate::missed_project(&config));
+    }
     results.gate = config.gate();
     args.gate.apply(&mut results);
     results.record(part);
@@ -146,11 +160,17 @@ impl Args {
         };
         let named = self.arches.named();
         let arches = if named.is_empty() { self.machines.choice().host_archs() } else { named };
+        let file = match self.job {
+            Some(job) => job.adapt(file, !arches.is_empty())?,
+            None => file,
+        };
+        let names_compiler =
+            !(file.cc.is_empty() && file.cflags.is_empty() && self.compilers.cflags.is_empty());
         Ok(Config {
             tests: or(&self.tests.tests, file.tests),
             backend: or(&self.backends.backends, file.backend),
             arch: or(&arches.into_iter().map(config::Arches::One).collect_vec(), file.arch),
-            engine: self.engines(file.engine)?,
+            engine: self.engines(file.engine, names_compiler)?,
             cc: or(&self.compilers.cc, file.cc),
             cflags: or(&self.compilers.cflags, file.cflags),
             unroll: self.bounds.unroll.and_then(NonZeroU32::new).or(file.unroll),
@@ -160,14 +180,22 @@ impl Args {
     }
 
     /// A flag that only one engine reads asks for that engine.
-    fn engines(&self, configured: Vec<Engine>) -> Result<Vec<Engine>, Error> {
+    fn engines(&self, configured: Vec<Engine>, names_compiler: bool) -> Result<Vec<Engine>, Error> {
         if self.replay.is_some() {
             return match self.engines.engines[..] {
                 [] | [Engine::Shuttle] => Ok(vec![Engine::Shuttle]),
                 _ => Err(Error::input("--replay runs under shuttle alone: leave out --engine")),
             };
         }
-        let mut engines = or(&self.engines.engines, configured);
+        let mut engines = match self.job {
+            Some(_) => [
+                &configured[..],
+                &self.engines.engines,
+                &Vec::from_iter(names_compiler.then_some(Engine::Compiled)),
+            ]
+            .concat(),
+            None => or(&self.engines.engines, configured),
+        };
         if !engines.is_empty() {
             let hardware = self.gate.require_hardware || self.machines.choice().any();
             engines.extend(hardware.then_some(Engine::Hardware));

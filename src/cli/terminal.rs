@@ -1,15 +1,15 @@
 //! Standard output, messages, colour and progress. Results go to stdout, and all else to stderr.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Write};
-use std::time::Duration;
+use std::io::{self, BufWriter, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::Styles;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+pub(super) use super::progress::progress;
 use crate::base::error::Error;
-use crate::report::style::{BAD, DIM, GOOD, HEADING, NOTE, WARN};
+use crate::base::text::inert_in_logs;
+use crate::report::style::{BAD, GOOD, HEADING, NOTE, WARN};
 
 pub(super) const HELP_STYLES: Styles =
     Styles::styled().header(GOOD.bold()).usage(GOOD.bold()).literal(NOTE.bold()).placeholder(NOTE);
@@ -25,7 +25,7 @@ pub(super) fn choose_colour(choice: clap::ColorChoice) {
 
 /// Prints text for people, without its styles when colour is off. It adds no line end.
 pub(super) fn print(text: impl Display) -> Result<(), Error> {
-    let text = text.to_string();
+    let text = inert_in_logs(&text.to_string()).into_owned();
     print_raw(if has_colour() { text } else { anstream::adapter::strip_str(&text).to_string() })
 }
 
@@ -76,24 +76,5 @@ fn labelled(style: anstyle::Style, label: &str, message: &str) {
         rest => format!("{style}{label}:{style:#} {}", rest.unwrap_or(message)),
     };
     // There is nowhere left to report a failure to write to stderr.
-    let _ = writeln!(anstream::stderr(), "{}", line.trim_end());
-}
-
-/// A bar on stderr if that is a terminal, and else nothing. It clears itself when dropped.
-pub(super) fn progress(verb: &'static str, steps: u64) -> ProgressBar {
-    if !io::stderr().is_terminal() {
-        return ProgressBar::hidden();
-    }
-    let mut template = format!("{GOOD}{{prefix:>10}}{GOOD:#} [{{bar:24}}] {{pos}}/{{len}} ");
-    template += &format!("{DIM}{{elapsed}}{DIM:#} {{wide_msg}}");
-    if AutoStream::choice(&io::stderr()) == ColorChoice::Never {
-        template = anstream::adapter::strip_str(&template).to_string();
-    }
-    let style = ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(steps)
-        .with_style(style.progress_chars("=> "))
-        .with_prefix(verb)
-        .with_finish(ProgressFinish::AndClear);
-    bar.enable_steady_tick(Duration::from_millis(200));
-    bar
+    let _ = writeln!(anstream::stderr(), "{}", inert_in_logs(line.trim_end()));
 }

@@ -7,7 +7,7 @@ use crate::base::text::{one_line, printable, shell_word};
 use crate::judge::results::{Definition, Engine, EngineResult, Finding, NoteKind, Status, TestResult};
 
 /// A labelled remark, safe to print.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Remark {
     pub label: String,
     pub text: String,
@@ -16,7 +16,7 @@ pub(super) struct Remark {
     pub block: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum RemarkKind {
     Prose,
     /// It is never wrapped, so that it can be pasted.
@@ -73,6 +73,7 @@ pub(super) fn of(result: &TestResult) -> Vec<Remark> {
     let causes = result.notes.iter().filter(|note| note.kind == NoteKind::Compiler);
     remarks.extend(causes.map(|note| Remark::new("cause", &note.message).of_kind(RemarkKind::Alert)));
     remarks.extend(beyond_the_mapping(result));
+    remarks.extend(unjudged_c(result).map(|message| Remark::new("not run", message)));
     let reasons = result.deciding_failures().filter_map(|failure| failure.known.as_ref()).unique();
     remarks.extend(reasons.map(|why| Remark::new("known", &why.split_whitespace().join(" "))));
     remarks.extend(commands(result));
@@ -84,10 +85,17 @@ pub(super) fn headline(result: &TestResult) -> String {
     let failure = first_failure(result).map(|(engine, failure)| (engine, &failure.message));
     let unfinished = result.engines.iter().sorted_by_key(|engine| engine.status);
     let mut reasons = unfinished.filter_map(|engine| Some((engine, engine.reason.as_ref()?)));
+    if let (None, Some(message)) = (failure, unjudged_c(result)) {
+        return one_line(message).into_owned();
+    }
     match failure.or_else(|| reasons.next()) {
         Some((engine, text)) => one_line(&format!("{}: {text}", words::engine(engine))).into_owned(),
         None => words::verdict(result),
     }
+}
+
+fn unjudged_c(result: &TestResult) -> Option<&str> {
+    Some(&result.notes.iter().find(|note| note.kind == NoteKind::UnjudgedC)?.message)
 }
 
 pub(super) fn first_failure(result: &TestResult) -> Option<(&EngineResult, &Finding)> {

@@ -42,7 +42,19 @@ pub(super) fn urgent(results: &Results) -> Vec<Remark> {
             Remark::new("ALERT", &format!("{} ({}, {})", note.message, result.test, words::target(result)))
         })
     });
-    stale.chain(contradictions).map(|remark| remark.of_kind(RemarkKind::Alert)).collect()
+    let left_out = left_out(&results.left_out).map(|text| Remark::new("left out", &text));
+    let warnings = results.warnings.iter().map(|warning| Remark::new("warning", warning));
+    let remarks = stale.chain(warnings).chain(left_out).chain(contradictions);
+    remarks.map(|remark| remark.of_kind(RemarkKind::Alert)).collect()
+}
+
+/// Names the tests in subdirectories that did not run, or the first of them.
+pub(crate) fn left_out(paths: &[String]) -> Option<String> {
+    const MOST: usize = 20;
+    let (count, named) = (counted(paths.len() as u64, "test"), paths.iter().take(MOST).join(", "));
+    let more = if paths.len() > MOST { format!(" and {} more", paths.len() - MOST) } else { String::new() };
+    (!paths.is_empty())
+        .then(|| format!("{count} in subdirectories did not run: {named}{more}. Add --recursive"))
 }
 
 /// What is true of this result, and not of the run or the machine.

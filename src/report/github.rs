@@ -6,10 +6,13 @@ use itertools::Itertools;
 
 use super::{details, footnotes, words};
 use crate::base::exit::Exit;
-use crate::base::text::printable;
-use crate::judge::results::Results;
+use crate::base::text::{printable, thousands};
+use crate::judge::results::{Results, TestResult};
 
-#[derive(Clone, Copy, strum::Display)]
+/// GitHub keeps this many annotations of each level from one step, and drops the rest without a word.
+const MOST: usize = 10;
+
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 enum Level {
     Error,
@@ -17,37 +20,72 @@ enum Level {
     Notice,
 }
 
+struct Annotation {
+    title: String,
+    file: Option<String>,
+    line: Option<u32>,
+    message: String,
+}
+
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
-    let mut annotate =
-        |level: Level, title: &str, file: Option<&String>, line: Option<u32>, message: &str| {
-            let line = line.filter(|_| file.is_some()).map(|line| format!("line={line}"));
-            let file = file.map(|file| format!("file={}", property(file.trim_start_matches("./"))));
-            let properties =
-                file.into_iter().chain(line).chain([format!("title={}", property(title))]).join(",");
-            writeln!(out, "::{level} {properties}::{}", data(message))
-        };
-    for problem in results.problems() {
-        annotate(Level::Error, "litmus", problem.file.as_ref(), problem.line, &problem.message)?;
-    }
-    if let Some(why) = &results.incomplete() {
-        annotate(Level::Error, "litmus", None, None, why)?;
-    }
-    for alert in footnotes::alerts(results) {
-        annotate(Level::Warning, "litmus", None, None, &alert)?;
-    }
-    for result in &results.results {
-        let level = match results.gate.exit(result) {
-            Exit::Success if result.known => Level::Notice,
-            Exit::Success if words::needs_attention(result) => Level::Warning,
-            Exit::Success => continue,
-            _ => Level::Error,
-        };
-        let title = format!("{} is {} ({})", result.test, words::verdict(result), words::target(result));
-        let line = details::first_failure(result).and_then(|(_, failure)| failure.line);
-        let message = format!("{title}\n{}", details::plain(&details::of(result)));
-        annotate(level, &title, result.test_file.path.as_ref(), line, &message)?;
+    let problems = results.problems().into_iter().map(|problem| Annotation {
+        file: problem.file,
+        line: problem.line,
+        ..Annotation::of_run(problem.message)
+    });
+    let errors = results.incomplete().map(Annotation::of_run).into_iter().chain(problems).collect();
+    let suspect = results.test_warnings().map(|(result, warning)| Annotation {
+        file: result.test_file.path.clone(),
+        ..Annotation::of_run(warning.to_owned())
+    });
+    let warnings = footnotes::alerts(results).into_iter().map(Annotation::of_run).chain(suspect).collect();
+    for (level, general) in [(Level::Error, errors), (Level::Warning, warnings), (Level::Notice, Vec::new())]
+    {
+        let of_level = results.results.iter().filter(|result| level_of(results, result) == Some(level));
+        let worst_first = of_level.sorted_by_key(|result| (result.known, result.verdict));
+        let count = general.len() + worst_first.len();
+        let shown = if count > MOST { MOST - 1 } else { count };
+        let rest = (count > shown).then(|| {
+            let rest = thousands((count - shown) as u64);
+            Annotation::of_run(format!("and {rest} more: the job's summary and the reports have them"))
+        });
+        let annotations = general.into_iter().chain(worst_first.map(Annotation::of_result));
+        annotations.take(shown).chain(rest).try_for_each(|annotation| annotation.write(level, out))?;
     }
     Ok(())
+}
+
+fn level_of(results: &Results, result: &TestResult) -> Option<Level> {
+    match results.gate.exit(result) {
+        Exit::Success if result.known => Some(Level::Notice),
+        Exit::Success => words::needs_attention(result).then_some(Level::Warning),
+        _ => Some(Level::Error),
+    }
+}
+
+impl Annotation {
+    fn of_run(message: String) -> Annotation {
+        Annotation { title: "litmus".to_owned(), file: None, line: None, message }
+    }
+
+    fn of_result(result: &TestResult) -> Annotation {
+        let title = format!("{} is {} ({})", result.test, words::verdict(result), words::target(result));
+        let why = Some(details::plain(&details::of(result))).filter(|why| !why.is_empty());
+        Annotation {
+            message: format!("{title}\n{}", why.unwrap_or_else(|| details::headline(result))),
+            title,
+            file: result.test_file.path.clone(),
+            line: details::first_failure(result).and_then(|(_, failure)| failure.line),
+        }
+    }
+
+    fn write(self, level: Level, out: &mut dyn Write) -> io::Result<()> {
+        let line = self.line.filter(|_| self.file.is_some()).map(|line| format!("line={line}"));
+        let file = self.file.map(|file| format!("file={}", property(file.trim_start_matches("./"))));
+        let properties =
+            file.into_iter().chain(line).chain([format!("title={}", property(&self.title))]).join(",");
+        writeln!(out, "::{level} {properties}::{}", data(&self.message))
+    }
 }
 
 fn data(text: &str) -> String {

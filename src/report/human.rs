@@ -13,7 +13,7 @@ use super::table::{self, Cell, Table};
 use super::words::{self, Length};
 use super::{Verbosity, View, footnotes, histogram};
 use crate::base::exit::Exit;
-use crate::base::text::{one_line, printable};
+use crate::base::text::{inert_in_logs, one_line, printable, thousands};
 use crate::judge::results::{Engine, Results, Status, TestResult, Verdict};
 
 /// Between two columns.
@@ -26,6 +26,8 @@ const WIDEST_NAME: usize = 64;
 const FEW_RESULTS: usize = 2;
 /// With more fragile results than this, their explanations would bury those of the broken ones.
 const FEW_FRAGILE: usize = 5;
+/// More results than this that are inconclusive for one reason are told as one.
+const FEW_ALIKE: usize = 5;
 
 pub(super) fn render(results: &Results, view: &View) -> String {
     let mut page =
@@ -49,8 +51,23 @@ pub(super) fn render(results: &Results, view: &View) -> String {
     let told = |result: &TestResult| words::needs_attention(result) && !(many_fragile && fragile(result));
     let detailed = shown.iter().filter(|result| verbose || told(result) || fails(result));
     // What fails the run comes last, where the eye is when the output ends.
-    for result in detailed.sorted_by_key(|result| (fails(result), std::cmp::Reverse(result.verdict))) {
-        page.details(result, verbose);
+    let detailed = detailed.sorted_by_key(|result| (fails(result), std::cmp::Reverse(result.verdict)));
+    let why_unfinished = |result: &TestResult| {
+        (!verbose && result.verdict == Verdict::Inconclusive).then(|| details::of(result))
+    };
+    let detailed = detailed.map(|result| (result, why_unfinished(result))).collect_vec();
+    let mut alike = detailed.iter().filter_map(|(_, why)| why.as_ref()).counts();
+    for (result, why) in &detailed {
+        match why.as_ref().map(|why| (why, alike.get(why).copied())) {
+            Some((_, None)) => {}
+            Some((why, Some(count))) if count > FEW_ALIKE => {
+                alike.remove(why);
+                page.title(result, &format!(" and {} more", thousands(count as u64 - 1)));
+                page.remarks("  ", why);
+                page.paragraph();
+            }
+            _ => page.details(result, verbose),
+        }
     }
     page.remarks("", &if quiet { footnotes::urgent(results) } else { footnotes::of(results) });
     page.paragraph();
@@ -71,12 +88,12 @@ struct Page {
 
 impl Page {
     fn paint(&self, style: Style, text: &str) -> String {
-        let text = one_line(text);
-        if self.colour { format!("{style}{text}{style:#}") } else { text.into_owned() }
+        let text = shown(text);
+        if self.colour { format!("{style}{text}{style:#}") } else { text }
     }
 
     fn line(&mut self, line: &str) {
-        self.text += line.trim_end();
+        self.text += &inert_in_logs(line.trim_end());
         self.text.push('\n');
     }
 
@@ -177,13 +194,7 @@ impl Page {
         if remarks.is_empty() && outcomes.is_none() {
             return;
         }
-        let title = format!(
-            "{} {} {}",
-            self.paint(table::verdict_style(result).bold(), &format!("{}:", words::verdict(result))),
-            self.paint(HEADING, &result.test),
-            self.paint(DIM, &format!("({})", words::target(result))),
-        );
-        self.wrapped("", 2, &title);
+        self.title(result, "");
         self.remarks("  ", &remarks);
         if let Some((table, partial)) = outcomes {
             if !remarks.is_empty() {
@@ -195,6 +206,16 @@ impl Page {
             }
         }
         self.paragraph();
+    }
+
+    fn title(&mut self, result: &TestResult, end: &str) {
+        let title = format!(
+            "{} {} {}{end}",
+            self.paint(table::verdict_style(result).bold(), &format!("{}:", words::verdict(result))),
+            self.paint(HEADING, &result.test),
+            self.paint(DIM, &format!("({})", words::target(result))),
+        );
+        self.wrapped("", 2, &title);
     }
 
     fn remarks(&mut self, indent: &str, remarks: &[Remark]) {
@@ -243,8 +264,12 @@ impl Page {
     }
 }
 
+fn shown(text: &str) -> String {
+    inert_in_logs(&one_line(text)).into_owned()
+}
+
 fn width_of(text: &str) -> usize {
-    display_width(&one_line(text))
+    display_width(&shown(text))
 }
 
 fn column_widths(table: &Table) -> Vec<usize> {

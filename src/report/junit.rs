@@ -22,6 +22,17 @@ pub(super) fn write(results: &Results, view: &View, out: &mut dyn Write) -> io::
         suite.add_test_cases(members.into_iter().map(|result| case(result, &target, results.gate)));
         report.add_test_suite(suite);
     }
+    if !results.left_out.is_empty() {
+        let mut suite = TestSuite::new("left out");
+        suite.add_test_cases(results.left_out.iter().map(|path| {
+            let mut status = TestCaseStatus::skipped();
+            status.set_message("it is in a subdirectory: add --recursive");
+            let mut case = TestCase::new(one_line(path), status);
+            case.set_classname("left out");
+            case
+        }));
+        report.add_test_suite(suite);
+    }
     let problems = results.problems().into_iter().map(|problem| (problem.file, problem.message));
     let problems = problems.chain(results.incomplete().map(|why| (None, why))).collect_vec();
     if !problems.is_empty() {

@@ -21,6 +21,9 @@ pub(super) fn render(results: &Results) -> String {
         problems.iter().take(MOST_DETAILS).map(|problem| code(&format!("error: {}", problem.message))),
     );
     blocks.extend(left_out(problems.len(), MOST_DETAILS, "error"));
+    let warnings = results.test_warnings().map(|(_, warning)| warning).collect_vec();
+    blocks.extend(warnings.iter().take(MOST_DETAILS).map(|warning| code(&format!("warning: {warning}"))));
+    blocks.extend(left_out(warnings.len(), MOST_DETAILS, "warning"));
 
     let fails = |result: &TestResult| results.gate.exit(result) != Exit::Success;
     let (mut notable, rest): (Vec<_>, Vec<_>) =
@@ -38,7 +41,7 @@ pub(super) fn render(results: &Results) -> String {
         let title = words::tally(rest.iter().copied()).into_iter().map(|(_, count)| count).join(", ");
         blocks.push(folded(&title, false, &table(results, &rest).join("\n\n")));
     }
-    let notes = footnotes::of(results);
+    let notes = [footnotes::urgent(results), footnotes::quiet(results)].concat();
     blocks.push(
         notes
             .iter()

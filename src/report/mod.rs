@@ -17,18 +17,17 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
-pub(crate) use footnotes::alerts;
+pub(crate) use footnotes::{alerts, left_out};
 pub(crate) use html::Benchmark;
 
 use crate::judge::results::Results;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Format {
     Human,
     Json,
     Junit,
-    #[value(alias = "md")]
     Markdown,
     Github,
     Html,

@@ -202,6 +202,12 @@ pub(super) fn scope(results: &Results) -> String {
 /// The one summary line. `paint` may colour each count.
 pub(super) fn summary(results: &Results, paint: impl Fn(Verdict, String) -> String) -> String {
     let mut counts = tally(&results.results);
+    let unfinished = results.results.iter().filter(|result| result.is_known_but_unfinished()).count();
+    for (count, what) in [(unfinished, "known but unfinished"), (results.left_out.len(), "left out")] {
+        counts.extend(
+            (count > 0).then(|| (Verdict::Inconclusive, format!("{} {what}", thousands(count as u64)))),
+        );
+    }
     let errors = results.problems().len() as u64;
     counts.extend((errors > 0).then(|| (Verdict::Broken, counted(errors, "error"))));
     counts.extend(results.incomplete().map(|why| (Verdict::Inconclusive, why)));

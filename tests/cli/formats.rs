@@ -144,3 +144,22 @@ fn a_hostile_name_stays_text_in_c_and_in_the_commands_that_run_it() {
     assert!(scratch.command("cc").args(["-pthread", "-fsyntax-only", "test.c"]).status().unwrap().success());
     assert!(!scratch.path().join("owned").exists());
 }
+
+#[test]
+fn github_gets_no_more_annotations_than_it_keeps_and_the_worst_first() {
+    let scratch = crate::common::Scratch::new();
+    for number in 0..30 {
+        scratch.write(
+            &format!("{number}.yaml"),
+            crate::samples::renamed(crate::samples::LONG_LOOP, &format!("t{number}")),
+        );
+    }
+    scratch.write("last.yaml", crate::samples::ALWAYS);
+    let ran = scratch.run("run . -e isa -a riscv64 -f github").exits(1).prints("and 29 more");
+    let annotations: Vec<&str> = ran.stdout.lines().filter(|line| line.starts_with("::")).collect();
+    assert_eq!(annotations.len(), 10);
+    assert!(
+        annotations[0].contains("always is broken") && annotations[9].contains("and 22 more"),
+        "{annotations:?}"
+    );
+}

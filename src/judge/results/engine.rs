@@ -24,7 +24,6 @@ use crate::engines::execution::{Failure, Witness};
     Serialize,
     Deserialize,
     JsonSchema,
-    clap::ValueEnum,
 )]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Engine, EngineResult, NoteKind, Problem, Results, Status, TestResult, Verdict};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
-use crate::base::text::one_line;
+use crate::base::text::{counted, one_line};
 
 /// What fails the run, besides a broken test that is not known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -16,12 +16,19 @@ pub(crate) struct Gate {
     /// Known failures do.
     pub strict: bool,
     pub deny_fragile: bool,
+    pub deny_skipped: bool,
+    pub deny_warnings: bool,
 }
 
 impl Gate {
     /// Fails whatever either does.
     pub(crate) fn union(self, other: Gate) -> Gate {
-        Gate { strict: self.strict || other.strict, deny_fragile: self.deny_fragile || other.deny_fragile }
+        Gate {
+            strict: self.strict || other.strict,
+            deny_fragile: self.deny_fragile || other.deny_fragile,
+            deny_skipped: self.deny_skipped || other.deny_skipped,
+            deny_warnings: self.deny_warnings || other.deny_warnings,
+        }
     }
 
     /// What one result makes of the exit code.
@@ -30,7 +37,9 @@ impl Gate {
         let of_verdict = match result.verdict {
             Verdict::Broken if !excused => Exit::Broken,
             Verdict::Fragile if self.deny_fragile && !excused => Exit::Broken,
+            Verdict::Skipped if self.deny_skipped && result.is_unchecked() => Exit::Broken,
             Verdict::Inconclusive => Exit::Inconclusive,
+            _ if result.is_known_but_unfinished() => Exit::Inconclusive,
             _ => Exit::Success,
         };
         let hardware = || result.ran(Engine::Hardware);
@@ -46,24 +55,86 @@ impl Gate {
     }
 }
 
+impl TestResult {
+    /// Whether it was skipped although it applies to the backend.
+    pub(crate) fn is_unchecked(&self) -> bool {
+        self.verdict == Verdict::Skipped
+    }
+
+    /// One engine's accepted failure is no answer for another that did not finish, or never saw the C.
+    pub(crate) fn is_known_but_unfinished(&self) -> bool {
+        let cut_short = |ran: &EngineResult| ran.engine.is_complete() && ran.status == Status::Inconclusive;
+        self.known && (self.engines.iter().any(cut_short) || self.c_was_not_run())
+    }
+}
+
 impl Results {
     pub(crate) fn exit(&self) -> Exit {
         let verdicts = self.results.iter().map(|result| self.gate.exit(result));
-        let problems = self.problems().into_iter().map(|problem| problem.blame.exit());
+        let errors =
+            self.errors.iter().cloned().chain(self.nothing_ran()).map(|problem| problem.blame.exit());
+        let denied = self.denied().next().map(|_| Exit::Broken);
         let incomplete = self.incomplete().map(|_| Exit::Inconclusive);
-        verdicts.chain(problems).chain(incomplete).max().unwrap_or_default()
+        verdicts.chain(errors).chain(denied).chain(incomplete).max().unwrap_or_default()
     }
 
     /// The errors, and what fails the run as a whole.
     pub(crate) fn problems(&self) -> Vec<Problem> {
-        let all_skipped = self.results.iter().all(|result| result.verdict == Verdict::Skipped);
-        let nothing_ran = (all_skipped && !self.results.is_empty() && self.errors.is_empty())
-            .then(|| "nothing could run: every test was skipped".to_owned());
-        self.errors.iter().cloned().chain(nothing_ran.map(tool_problem)).collect()
+        self.errors.iter().cloned().chain(self.nothing_ran()).chain(self.denied()).collect()
     }
 
-    /// Adds an error for each architecture on which a test did not run on real machines alone. A test
-    /// that nothing could run, for an operation that its header lacks, is no fault of the runner's.
+    /// What is suspect in the tests' files, each once, with a result that it is about.
+    pub(crate) fn test_warnings(&self) -> impl Iterator<Item = (&TestResult, &str)> {
+        let notes =
+            self.results.iter().flat_map(|result| result.notes.iter().map(move |note| (result, note)));
+        let warnings = notes.filter(|(_, note)| note.kind == NoteKind::Warning);
+        warnings.map(|(result, note)| (result, note.message.as_str())).unique_by(|&(_, message)| message)
+    }
+
+    /// A problem for each backend of which nothing was checked on some architecture.
+    fn nothing_ran(&self) -> Vec<Problem> {
+        let is_skipped = |result: &TestResult| result.verdict == Verdict::Skipped;
+        if !self.errors.is_empty() || !self.results.iter().any(is_skipped) {
+            return Vec::new();
+        }
+        if self.results.iter().all(is_skipped) {
+            return vec![tool_problem("nothing could run: every test was skipped".to_owned())];
+        }
+        let targets =
+            self.results.iter().filter_map(|result| Some(((result.backend.as_ref()?, result.arch?), result)));
+        // A shard may hold none of the tests that apply to a backend.
+        let is_shard = self.parts.iter().any(|part| part.shard.is_some()) && self.parts.len() == 1;
+        let unchecked = targets.into_group_map().into_iter().filter(|(_, results)| {
+            results.iter().all(|result| is_skipped(result))
+                && (!is_shard || results.iter().any(|result| result.is_unchecked()))
+        });
+        let by_backend = unchecked.map(|(target, _)| target).sorted().into_group_map();
+        let problem = |(backend, arches): (&String, Vec<_>)| {
+            let (backend, arches) = (one_line(backend), arches.iter().join(", "));
+            tool_problem(format!(
+                "nothing could run for backend `{backend}` on {arches}: every test was skipped"
+            ))
+        };
+        by_backend.into_iter().sorted().map(problem).collect()
+    }
+
+    /// What `--deny skipped` and `--deny warnings` fail.
+    fn denied(&self) -> impl Iterator<Item = Problem> {
+        let mut skipped =
+            self.results.iter().filter(|result| self.gate.deny_skipped && result.is_unchecked());
+        let skipped = skipped.next().map(|first| {
+            let (count, test) = (counted(skipped.count() as u64 + 1, "result"), one_line(&first.test));
+            format!("--deny skipped: {count} skipped, first `{test}`")
+        });
+        let of_run = self.stale.len() + self.warnings.len() + usize::from(!self.left_out.is_empty());
+        let warnings = self.gate.deny_warnings.then(|| of_run + self.test_warnings().count());
+        let warnings = warnings.filter(|&count| count > 0);
+        let warnings = warnings.map(|count| format!("--deny warnings: {}", counted(count as u64, "warning")));
+        skipped.into_iter().chain(warnings).map(|message| Error::input(message).into())
+    }
+
+    /// Adds an error for each architecture on which a test did not run on real machines alone. A herd file
+    /// that no engine was asked to answer is no fault of the runner's.
     pub(crate) fn require_hardware(&mut self) {
         let lack = |result: &TestResult| {
             let arch = result.arch.map_or("C".to_owned(), |arch| arch.to_string());
@@ -76,7 +147,9 @@ impl Results {
                 None
             }
         };
-        let judged = self.results.iter().filter(|result| result.verdict != Verdict::Skipped);
+        let judged = self.results.iter().filter(|result| {
+            result.verdict != Verdict::Skipped || (result.is_unchecked() && result.backend.is_some())
+        });
         let lacking =
             judged.filter_map(|result| Some((result.arch, lack(result)?))).unique_by(|(arch, _)| *arch);
         let problems = lacking.map(|(_, lack)| tool_problem(format!("--require-hardware: {lack}")));

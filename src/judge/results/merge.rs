@@ -94,11 +94,17 @@ pub(crate) fn merge(files: Vec<Saved>) -> Result<Merged, MergeError> {
     let all = || files.iter().map(|file| &file.results);
     let errors = all().flat_map(|saved| saved.errors.iter().cloned()).unique().collect();
     let stale = all().flat_map(|saved| saved.stale.iter().cloned()).unique().collect();
+    let warnings = all().flat_map(|saved| saved.warnings.iter().cloned()).unique().collect();
+    let ran: HashSet<&String> =
+        all().flat_map(|saved| &saved.results).filter_map(|result| result.test_file.path.as_ref()).collect();
+    let left_out = all().flat_map(|saved| &saved.left_out).filter(|path| !ran.contains(path));
+    let left_out = left_out.unique().cloned().collect();
     let gate = all().map(|saved| saved.gate).fold(Gate::default(), Gate::union);
     let interrupted = all().any(|saved| saved.interrupted);
     let parts = all().flat_map(|saved| saved.parts.iter().cloned()).unique().collect();
     let results = add_up(files.into_iter().map(|file| file.results.results).collect());
-    let results = Results { errors, stale, gate, interrupted, parts, ..Results::new(results) };
+    let results =
+        Results { errors, stale, left_out, warnings, gate, interrupted, parts, ..Results::new(results) };
     Ok(Merged { results, repeated })
 }
 
@@ -191,6 +197,7 @@ fn add_result(mut total: TestResult, more: TestResult) -> TestResult {
     TestResult {
         engines,
         notes: total.notes.into_iter().chain(more.notes).unique().collect(),
+        own_c: total.own_c.into_iter().chain(more.own_c).unique().collect(),
         source: total.source.or(more.source),
         ..total
     }

@@ -10,6 +10,7 @@ mod gate;
 mod hardware;
 mod merge;
 mod outcomes;
+mod own_c;
 mod shard;
 mod verdict;
 
@@ -49,6 +50,12 @@ pub(crate) struct Results {
     /// `known` entries that a complete engine no longer confirms.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<String>,
+    /// Tests' files in subdirectories, which did not run for want of `--recursive`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
+    /// What is suspect about the run as a whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// Backends against each other, where hardware broke either.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub comparisons: Vec<Comparison>,
@@ -76,6 +83,8 @@ impl Results {
             results,
             errors: Vec::new(),
             stale: Vec::new(),
+            left_out: Vec::new(),
+            warnings: Vec::new(),
             gate: Gate::default(),
             interrupted: false,
             partial: false,
@@ -132,6 +141,9 @@ pub(crate) struct TestResult {
     pub engines: Vec<EngineResult>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+    /// The operations in the test whose `ops` the backend overrides with C of its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_c: Vec<String>,
     /// A herd file's condition, answered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
@@ -156,6 +168,7 @@ impl TestResult {
             observed: Arc::default(),
             engines: Vec::new(),
             notes: Vec::new(),
+            own_c: Vec::new(),
             answer: None,
             test_file,
             backend_file: None,

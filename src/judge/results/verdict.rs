@@ -31,7 +31,7 @@ use super::{Engine, EngineResult, Status, TestResult};
 pub enum Verdict {
     /// The test can fail on this architecture; or in C11, when no architecture's model ran.
     Broken,
-    /// A complete engine was cut short.
+    /// A complete engine was cut short, or no engine ran the backend's own C.
     Inconclusive,
     /// C11 allows a failure but this architecture's code does not: another compiler or CPU may.
     Fragile,
@@ -58,6 +58,8 @@ pub(crate) enum NoteKind {
     Dependency,
     /// The `ok` is about C11, and no architecture's model ran.
     C11Only,
+    /// The backend's own C overrides its `ops`, and no engine ran it.
+    UnjudgedC,
     /// The standard mapping is correct, and a real compiler's code is not.
     Compiler,
     /// A real compiler's code passes, but has an outcome that neither `c11` nor `isa` has.
@@ -72,16 +74,17 @@ impl TestResult {
         for result in &mut self.engines {
             result.statistics = result.hardware.as_ref().and_then(|hardware| hardware.statistics());
         }
-        self.verdict = self.first_verdict_that_matches();
+        self.verdict = self.allowing_for_own_c(self.first_verdict_that_matches());
         self.known = self.deciding_failures().next().is_some()
             && self.deciding_failures().all(|failure| failure.known.is_some());
         let compiled = self.ran(Engine::Compiled).next().is_some();
         let contradictions = self.ran(Engine::Hardware).filter_map(|run| self.contradiction(run));
-        let derived = self.c11_only().into_iter().chain(contradictions).collect_vec();
+        let derived =
+            self.c11_only().into_iter().chain(self.own_c_note()).chain(contradictions).collect_vec();
         self.notes.retain(|note| match note.kind {
             NoteKind::Warning | NoteKind::Compiler | NoteKind::Surplus => true,
             NoteKind::Dependency => !compiled && self.verdict != Verdict::Broken,
-            NoteKind::C11Only | NoteKind::Contradiction => false,
+            NoteKind::C11Only | NoteKind::UnjudgedC | NoteKind::Contradiction => false,
         });
         self.notes.extend(derived);
     }

@@ -1,12 +1,12 @@
 //! The `compiled` engine's turn: every test, with every compiler and set of flags.
 
-use indicatif::ProgressBar;
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::trial::Trial;
 use super::{Checked, Plan, Settings, Subject, stop};
 use crate::base::error::Error;
+use crate::base::progress::Progress;
 use crate::engines::compiled::{self, Compiled};
 use crate::judge::explain::Code;
 use crate::judge::results::{Engine, EngineResult, Note, NoteKind, Problem, Status, TestResult};
@@ -25,20 +25,21 @@ pub(super) fn run(
     subjects: &[Subject],
     checked: &mut [Checked],
     plan: &Plan,
-    progress: &ProgressBar,
+    progress: &Progress,
 ) -> Vec<Problem> {
     let settings = plan.settings;
     let mut problems = Vec::new();
-    if !settings.lists(Engine::Compiled) {
-        return problems;
-    }
     for (&(backend, _), &arch) in plan.backends.iter().cartesian_product(&settings.arches) {
+        let compiles = settings.compiles(backend, arch);
+        if !compiles && !settings.lists(Engine::Compiled) {
+            continue;
+        }
         let cases =
             plan.cases(subjects, checked).filter(|case| std::ptr::eq(case.1, backend) && case.2 == arch);
         let mut cases = cases.map(|(test, _, _, result)| (test, result)).collect_vec();
         let not_asked =
             || Err("add --cc gcc or --engine compiled to check a real compiler's code".to_owned());
-        match if settings.compiles(backend) { plan.toolchains(arch) } else { not_asked() } {
+        match if compiles { plan.toolchains(arch) } else { not_asked() } {
             Ok(toolchains) => {
                 for toolchain in toolchains {
                     progress.set_length(cases.len() as u64);
@@ -64,7 +65,7 @@ fn check(
     backend: &Backend,
     toolchain: &Toolchain,
     settings: &Settings,
-    progress: &ProgressBar,
+    progress: &Progress,
 ) -> Vec<Problem> {
     let compiler = Some(toolchain.describe());
     if let Some(limit) = stop::requested(&settings.options) {

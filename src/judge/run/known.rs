@@ -39,13 +39,17 @@ pub(super) fn apply(subjects: &[Subject], checked: &mut [Checked], plan: &Plan) 
     };
     let mut entries = entries.map(track).collect_vec();
     for (test, backend, arch, result) in plan.cases(subjects, checked) {
+        let c_was_not_run = result.c_was_not_run();
         for engine in result.engines.iter_mut().filter(|engine| engine.status != Status::Skipped) {
             let applies = |tracked: &&mut Tracked| {
                 tracked.owner.is_none_or(|owner| std::ptr::eq(owner, backend))
                     && covers(tracked.entry, test, backend, arch, engine)
             };
             let applying = entries.iter_mut().filter(applies).collect_vec();
-            applying.into_iter().for_each(|tracked| tracked.meet(engine, arch));
+            for tracked in applying {
+                tracked.meet(engine, arch);
+                tracked.may_hold |= c_was_not_run && tracked.entry.engine.is_empty();
+            }
         }
     }
     let ran = |name: &String| subjects.iter().any(|subject| subject.name() == name);
@@ -59,6 +63,22 @@ pub(super) fn apply(subjects: &[Subject], checked: &mut [Checked], plan: &Plan) 
         .filter(all_its_tests_ran)
         .map(Tracked::describe)
         .collect()
+}
+
+/// A sentence for each entry with which nothing can fail.
+pub(super) fn warnings(plan: &Plan) -> Vec<String> {
+    let own = plan.backends.iter().map(|&(backend, _)| (&backend.known, Some(backend)));
+    let lists = [(&plan.settings.known, None)].into_iter().chain(own);
+    let blind = lists.filter(|(entries, _)| entries.iter().any(Known::matches_everything));
+    blind
+        .map(|(_, owner)| {
+            format!("a known entry in {} accepts every failure: give it a `test`", place(owner))
+        })
+        .collect()
+}
+
+fn place(owner: Option<&Backend>) -> String {
+    owner.map_or("litmus.yaml".to_owned(), |backend| format!("backend {}", backend.name))
 }
 
 /// Whether `entry` would accept a failure of this engine, with its compiler if it has one.
@@ -108,8 +128,7 @@ impl Tracked<'_> {
     fn describe(&self) -> String {
         let tests =
             if self.entry.test.is_empty() { "every test".to_owned() } else { self.entry.test.join(", ") };
-        let place =
-            self.owner.map_or("litmus.yaml".to_owned(), |backend| format!("backend {}", backend.name));
+        let place = place(self.owner);
         format!(
             "the known entry for {tests} in {place} is stale: it no longer fails on {}. Remove or narrow it ({})",
             self.passed_on.iter().join(", "),

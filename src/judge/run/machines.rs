@@ -1,9 +1,9 @@
 //! The hardware engine's turn: every test, on every machine, with every compiler.
 
-use indicatif::ProgressBar;
 use itertools::Itertools;
 
 use super::{Checked, Plan, Subject};
+use crate::base::progress::Progress;
 use crate::engines::hardware::{self, Budget, Job};
 use crate::judge::results::{Engine, EngineResult, Problem, TestResult};
 
@@ -12,7 +12,7 @@ pub(super) fn run(
     subjects: &[Subject],
     checked: &mut [Checked],
     plan: &Plan,
-    progress: &ProgressBar,
+    progress: &Progress,
 ) -> Vec<Problem> {
     if !plan.settings.lists(Engine::Hardware) {
         return Vec::new();

@@ -4,6 +4,7 @@
 //! needs the cores to itself.
 
 mod compilers;
+mod directory;
 mod herd;
 mod interleavings;
 mod known;
@@ -18,18 +19,18 @@ mod trial;
 
 use std::sync::Arc;
 
-use indicatif::ProgressBar;
 use itertools::Itertools;
 use rayon::prelude::*;
 
 pub(crate) use known::covers;
 pub(crate) use models::blank;
-pub(crate) use select::{Selection, Subject, backends, select};
+pub(crate) use select::{Depth, Selection, Subject, backends, select};
 pub(crate) use settings::{Settings, host, pool};
 pub(crate) use shard::take_shard;
 
-use crate::base::error::Error;
+use crate::base::error::{Blame, Error};
 use crate::base::interrupt;
+use crate::base::progress::Progress;
 use crate::judge::results::{Definition, Problem, Results, TestResult, fingerprint};
 use crate::read::backend::Backend;
 use crate::read::input::Source;
@@ -48,12 +49,12 @@ struct Checked {
 /// Checks each test with each backend on each architecture, in that order; a herd file gives one result.
 ///
 /// It fails only on settings that make no sense. A tool that fails goes into [`Results::errors`], and
-/// the other engines still run. `progress` may be hidden: its length is set here.
+/// the other engines still run. The length of `progress` is set here.
 pub(crate) fn check(
     subjects: &[Subject],
     backends: &[Backend],
     settings: &Settings,
-    progress: &ProgressBar,
+    progress: &Progress,
 ) -> Result<Results, Error> {
     let any_yaml = subjects.iter().any(|subject| subject.test().is_some());
     let plan = Plan::new(if any_yaml { backends } else { &[] }, settings)?;
@@ -64,6 +65,7 @@ pub(crate) fn check(
     let compiler_problems = compilers::run(subjects, &mut checked, &plan, progress);
     let hardware_problems = machines::run(subjects, &mut checked, &plan, progress);
     let stale = known::apply(subjects, &mut checked, &plan);
+    let warnings = known::warnings(&plan);
 
     let mut problems = plan.problems;
     let mut results = Vec::with_capacity(checked.iter().map(|checked| checked.results.len()).sum());
@@ -79,19 +81,30 @@ pub(crate) fn check(
             result
         }));
     }
+    let problems = problems.into_iter().chain(compiler_problems).chain(hardware_problems);
     Ok(Results {
-        errors: problems.into_iter().chain(compiler_problems).chain(hardware_problems).unique().collect(),
+        errors: problems.unique_by(cause).collect(),
         stale,
+        warnings,
         interrupted: interrupt::requested(),
         ..Results::new(results)
     })
 }
 
-fn check_models(subject: &Subject, plan: &Plan, progress: &ProgressBar) -> Checked {
-    let shown = !progress.is_hidden();
-    if shown {
-        progress.set_message(crate::base::text::one_line(subject.name()).into_owned());
+/// What tells one problem from another. Each engine and each architecture meets a mistake in a backend's C
+/// with a command and a generated file of its own, so only the compiler's first complaint counts.
+fn cause(problem: &Problem) -> String {
+    let quoted = problem.message.lines().filter(|line| problem.blame == Blame::Tool && line.starts_with(' '));
+    let mut complaints = quoted.filter_map(|line| line.split_once(" error: "));
+    match complaints.next() {
+        Some((place, complaint)) if place.contains(".c:") => complaint.to_owned(),
+        Some((place, complaint)) => format!("{place}{complaint}"),
+        None => problem.message.clone(),
     }
+}
+
+fn check_models(subject: &Subject, plan: &Plan, progress: &Progress) -> Checked {
+    progress.set_message(subject.name());
     let checked = match subject {
         Subject::Yaml(test) => models::check(test, plan),
         Subject::Herd(source) => match crate::herd::parse(source) {
@@ -101,9 +114,7 @@ fn check_models(subject: &Subject, plan: &Plan, progress: &ProgressBar) -> Check
             Err(error) => Checked { results: Vec::new(), problems: vec![error.into()] },
         },
     };
-    if shown {
-        progress.inc(1);
-    }
+    progress.inc(1);
     checked
 }
 

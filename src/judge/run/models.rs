@@ -14,6 +14,7 @@ use crate::judge::results::{Definition, Engine, EngineResult, Note, NoteKind, St
 use crate::program::Program;
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
+use crate::translate::emit::Layer;
 use crate::translate::mapping;
 
 const DEPENDENCY: &str =
@@ -44,8 +45,17 @@ pub(crate) fn blank(test: &Test, backend: &Backend, arch: Arch) -> TestResult {
         backend: Some(backend.name.clone()),
         backend_file: Some(Arc::new(definition(&backend.sources, backend.built_in))),
         arch: Some(arch),
+        own_c: own_c(test, backend, arch),
         ..of_test(test)
     }
+}
+
+/// A header has no `ops` to override.
+fn own_c(test: &Test, backend: &Backend, arch: Arch) -> Vec<String> {
+    if backend.wraps_header || !backend.has_own_c(arch) {
+        return Vec::new();
+    }
+    Layer::new(backend, arch).own_operations(test).iter().map(ToString::to_string).collect()
 }
 
 fn of_test(test: &Test) -> TestResult {
@@ -56,7 +66,10 @@ fn of_test(test: &Test) -> TestResult {
 }
 
 fn on_each_arch(trial: &Trial, blank: &TestResult) -> Vec<TestResult> {
-    let on = |&arch: &Arch| with_isa(trial, arch, TestResult { arch: Some(arch), ..blank.clone() });
+    let on = |&arch: &Arch| {
+        let own_c = own_c(trial.test, trial.backend, arch);
+        with_isa(trial, arch, TestResult { arch: Some(arch), own_c, ..blank.clone() })
+    };
     let mut results: Vec<TestResult> = trial.settings.arches.iter().map(on).collect();
     // A failure in C11 needs explaining only where no failure of the machine code says more.
     let says_more = |result: &TestResult| result.engines.iter().any(|engine| engine.status == Status::Broken);

@@ -12,7 +12,7 @@ use crate::engines::hardware::Machine;
 use crate::judge::results::{Definition, Engine, Problem, TestResult};
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
-use crate::translate::toolchain::Toolchain;
+use crate::translate::toolchain::{self, Toolchain};
 
 pub(super) struct Plan<'a> {
     pub settings: &'a Settings,
@@ -59,8 +59,9 @@ impl<'a> Plan<'a> {
             problems: Vec::new(),
         };
         let Some(first) = backends.first() else { return Ok(plan) };
-        let needs_operations = |engine: &&Engine| !matches!(engine, Engine::Compiled | Engine::Hardware);
-        if let Some(&engine) = settings.engines.iter().find(needs_operations)
+        let runs_c =
+            settings.compile_own_c || settings.names(Engine::Compiled) || settings.names(Engine::Hardware);
+        if let Some(&engine) = settings.engines.first().filter(|_| !runs_c)
             && backends.iter().all(|backend| backend.wraps_header)
         {
             return Err(PlanError::OnlyHeaders { engine, backend: first.name.clone() }.into());
@@ -68,9 +69,16 @@ impl<'a> Plan<'a> {
         if settings.lists(Engine::Hardware) {
             plan.machines = settings.machines.choose(&settings.arches, &settings.configured_machines);
         }
-        let compiles = backends.iter().any(|backend| settings.compiles(backend));
         for &arch in &settings.arches {
-            if compiles || plan.machines.contains_key(&arch) {
+            let has_machine = plan.machines.contains_key(&arch);
+            let built = backends
+                .iter()
+                .filter(|backend| has_machine || settings.compiles(backend, arch))
+                .collect_vec();
+            if let Some(path) = built.iter().find_map(|backend| backend.c(arch).absent_dir.clone()) {
+                return Err(toolchain::Error::NoDirectory { path }.into());
+            }
+            if !built.is_empty() {
                 plan.find_toolchains(arch)?;
             }
             if settings.asks_for_hardware() && !plan.machines.contains_key(&arch) {

@@ -7,15 +7,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::DEFAULT_BACKEND;
+use super::directory::{self, EXTENSIONS};
 use crate::read::backend::Backend;
-use crate::read::config;
 use crate::read::input::{ErrorKind, HERD_EXTENSION, InputError, Source, has_extension, nearest};
 use crate::read::lang::Test;
 use crate::read::suite;
 
 /// Stands for the whole built-in suite, among other tests.
 const SUITE: &str = "suite";
-const EXTENSIONS: [&str; 3] = ["yaml", "yml", HERD_EXTENSION];
 
 /// Something that can be checked.
 #[derive(Clone, Debug)]
@@ -73,6 +72,22 @@ pub(crate) struct Selection {
     pub subjects: Vec<Subject>,
     /// The files that could not be read. They do not stop the others.
     pub errors: Vec<InputError>,
+    /// The tests in subdirectories that nothing selects.
+    pub left_out: Vec<String>,
+}
+
+/// What a directory stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Depth {
+    /// The tests directly in it.
+    Flat,
+    Recursive,
+}
+
+impl Depth {
+    pub(crate) fn of(recursive: bool) -> Depth {
+        if recursive { Depth::Recursive } else { Depth::Flat }
+    }
 }
 
 #[derive(Debug)]
@@ -82,17 +97,30 @@ enum Wanted {
 }
 
 /// With no `names`, it selects from the built-in suite. It fails on a name or a tag that selects nothing.
-pub(crate) fn select(names: &[impl AsRef<Path>], tags: &[String]) -> Result<Selection, InputError> {
+pub(crate) fn select(
+    names: &[impl AsRef<Path>],
+    tags: &[String],
+    depth: Depth,
+) -> Result<Selection, InputError> {
     let mut wanted = if names.is_empty() { built_in_suite(tags)? } else { Vec::new() };
-    for name in names {
-        wanted.extend(resolve(name.as_ref(), tags)?);
+    let mut left_out = Vec::new();
+    for name in names.iter().map(AsRef::as_ref) {
+        if name.is_dir() {
+            let listing = directory::list(name, depth)?;
+            wanted.extend(listing.tests.into_iter().map(Wanted::File));
+            left_out.extend(listing.left_out);
+        } else {
+            wanted.extend(resolve(name, tags)?);
+        }
     }
     if names.len() > 1 {
+        let identity = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
         let mut seen = HashSet::new();
         wanted.retain(|wanted| match wanted {
-            Wanted::File(path) => seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())),
+            Wanted::File(path) => seen.insert(identity(path)),
             Wanted::BuiltIn(test) => seen.insert(PathBuf::from(&test.name)),
         });
+        left_out.retain(|path| seen.insert(identity(path)));
     }
     let load = |wanted| match wanted {
         Wanted::File(path) => Subject::parse(Source::read(&path)?),
@@ -104,7 +132,8 @@ pub(crate) fn select(names: &[impl AsRef<Path>], tags: &[String]) -> Result<Sele
         check_tags(&subjects, tags)?;
     }
     subjects.retain(|subject| tags.is_empty() || subject.tags().iter().any(|tag| tags.contains(tag)));
-    Ok(Selection { subjects, errors })
+    let left_out = left_out.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+    Ok(Selection { subjects, errors, left_out })
 }
 
 /// The broken forms of scenarios join it only when their tag is asked for.
@@ -115,38 +144,13 @@ fn built_in_suite(tags: &[String]) -> Result<Vec<Wanted>, InputError> {
 
 fn resolve(name: &Path, tags: &[String]) -> Result<Vec<Wanted>, InputError> {
     let text = name.to_string_lossy();
-    if name.is_dir() {
-        Ok(test_files(name)?.into_iter().map(Wanted::File).collect())
-    } else if name.exists() || text.contains('/') || has_extension(name, &EXTENSIONS) {
+    if name.exists() || text.contains('/') || has_extension(name, &EXTENSIONS) {
         Ok(vec![Wanted::File(name.to_owned())])
     } else if text == SUITE {
         built_in_suite(tags)
     } else {
         Ok(vec![Wanted::BuiltIn(Box::new(suite::test(&text)?))])
     }
-}
-
-/// The tests directly in `directory`. Hidden files, such as editors leave, are none.
-fn test_files(directory: &Path) -> Result<Vec<PathBuf>, InputError> {
-    let error = |message: String| InputError::new(ErrorKind::Unreadable, message).in_file(directory);
-    let unreadable = |cause| error(format!("cannot read the directory: {cause}"));
-    let mut files = Vec::new();
-    for entry in std::fs::read_dir(directory).map_err(unreadable)? {
-        let entry = entry.map_err(unreadable)?;
-        let name = entry.file_name();
-        let hidden = name.as_encoded_bytes().starts_with(b".");
-        let is_config = config::FILE_NAMES.iter().any(|config| name == *config);
-        let is_file = entry.file_type().is_ok_and(|kind| kind.is_file() || kind.is_symlink());
-        if is_file && !hidden && !is_config && has_extension(Path::new(&name), &EXTENSIONS) {
-            files.push(name);
-        }
-    }
-    if files.is_empty() {
-        let help = "a directory means the .yaml, .yml and .litmus files directly in it";
-        return Err(error("the directory has no tests".to_owned()).help(help));
-    }
-    files.sort_unstable();
-    Ok(files.into_iter().map(|name| directory.join(name)).collect())
 }
 
 fn check_tags(subjects: &[Subject], tags: &[String]) -> Result<(), InputError> {

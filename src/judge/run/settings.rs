@@ -24,6 +24,8 @@ pub(crate) struct Settings {
     pub arches: Vec<Arch>,
     /// With none, the default ones run where they can. One named here that cannot run is an error.
     pub engines: Vec<Engine>,
+    /// `compiled` joins the named engines for a backend with C of its own, as it joins the default ones.
+    pub compile_own_c: bool,
     /// Its deadline holds for every engine.
     pub options: explore::Options,
     /// Each compiler is tried with each set of flags, which is split as a shell would.
@@ -80,8 +82,9 @@ impl Settings {
             || (self.engines.is_empty() && !(self.cc.is_empty() && self.cflags.is_empty()))
     }
 
-    pub(super) fn compiles(&self, backend: &Backend) -> bool {
-        self.asks_for_compiled() || (self.engines.is_empty() && backend.wraps_header)
+    pub(super) fn compiles(&self, backend: &Backend, arch: Arch) -> bool {
+        self.asks_for_compiled()
+            || ((self.engines.is_empty() || self.compile_own_c) && backend.has_own_c(arch))
     }
 }
 

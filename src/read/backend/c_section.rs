@@ -31,6 +31,10 @@ pub(crate) struct CSection {
     pub flag_type: Option<String>,
     /// With no width, it is for every width.
     spellings: BTreeMap<(Operation, Option<Width>), Spelling>,
+    /// Some of it is a user's.
+    pub(super) own: bool,
+    /// A directory that was to hide inherited ones, and does not exist.
+    pub absent_dir: Option<PathBuf>,
 }
 
 /// An operation as the body of a C function.
@@ -39,6 +43,8 @@ pub(crate) struct Spelling {
     /// One identifier for each argument of the operation.
     pub parameters: Vec<String>,
     pub body: String,
+    /// It is a user's. A built-in backend's C is held against its `ops` by this project's tests.
+    pub own: bool,
 }
 
 impl CSection {
@@ -51,7 +57,17 @@ impl CSection {
         self.spellings.retain(|(spelt, _), _| *spelt != operation);
     }
 
+    fn claim(&mut self) {
+        self.own = *self != CSection::default();
+        self.spellings.values_mut().for_each(|spelling| spelling.own = true);
+    }
+
     fn overlay(&mut self, over: &CSection) {
+        self.own |= over.own;
+        if over.own && !self.include_dirs.is_empty() && !over.include_dirs.is_empty() {
+            let all_absent = !over.include_dirs.iter().any(|directory| directory.is_dir());
+            self.absent_dir = over.include_dirs.first().filter(|_| all_absent).cloned();
+        }
         self.package = over.package.clone().or(self.package.take());
         self.include_dirs.splice(0..0, over.include_dirs.iter().cloned());
         self.host_include_dirs.splice(0..0, over.host_include_dirs.iter().cloned());
@@ -96,6 +112,11 @@ impl Sections {
         Ok(Sections { general: section(&node.fields("C settings", &keys)?, directory)?, by_arch })
     }
 
+    /// Marks them as a user's.
+    pub(super) fn claim(&mut self) {
+        self.by_arch.values_mut().chain([&mut self.general]).for_each(CSection::claim);
+    }
+
     /// Lays the general section over `onto`, then `aarch64`'s for any flavour of it, then the architecture's own.
     pub(super) fn apply(&self, arch: Arch, onto: &mut CSection) {
         let family = Some(Arch::Aarch64).filter(|family| family.isa() == arch.isa() && *family != arch);
@@ -121,6 +142,7 @@ fn section(fields: &Fields, directory: &Path) -> Result<CSection, InputError> {
         code: lines("code")?,
         ..CSection::default()
     };
+    section.include_dirs.extend(take_include_flags(&mut section.cflags));
     for entry in fields.entries("types", "a C type for each width")? {
         let c_type = entry.value.text("a C type")?.to_owned();
         match parse_width(entry.name()) {
@@ -147,6 +169,20 @@ fn section(fields: &Fields, directory: &Path) -> Result<CSection, InputError> {
     Ok(section)
 }
 
+/// Among the flags, a directory would come after those of every parent.
+fn take_include_flags(cflags: &mut Vec<String>) -> Vec<PathBuf> {
+    let mut directories = Vec::new();
+    let mut flags = std::mem::take(cflags).into_iter();
+    while let Some(flag) = flags.next() {
+        match flag.strip_prefix("-I") {
+            Some("") => directories.extend(flags.next()),
+            Some(directory) => directories.push(directory.trim_start().to_owned()),
+            None => cflags.push(flag),
+        }
+    }
+    directories.into_iter().map(|path| std::path::absolute(&path).unwrap_or_else(|_| path.into())).collect()
+}
+
 /// Reads `read(x): …`, or for one width, `read_u32(x): …`.
 fn spelling(entry: &Entry) -> Result<((Operation, Option<Width>), Spelling), InputError> {
     let mut header = Header::parse(&entry.key)?;
@@ -156,7 +192,8 @@ fn spelling(entry: &Entry) -> Result<((Operation, Option<Width>), Spelling), Inp
         header.name.truncate(length);
     }
     let key = (header.operation(entry.key.source())?, suffix.map(|(_, width)| width));
-    Ok((key, Spelling { parameters: header.parameters, body: entry.value.text("C code")?.to_owned() }))
+    let body = entry.value.text("C code")?.to_owned();
+    Ok((key, Spelling { parameters: header.parameters, body, own: false }))
 }
 
 pub(super) fn schema() -> Schema {

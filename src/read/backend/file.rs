@@ -53,6 +53,7 @@ pub(super) fn parse(source: &Source) -> Result<Layer, InputError> {
     }
     let has_data = fields.get("flag").or(fields.get("known")).is_some();
     let data: Data = if has_data { yaml::deserialize(&document)? } else { Data::default() };
+    Known::check_list(&document)?;
     let directory = source.path().parent().unwrap_or(Path::new(""));
     let extends = fields.get("extends").map(|node| Ok((node.text("a backend")?.to_owned(), node.span)));
     Ok(Layer {

@@ -1,11 +1,13 @@
 //! Accepted failures: the entries under `known:`, in a backend or in `litmus.yaml`.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::arch::Arch;
 use crate::judge::results::Engine;
-use crate::read::input::yaml::{OneOrMore, one_or_more};
+use crate::read::input::yaml::{Entry, Node, OneOrMore, one_or_more};
+use crate::read::input::{ErrorKind, InputError};
 
 /// An accepted failure. Each field but `why` takes one value or a list, and if left out matches everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -51,6 +53,42 @@ pub(crate) struct Case<'a> {
 }
 
 impl Known {
+    /// Refuses a document's `known` list if a dash too many has split an entry, since each half would
+    /// match more than the whole.
+    pub(crate) fn check_list(document: &Node) -> Result<(), InputError> {
+        let list = document.entries("settings")?.iter().find(|entry| entry.name() == "known");
+        let items = list.map_or(&[][..], |list| list.value.items());
+        let keys = |item: &Node| -> Vec<String> {
+            item.entries("").unwrap_or_default().iter().map(Entry::name).map(str::to_owned).collect()
+        };
+        let has = |item: &Node, key: &str| keys(item).iter().any(|its| its == key);
+        let is_blank = |item: &&Node| {
+            keys(item).is_empty() || (items.len() > 1 && keys(item).iter().all(|key| key == "why"))
+        };
+        if let Some(blank) = items.iter().find(is_blank) {
+            return Err(blank
+                .error(
+                    ErrorKind::Invalid,
+                    "this `known` entry names nothing, so it would accept every failure",
+                )
+                .help("remove the dash if it is part of another entry, or else give it a `test`"));
+        }
+        let are_halves = |&(first, second): &(&Node, &Node)| !keys(first).iter().any(|key| has(second, key));
+        match items.iter().tuple_windows().find(are_halves) {
+            None => Ok(()),
+            Some((_, second)) => Err(second
+                .error(
+                    ErrorKind::Invalid,
+                    "this dash starts a new `known` entry, which reads like the rest of the one above",
+                )
+                .help("remove the dash to make them one entry, or give each its own `why`")),
+        }
+    }
+
+    pub(crate) fn matches_everything(&self) -> bool {
+        Known { why: self.why.clone(), ..Known::default() } == *self
+    }
+
     pub(crate) fn matches(&self, case: &Case) -> bool {
         (case.built_in_test || !self.built_in)
             && admits(&self.test, |test| test == case.test)

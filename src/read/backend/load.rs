@@ -60,7 +60,10 @@ impl Backend {
         }
     }
 
-    fn with_layer(mut self, layer: Layer) -> Result<Backend, InputError> {
+    fn with_layer(mut self, mut layer: Layer) -> Result<Backend, InputError> {
+        if !built_in::source(&layer.name).is_some_and(|built_in| built_in.text() == layer.source.text()) {
+            layer.c.claim();
+        }
         let flag = flag::of(&layer, &self)?;
         if self.sources.is_empty() {
             self.wraps_header = layer.definitions.is_empty();

@@ -53,4 +53,9 @@ impl Backend {
     pub(crate) fn c(&self, arch: Arch) -> &CSection {
         &self.c[&arch]
     }
+
+    /// Whether it has C that only a compiler can tell the meaning of: a header, or a user's `c:` section.
+    pub(crate) fn has_own_c(&self, arch: Arch) -> bool {
+        self.wraps_header || self.c(arch).own
+    }
 }

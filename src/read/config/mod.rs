@@ -26,6 +26,8 @@ pub(crate) struct Config {
     #[serde(deserialize_with = "one_or_more")]
     #[schemars(with = "OneOrMore<String>")]
     pub tests: Vec<String>,
+    /// Whether a directory of tests takes in its subdirectories.
+    pub recursive: bool,
     /// Backends, by name or file.
     #[serde(deserialize_with = "one_or_more", alias = "backends")]
     #[schemars(with = "OneOrMore<String>")]
@@ -53,7 +55,7 @@ pub(crate) struct Config {
     pub timeout: Option<Timeout>,
     /// Whether known failures fail the run.
     pub strict: bool,
-    /// Verdicts that fail the run too.
+    /// What else fails the run.
     #[serde(deserialize_with = "one_or_more")]
     #[schemars(with = "OneOrMore<Deny>")]
     pub deny: Vec<Deny>,
@@ -61,13 +63,29 @@ pub(crate) struct Config {
     pub known: Vec<Known>,
     /// The machines that run each architecture's hardware tests.
     pub machines: MachinesConfig,
+    /// The file that this was read from.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
 }
 
-/// A verdict that passes unless it is denied.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
+/// What passes unless it is denied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Deny {
     Fragile,
+    Skipped,
+    Warnings,
+}
+
+impl Deny {
+    pub(crate) fn gate(strict: bool, denied: &[Deny]) -> Gate {
+        Gate {
+            strict,
+            deny_fragile: denied.contains(&Deny::Fragile),
+            deny_skipped: denied.contains(&Deny::Skipped),
+            deny_warnings: denied.contains(&Deny::Warnings),
+        }
+    }
 }
 
 impl Config {
@@ -81,6 +99,21 @@ impl Config {
         files.find(|file| file.is_file()).map_or_else(|| Ok(Config::default()), |file| Config::read(&file))
     }
 
+    /// A `litmus.yaml` a little way below the working directory, which [`Config::find`] does not see.
+    pub(crate) fn below() -> Option<PathBuf> {
+        const DEEPEST: usize = 4;
+        /// The working directory may be a home directory, or the root.
+        const MOST_ENTRIES: usize = 20_000;
+        let within = |depth| {
+            let walk = walkdir::WalkDir::new(".").max_depth(depth).into_iter();
+            let visible =
+                walk.filter_entry(|entry| entry.depth() == 0 || !crate::read::input::is_hidden(entry.path()));
+            let mut entries = visible.take(MOST_ENTRIES).flatten();
+            entries.find(|entry| FILE_NAMES.iter().any(|name| entry.file_name() == *name))
+        };
+        Some((2..=DEEPEST).find_map(within)?.path().strip_prefix(".").ok()?.to_owned())
+    }
+
     pub(crate) fn read(path: &Path) -> Result<Config, InputError> {
         let source = Source::read(path)?;
         let says_nothing =
@@ -88,7 +121,9 @@ impl Config {
         if source.text().lines().all(says_nothing) {
             return Ok(Config::default());
         }
-        let mut config: Config = yaml::parse(&source)?;
+        let document = yaml::tree(&source)?;
+        let mut config = Config { path: Some(path.to_owned()), ..yaml::deserialize(&document)? };
+        Known::check_list(&document)?;
         let directory = path.parent().unwrap_or(Path::new(""));
         for name in config.tests.iter_mut().chain(&mut config.backend) {
             let beside = directory.join(&name);
@@ -100,7 +135,7 @@ impl Config {
     }
 
     pub(crate) fn gate(&self) -> Gate {
-        Gate { strict: self.strict, deny_fragile: self.deny.contains(&Deny::Fragile) }
+        Deny::gate(self.strict, &self.deny)
     }
 }
 

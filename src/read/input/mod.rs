@@ -8,6 +8,6 @@ mod suggest;
 pub(crate) mod yaml;
 
 pub(crate) use error::{ErrorKind, InputError};
-pub(crate) use extension::{HERD_EXTENSION, has_extension};
+pub(crate) use extension::{HERD_EXTENSION, has_extension, is_hidden};
 pub(crate) use source::{Position, Source, Span};
 pub(crate) use suggest::{nearest, suggestion};

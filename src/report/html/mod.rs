@@ -14,7 +14,7 @@ use super::details::Remark;
 use super::{footnotes, words};
 use crate::base::exit::Exit;
 use crate::base::text::printable;
-use crate::judge::results::{NoteKind, Results, TestResult, Verdict, fingerprint};
+use crate::judge::results::{Results, TestResult, Verdict, fingerprint};
 use entry::{Depth, Entry};
 
 // A browser slows down on a page of many megabytes, so the results after these, the worst first, say less.
@@ -82,11 +82,10 @@ pub(super) fn write(results: &Results, benchmarks: &[Benchmark], out: &mut dyn W
     let entries = entries(&worst_first);
     let columns = all.iter().map(Column::of).unique().collect_vec();
     let counts = all.iter().map(|result| result.verdict).counts();
-    let warnings = all.iter().flat_map(|result| &result.notes).filter(|note| note.kind == NoteKind::Warning);
     let problems = results.problems().into_iter().map(|problem| format!("error: {}", problem.message));
     let problems = problems
         .chain(footnotes::alerts(results))
-        .chain(warnings.map(|note| format!("warning: {}", note.message)).unique().take(MOST_GRAPHS));
+        .chain(results.test_warnings().map(|(_, warning)| format!("warning: {warning}")).take(MOST_GRAPHS));
     let inert = |benchmark: &Benchmark| Benchmark {
         table: printable(&benchmark.table).into_owned(),
         plots: benchmark.plots.iter().filter(|plot| svg::is_inert(plot)).cloned().collect(),

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use indicatif::ProgressBar;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Entry;
 use crate::base::error::Error;
 use crate::base::process::quote;
+use crate::base::progress::Progress;
 use crate::base::text::counted;
 use crate::judge::results::{Engine, Problem, Status, TestResult, Verdict};
 use crate::judge::run;
@@ -29,12 +29,12 @@ pub(crate) struct Standing {
 
 impl Standing {
     /// Checks the entry under the models. What its compiler emits is checked too if `compiled` is set, or
-    /// if it only wraps a header. The problems are tools that failed.
+    /// if it has C of its own. The problems are tools that failed.
     pub(crate) fn check(
         entry: &Entry,
         compiled: bool,
         known: &[Known],
-        progress: &ProgressBar,
+        progress: &Progress,
     ) -> Result<(Standing, Vec<Problem>), Error> {
         let Entry { backend, toolchain, .. } = entry;
         let mut settings =
@@ -42,7 +42,7 @@ impl Standing {
         if !backend.wraps_header {
             settings.engines = vec![Engine::C11, Engine::Isa];
         }
-        if compiled || backend.wraps_header {
+        if compiled || backend.has_own_c(toolchain.arch) {
             settings.engines.push(Engine::Compiled);
             settings.cc = vec![toolchain.describe().cc];
             settings.cflags = vec![toolchain.cflags.iter().map(|flag| quote(flag)).join(" ")];

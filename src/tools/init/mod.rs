@@ -7,7 +7,7 @@ use crate::base::files::{self, WriteError};
 pub(crate) const GITLAB_JOBS: &str = ".litmus/gitlab.yml";
 pub(crate) const GITLAB_MAIN: &str = ".gitlab-ci.yml";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ci {
     Github,
     Gitlab,

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use indicatif::ProgressBar;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -10,6 +9,7 @@ use super::join::{Form, Join, ROWS, Workers};
 use super::table::{Line, Table, Variant};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
+use crate::base::progress::Progress;
 use crate::engines::hardware::{self, Budget, Job, Machine};
 use crate::judge::results::{Engine, Status, Verdict};
 use crate::judge::run::Settings;
@@ -50,7 +50,7 @@ pub(super) fn measure(
     table: &mut Table,
     settings: &Settings,
     workers: Workers,
-    progress: &ProgressBar,
+    progress: &Progress,
 ) {
     let machines = settings.machines.choose(&settings.arches, &settings.configured_machines);
     let absent = settings.arches.iter().filter(|arch| !machines.contains_key(arch)).map(|arch| arch.isa());

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 
 use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::files;
+use crate::base::progress::Progress;
 use crate::base::text::shell_word;
 use crate::engines::execution::Witness;
 use crate::engines::{compiled, explore};
@@ -180,7 +180,7 @@ impl SavedFailure {
         &self,
         changes: Changes,
         settings: Settings,
-        progress: &ProgressBar,
+        progress: &Progress,
     ) -> Result<Replayed, Error> {
         let test = Test::parse(self.test.source())?;
         let saved_backend =
@@ -192,6 +192,7 @@ impl SavedFailure {
         settings.budget.seed = changes.seed.or(self.seed).unwrap_or(settings.budget.seed);
         if settings.engines.is_empty() {
             settings.engines = self.engines(&backend, &settings);
+            settings.compile_own_c = true;
         }
         self.fill_in_compiler(&mut settings);
         if let Some(replayed) = self.replay_witness(&test, &backend, &settings) {

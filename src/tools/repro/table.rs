@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use indicatif::ProgressBar;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -14,6 +13,7 @@ use crate::base::arch::Arch;
 use crate::base::error::{Blame, Error};
 use crate::base::exit::Exit;
 use crate::base::interrupt;
+use crate::base::progress::Progress;
 use crate::base::text::shell_word;
 use crate::judge::explain::Detail;
 use crate::judge::results::{Engine, Problem, Results, Status, TestResult, Verdict};
@@ -86,7 +86,7 @@ impl Table {
         scenario: &Scenario,
         settings: &Settings,
         workers: Workers,
-        progress: &ProgressBar,
+        progress: &Progress,
     ) -> Result<Table, Error> {
         let rows =
             scenario.sections.iter().flat_map(|section| section.rows.iter().map(move |row| (section, row)));
@@ -196,6 +196,7 @@ impl<'a> Variant<'a> {
         let named =
             settings.engines.iter().copied().filter(|&engine| engine != Engine::Hardware).collect_vec();
         let only = self.section.engine.or(self.backend.wraps_header.then_some(Engine::Compiled));
+        let compile_own_c = only.is_none() && named.is_empty();
         let engines = match only {
             Some(engine) if !named.is_empty() && !named.contains(&engine) => {
                 return Ok(self.not_judged(settings));
@@ -206,12 +207,13 @@ impl<'a> Variant<'a> {
         };
         let settings = Settings {
             engines,
+            compile_own_c,
             cc: self.compilers(settings),
             explain: Some(Detail::Short),
             ..settings.clone()
         };
         let backends = std::slice::from_ref(&self.backend);
-        run::check(&[self.test.clone().into()], backends, &settings, &ProgressBar::hidden())
+        run::check(&[self.test.clone().into()], backends, &settings, &Progress::default())
     }
 
     fn not_judged(&self, settings: &Settings) -> Results {

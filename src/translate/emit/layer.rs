@@ -10,7 +10,7 @@ use super::{FLAG_TYPE, atomic_type, comment, integer_type};
 use crate::base::arch::Arch;
 use crate::program::{Operation, Width};
 use crate::read::backend::{Backend, CSection, Spelling};
-use crate::read::lang::{Callee, Definition, Returns, Signature, Subject, Test};
+use crate::read::lang::{Callee, Definition, Returns, SharedKind, Signature, Subject, Test};
 
 /// Mistakes in a spelling that would otherwise compile, to something else than was meant.
 const STRICT: [&str; 4] =
@@ -144,6 +144,18 @@ impl Layer {
         implementations.flatten().any(|found| matches!(found, Implementation::Spelt(_)))
     }
 
+    /// The operations that the test reaches and that are spelt in a user's C.
+    pub(crate) fn own_operations(&self, test: &Test) -> Vec<Operation> {
+        let mut reached = Vec::new();
+        self.called(test).for_each(|(operation, width)| self.reach(operation, width, &mut reached));
+        if test.shared.iter().any(|shared| shared.kind == SharedKind::Flag) {
+            // It gives every flag its first value.
+            reached.push((Operation::InitFlag, self.backend.flag.width));
+        }
+        let is_own = |&(operation, width): &(Operation, Width)| matches!(self.implementation(operation, width), Some(Implementation::Spelt(spelling)) if spelling.own);
+        reached.into_iter().filter(is_own).map(|(operation, _)| operation).sorted().dedup().collect()
+    }
+
     /// Whether every call of it runs a compare-and-swap, as far as that shows without its own C.
     pub(super) fn always_compares(&self, callee: Callee, width: Width) -> bool {
         let Callee::Operation(operation) = callee else { return callee.signature().expected };
@@ -225,7 +237,7 @@ impl Layer {
 
     fn function(&self, operation: Operation, width: Width) -> Option<String> {
         Some(match self.implementation(operation, width)? {
-            Implementation::Spelt(Spelling { parameters, body }) => {
+            Implementation::Spelt(Spelling { parameters, body, .. }) => {
                 let parameters = parameters.iter().map(String::as_str).collect_vec();
                 let body =
                     body.replace("{bits}", &width.bits().to_string()).replace("{type}", &integer_type(width));

@@ -18,11 +18,10 @@ use crate::base::text::one_line;
 const EMULATED: &str = "emulated";
 const NO_DIFFERENCE: &str = "no measurable difference";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Format {
     /// A table
     #[default]
-    #[value(alias = "table")]
     Human,
     /// Everything, for scripts, `litmus report` and `litmus fix`
     Json,

@@ -1,5 +1,7 @@
 //! `litmus init`, and the workflows and the action, whose commands run here as a CI service would run them.
 
+mod closed;
+#[path = "../common/mod.rs"]
 pub mod common;
 
 use std::path::Path;
@@ -146,6 +148,32 @@ fn the_gitlab_job_leaves_the_report_that_it_declares() {
 }
 
 #[test]
+fn gitlab_makes_one_pipeline_for_a_push() {
+    let jobs = yaml(&project("--ci gitlab").read(".litmus/gitlab.yml"));
+    // The template's conditions are conjunctions of `$NAME` and `$NAME == "text"`.
+    let starts = |variables: &[(&str, &str)]| {
+        let holds = |term: &str| {
+            let (name, wanted) =
+                term.split_once(" == ").map_or((term, None), |(name, text)| (name, Some(text)));
+            let is_wanted = |value| wanted.is_none_or(|text| text.trim_matches('"') == value);
+            variables.iter().any(|&(its, value)| its == &name[1..] && is_wanted(value))
+        };
+        let applies = |rule: &&Value| rule["if"].as_str().is_none_or(|all| all.split(" && ").all(holds));
+        jobs["workflow"]["rules"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(applies)
+            .is_some_and(|rule| rule["when"] != "never")
+    };
+    let (branch, open) = (("CI_COMMIT_BRANCH", "topic"), ("CI_OPEN_MERGE_REQUESTS", "group/project!1"));
+    assert!(starts(&[("CI_PIPELINE_SOURCE", "push"), branch]));
+    assert!(starts(&[("CI_PIPELINE_SOURCE", "merge_request_event"), open]));
+    assert!(!starts(&[("CI_PIPELINE_SOURCE", "push"), branch, open]));
+    assert!(starts(&[("CI_PIPELINE_SOURCE", "schedule"), branch, open]));
+}
+
+#[test]
 fn the_actions_inputs_stay_text() {
     let scratch = Scratch::new();
     let odd = "-a b'$(touch made)*.yaml";
@@ -164,9 +192,7 @@ fn the_gate_installs_litmus_when_it_is_not_there() {
     let scratch = project("");
     let cargo = scratch.write("cargo/bin/cargo", "#!/bin/sh\necho \"cargo $*\"\nexit 1\n");
     exits(scratch.command("chmod").arg("+x").arg(&cargo), 0);
-    for tool in ["grep", "rm"] {
-        std::os::unix::fs::symlink(which::which(tool).unwrap(), cargo.with_file_name(tool)).unwrap();
-    }
+    std::os::unix::fs::symlink(which::which("rm").unwrap(), cargo.with_file_name("rm")).unwrap();
     let install = |source: &str| {
         let mut gate = scratch.command("/bin/sh");
         gate.args([".litmus/gate", "models"]).env("PATH", cargo.parent().unwrap());
