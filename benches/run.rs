@@ -19,7 +19,9 @@ fn main() {
         command
     };
     measure("one small test, c11 and isa", run("message-passing --engine c11,isa --arch riscv64"), "");
-    for arch in ["x86_64", "aarch64", "aarch64-lse", "aarch64-outline", "riscv64"] {
+    for arch in
+        ["x86_64", "aarch64", "aarch64-lse", "aarch64-outline", "riscv64", "aarch64-rcpc", "riscv64-llsc"]
+    {
         let command = run(&format!("--engine c11,isa --arch {arch}"));
         measure(&format!("the suite on {arch}, c11 and isa"), command, "under 1 s and 100 MiB");
     }

@@ -44,6 +44,15 @@ pub enum Arch {
     #[strum(to_string = "riscv64", serialize = "rv64", serialize = "riscv")]
     #[serde(rename = "riscv64", alias = "rv64", alias = "riscv")]
     Riscv64,
+    /// The weakest code that Arm's atomics ABI allows with LSE: `ldapr` for an acquire load, and a release
+    /// fence that lets a later load pass.
+    #[strum(to_string = "aarch64-rcpc", serialize = "arm64-rcpc")]
+    #[serde(rename = "aarch64-rcpc", alias = "arm64-rcpc")]
+    Aarch64Rcpc,
+    /// 64-bit RISC-V, with every read-modify-write as a load-reserved and store-conditional loop.
+    #[strum(to_string = "riscv64-llsc", serialize = "rv64-llsc")]
+    #[serde(rename = "riscv64-llsc", alias = "rv64-llsc")]
+    Riscv64Llsc,
 }
 
 impl Arch {
@@ -55,8 +64,21 @@ impl Arch {
     pub(crate) fn isa(self) -> Isa {
         match self {
             Arch::X86_64 => Isa::X86_64,
-            Arch::Aarch64 | Arch::Aarch64Lse | Arch::Aarch64Outline => Isa::Aarch64,
-            Arch::Riscv64 => Isa::Riscv64,
+            Arch::Aarch64 | Arch::Aarch64Lse | Arch::Aarch64Outline | Arch::Aarch64Rcpc => Isa::Aarch64,
+            Arch::Riscv64 | Arch::Riscv64Llsc => Isa::Riscv64,
+        }
+    }
+
+    /// Itself, after the more general targets whose settings apply to it too.
+    pub(crate) fn lineage(self) -> &'static [Arch] {
+        match self {
+            Arch::X86_64 => &[Arch::X86_64],
+            Arch::Aarch64 => &[Arch::Aarch64],
+            Arch::Aarch64Lse => &[Arch::Aarch64, Arch::Aarch64Lse],
+            Arch::Aarch64Outline => &[Arch::Aarch64, Arch::Aarch64Outline],
+            Arch::Aarch64Rcpc => &[Arch::Aarch64, Arch::Aarch64Lse, Arch::Aarch64Rcpc],
+            Arch::Riscv64 => &[Arch::Riscv64],
+            Arch::Riscv64Llsc => &[Arch::Riscv64, Arch::Riscv64Llsc],
         }
     }
 }

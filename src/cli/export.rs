@@ -40,7 +40,7 @@ pub(super) struct Args {
     #[arg(long, short = 'b', default_value = "stdatomic")]
     backend: String,
 
-    /// x86_64, aarch64, aarch64-lse or riscv64 [default: this machine's]
+    /// x86_64, aarch64, aarch64-lse, aarch64-rcpc, riscv64 or riscv64-llsc [default: this machine's]
     #[arg(long, short = 'a', value_parser = one_arch)]
     arch: Option<Arch>,
 
@@ -72,7 +72,8 @@ enum Level {
 }
 
 fn one_arch(name: &str) -> Result<Arch, &'static str> {
-    name.parse().or(Err("name one architecture: x86_64, aarch64, aarch64-lse or riscv64"))
+    name.parse()
+        .or(Err("name one architecture: x86_64, aarch64, aarch64-lse, aarch64-rcpc, riscv64 or riscv64-llsc"))
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Error> {
@@ -100,14 +101,11 @@ fn expanded(test: &Test, backend: &Backend) -> Result<Program, Error> {
 
 fn herd_file(test: &Test, backend: &Backend, arch: Option<Arch>) -> Result<String, Error> {
     let program = expanded(test, backend)?;
-    let mapped = arch.map(|arch| mapping::standard(&program, arch));
-    let program = match mapped.as_deref() {
-        None => &program,
-        Some([only]) => only,
-        Some(_) => {
-            return Err(Error::input("outline atomics are two programs: export `aarch64` and `aarch64-lse`"));
-        }
-    };
+    if arch == Some(Arch::Aarch64Outline) {
+        return Err(Error::input("outline atomics are two programs: export `aarch64` and `aarch64-lse`"));
+    }
+    let mapped = arch.map(|arch| mapping::standard(&program, arch)).unwrap_or_default();
+    let program = mapped.first().unwrap_or(&program);
     let allow = test.allow.as_ref().map(|clause| &clause.condition);
     let export =
         herd::Export { name: &test.name, about: &test.about, program, isa: arch.map(Arch::isa), allow };

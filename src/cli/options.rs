@@ -44,8 +44,8 @@ pub(super) struct Backends {
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Arches {
-    /// x86_64, aarch64, aarch64-lse, aarch64-outline, riscv64 or all, separated by commas [default: this
-    /// machine's]
+    /// x86_64, aarch64, aarch64-lse, aarch64-outline, aarch64-rcpc, riscv64, riscv64-llsc or all, separated
+    /// by commas [default: this machine's]
     #[arg(long = "arch", short = 'a', value_name = "ARCH", value_delimiter = ',')]
     #[arg(value_parser = |name: &str| config::Arches::try_from(name.to_owned()))]
     arches: Vec<config::Arches>,

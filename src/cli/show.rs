@@ -25,7 +25,7 @@ Examples:
   litmus show --source handoff > mine.yaml     a built-in test, to start from
   litmus show --compiled read compare_exchange -b stdatomic,postgres -a riscv64";
 
-/// `aarch64-outline` runs the instructions of one of the other two.
+/// The other targets differ from these in few instructions, and are shown when they are named.
 const SHOWN: [Arch; 4] = [Arch::X86_64, Arch::Aarch64, Arch::Aarch64Lse, Arch::Riscv64];
 
 /// Show what a test expands to, as C and as instructions

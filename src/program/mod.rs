@@ -8,6 +8,7 @@ mod flow;
 mod instruction;
 mod operation;
 mod value;
+mod weak;
 
 pub(crate) use condition::{Condition, Observable, Observed};
 pub(crate) use flow::{Flow, Loop};
@@ -16,6 +17,7 @@ pub(crate) use instruction::{
 };
 pub(crate) use operation::Operation;
 pub(crate) use value::{BinOp, Operand, Reg, Width};
+pub(crate) use weak::WeakCompare;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Program {

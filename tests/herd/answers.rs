@@ -36,6 +36,20 @@ fn an_aligned_access_does_not_tear_and_sizes_mix_without_a_flag() {
     .prints("States 3\n1:x11=0;\n1:x11=1;\n1:x11=257;\nNo\n");
 }
 
+/// The first read overlaps the second in its low byte, and the write is to the high one.
+#[test]
+fn on_arm_a_read_stays_before_a_write_that_a_later_overlapping_read_misses() {
+    let second_read = |load: &str| {
+        log(&format!(
+            "AArch64 t\n{{ uint16_t x; 0:X1=x; 0:X2=y; 1:X1=x; 1:X2=y; }}\nP0 | P1;\n\
+             MOV W0,#1 | LDR W0,[X2];\nSTRB W0,[X1,#1] | EOR W3,W0,W0;\nDMB ISH | LDRB W4,[X1,W3,SXTW];\n\
+             STR W0,[X2] | {load};\nexists (1:X0=1 /\\ 1:X5=0)"
+        ))
+    };
+    second_read("LDRH W5,[X1]").prints("Observation t Never");
+    second_read("LDRB W5,[X1,#1]").prints("Observation t Sometimes");
+}
+
 #[test]
 fn half_an_annotation_on_lr_or_sc_orders_nothing() {
     let message_passing = |load: &str, store: &str| {

@@ -6,11 +6,13 @@ use serde_json::Value;
 
 use crate::common::{Scratch, leave_out, missing, repository};
 
-const TARGETS: [&str; 5] = [
+const TARGETS: [&str; 7] = [
     "--engine c11",
     "--engine isa --arch aarch64",
     "--engine isa --arch aarch64-lse",
+    "--engine isa --arch aarch64-rcpc",
     "--engine isa --arch riscv64",
+    "--engine isa --arch riscv64-llsc",
     "--engine isa --arch x86_64",
 ];
 
@@ -42,6 +44,18 @@ threads:
   left: a = atomic_load(x, relaxed); atomic_store(y, a < 5, relaxed);
   right: a = atomic_load(y, relaxed); atomic_store(x, a != 5, relaxed);
 forbid: left.a + right.a > 1
+";
+
+/// A weak compare-and-swap that is tried once, and one in a loop, at a computed index.
+const WEAK: &str = "
+name: weak
+shared: {x: atomic u32, y: 'atomic u8[2]'}
+threads:
+  once: e = 0; won = atomic_compare_exchange_weak(x, e, 1, acq_rel, acquire);
+  again: |
+    i = atomic_load(x, relaxed);
+    while (!atomic_compare_exchange_weak(y[i], e, e + 7, relaxed, relaxed)) {}
+observe: [once.e, once.won, x, 'y[0]', 'y[1]']
 ";
 
 const ASSERTION: &str = "
@@ -84,7 +98,7 @@ fn reads_back(scratch: &Scratch, test: &str, flags: &str) {
 #[test]
 fn a_herd_file_has_the_outcomes_and_the_verdict_of_its_test() {
     let scratch = Scratch::new();
-    for test in [EVERYTHING, DEPENDENCY, ASSERTION] {
+    for test in [EVERYTHING, DEPENDENCY, WEAK, ASSERTION] {
         scratch.write("t.yaml", test);
         TARGETS.iter().for_each(|flags| reads_back(&scratch, "t.yaml", flags));
     }

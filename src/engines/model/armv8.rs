@@ -3,7 +3,7 @@
 //!
 //! Departures:
 //! 1. Where a rule and its pick twin have the same target, they are one line here.
-//! 2. Hazard-ordered-before is left out: `fr` from the first of the two reads already gives it.
+//! 2. Hazard-ordered-before is left out where the second read has one piece: `fr` from the first gives it.
 //! 3. A failed compare-and-swap never writes the old value back, which could only forbid more.
 
 use super::dag::store;
@@ -37,6 +37,15 @@ impl<const N: usize> Architecture<N> for Armv8<N> {
             return lob | through_memory(lob.closure(|earlier| self.lob[earlier]));
         }
         lob
+    }
+
+    /// Explicitly-hazard-ordered-before: the earlier reads that overlap any piece of this one's access.
+    fn hazards(graph: &Graph<N>, read: EventId) -> Bits<N> {
+        let effect = &graph.effects[read];
+        if effect.pieces == Bits::only(read) {
+            return Bits::EMPTY;
+        }
+        effect.po & graph.committed.reads & effect.pieces.union_of(|piece| graph.same_cell(piece))
     }
 }
 

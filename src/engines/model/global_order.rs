@@ -13,6 +13,12 @@ pub(super) trait Architecture<const N: usize> {
 
     /// The accesses before `access` in program order that stay before it.
     fn preserved(&mut self, graph: &Graph<N>, access: EventId) -> Bits<N>;
+
+    /// The accesses that stay before every other thread's write that `read` is too early to see, though
+    /// they need not stay before `read` itself.
+    fn hazards(_graph: &Graph<N>, _read: EventId) -> Bits<N> {
+        Bits::EMPTY
+    }
 }
 
 pub(super) struct GlobalOrder<const N: usize, A> {
@@ -41,13 +47,18 @@ impl<const N: usize, A: Architecture<N>> Model<N> for GlobalOrder<N, A> {
             return true;
         }
         let others = accesses - pieces;
-        let before = pieces.union_of(|piece| communication_to(graph, piece));
+        let mut before = pieces.union_of(|piece| communication_to(graph, piece));
+        let external = others - pieces.union_of(|piece| graph.same_thread(piece));
+        before |= (before & external & graph.committed.reads).union_of(|read| A::hazards(graph, read));
         for piece in pieces.iter() {
             self.order.add(piece, (before | self.architecture.preserved(graph, piece)) & others);
         }
         pieces.iter().all(|piece| {
             let after = communication_from(graph, piece) & others;
-            self.order.link(Bits::only(piece), after.union_of(|target| graph.effects[target].pieces))
+            let whole = |targets: Bits<N>| targets.union_of(|target| graph.effects[target].pieces);
+            let hazards = if graph.is_write(piece) { Bits::EMPTY } else { A::hazards(graph, piece) };
+            self.order.link(Bits::only(piece), whole(after))
+                && (hazards.is_empty() || self.order.link(hazards, whole(after & external)))
         })
     }
 

@@ -53,6 +53,10 @@ pub(super) fn judge(x: &Candidate, model: MemoryModel) -> Judgement {
     let ppo = x.accesses() * ppo * x.accesses();
     let communication = ((x.rf() - x.internal()) | x.co() | x.fr()) * x.same_access();
     let mut order = &ppo | communication;
+    if model == MemoryModel::Armv8 {
+        let overlapping_reads = x.reads() * (x.po() & x.same_cell()) * x.reads();
+        order = order | overlapping_reads * x.same_access() * (x.fr() - x.internal()) * x.same_access();
+    }
     if model == MemoryModel::Rvwmo {
         // An access is a single memory operation, and so is an AMO.
         let operation = x.same_access() | (x.set(|step| step.is_amo()) * x.same_instruction());

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::prepare::failure_register;
 use super::{Threads, WriteError, location_name, observed_registers};
 use crate::program::Operand::Const;
 use crate::program::{Address, BinOp, Fence, Instruction, Op, Operand, Order, Program, Reg, RmwOp, Width};
@@ -91,7 +92,7 @@ impl Function<'_> {
         let mut lines = Lines::new();
         while pc < end {
             let Op::Branch { condition, target } = self.code[pc].op else {
-                lines.extend(self.statement(self.code[pc].op)?);
+                lines.extend(self.statement(pc)?);
                 pc += 1;
                 continue;
             };
@@ -122,13 +123,13 @@ impl Function<'_> {
         let mut lines = Lines::new();
         for (&start, &next) in starts.iter().tuple_windows() {
             let mut body = vec![format!("at = {next};")];
-            for instruction in &self.code[start as usize..next as usize] {
-                body.extend(match instruction.op {
+            for pc in start as usize..next as usize {
+                body.extend(match self.code[pc].op {
                     Op::Jump { target } => vec![format!("at = {target};")],
                     Op::Branch { condition, target } => {
                         vec![format!("if ({} != 0) at = {target};", value(condition))]
                     }
-                    op => self.statement(op)?,
+                    _ => self.statement(pc)?,
                 });
             }
             lines.extend(block(format!("if (at == {start})"), body));
@@ -148,7 +149,8 @@ impl Function<'_> {
         })
     }
 
-    fn statement(&self, op: Op) -> Option<Lines> {
+    fn statement(&self, pc: usize) -> Option<Lines> {
+        let op = self.code[pc].op;
         let place = op.access().map_or(Some(String::new()), |(address, _)| self.pointer(address))?;
         let assigned = op.destination().map_or(String::new(), |dst| format!("{} = ", local(dst)));
         let text = match op {
@@ -176,15 +178,20 @@ impl Function<'_> {
             }
             Op::Cas { expected, new, width, order, failure, .. } => {
                 let (cell, orders) = (self.expected(width), [order, failure].map(order_name).join(", "));
+                let arguments = format!("{place}, {cell}, {}, {orders}", value(new));
+                let call = match failure_register(self.code, pc).map(local) {
+                    None => format!("atomic_compare_exchange_strong_explicit({arguments});"),
+                    Some(failed) => format!(
+                        "{failed} = atomic_compare_exchange_weak_explicit({arguments}); {failed} = {failed} == 0;"
+                    ),
+                };
                 return Some(vec![
                     format!("*{cell} = {};", value(expected)),
-                    format!(
-                        "atomic_compare_exchange_strong_explicit({place}, {cell}, {}, {orders});",
-                        value(new)
-                    ),
+                    call,
                     format!("{assigned}*{cell};"),
                 ]);
             }
+            Op::Spurious { .. } => return Some(Lines::new()),
             Op::Fence(Fence::Thread(order)) => format!("atomic_thread_fence({})", order_name(order)),
             _ => return None,
         };

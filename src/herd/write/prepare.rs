@@ -5,14 +5,17 @@
 //! would order what follows.
 
 use std::collections::BTreeSet;
+use std::iter::repeat;
 
 use itertools::Itertools;
 
 use crate::program::Operand::Const;
 use crate::program::{
     Address, BinOp, Condition, Fence, Instruction, Location, Observable, Observed, Op, Operand, Program, Reg,
-    Thread,
+    Thread, WeakCompare,
 };
+
+const NOTHING: Op = Op::Fence(Fence::Compiler);
 
 pub(super) fn prepared(original: &Program) -> Program {
     let mut program = original.clone();
@@ -23,6 +26,7 @@ pub(super) fn prepared(original: &Program) -> Program {
             registers: thread.registers,
             failed: None,
         };
+        fold_weak_compares(thread);
         replace_each(thread, |op| rewriter.rewritten(op));
         thread.registers = rewriter.registers;
         drop_unused(thread, &original.observed_registers(index).chain(rewriter.failed).collect());
@@ -36,6 +40,24 @@ pub(super) fn prepared(original: &Program) -> Program {
         });
     }
     program
+}
+
+/// herd7 has the spurious failure in the instruction itself. So a weak compare-and-swap becomes the `Cas`,
+/// and right after it the `Spurious` whose register [`failure_register`] finds.
+fn fold_weak_compares(thread: &mut Thread) {
+    for WeakCompare { choice, attempt, .. } in thread.weak_compares() {
+        let Op::Jump { target: done } = thread.code[attempt + 1].op else { continue };
+        let folded = [thread.code[attempt].op, thread.code[choice].op].into_iter().chain(repeat(NOTHING));
+        for (instruction, op) in thread.code[choice..done as usize].iter_mut().zip(folded) {
+            instruction.op = op;
+        }
+    }
+}
+
+/// If the op at `pc` is a weak compare-and-swap, the register that must be 0 if it swaps, and 1 if it
+/// fails spuriously.
+pub(super) fn failure_register(code: &[Instruction], pc: usize) -> Option<Reg> {
+    if let Op::Spurious { dst } = code.get(pc + 1)?.op { Some(dst) } else { None }
 }
 
 /// Replaces each op by any number of them, and moves the targets of jumps to match.
@@ -55,7 +77,6 @@ fn replace_each(thread: &mut Thread, mut replacement: impl FnMut(Op) -> Vec<Op>)
 
 /// Drops the computations whose results nothing reads, and the compiler barriers.
 fn drop_unused(thread: &mut Thread, observed: &BTreeSet<Reg>) {
-    const NOTHING: Op = Op::Fence(Fence::Compiler);
     for pc in (0..thread.code.len()).rev() {
         if let Op::Move { dst, .. } | Op::Binary { dst, .. } | Op::Select { dst, .. } = thread.code[pc].op
             && !is_read_after(&thread.code, pc as u32, dst, observed)

@@ -117,10 +117,9 @@ impl Sections {
         self.by_arch.values_mut().chain([&mut self.general]).for_each(CSection::claim);
     }
 
-    /// Lays the general section over `onto`, then `aarch64`'s for any flavour of it, then the architecture's own.
+    /// Lays the general section over `onto`, then that of each target in the architecture's lineage.
     pub(super) fn apply(&self, arch: Arch, onto: &mut CSection) {
-        let family = Some(Arch::Aarch64).filter(|family| family.isa() == arch.isa() && *family != arch);
-        let specific = family.into_iter().chain([arch]).filter_map(|arch| self.by_arch.get(&arch));
+        let specific = arch.lineage().iter().filter_map(|arch| self.by_arch.get(arch));
         [&self.general].into_iter().chain(specific).for_each(|section| onto.overlay(section));
     }
 }

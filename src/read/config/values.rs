@@ -19,7 +19,7 @@ pub(crate) enum Arches {
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum BadValue {
-    #[error("`{0}` is no architecture: use x86_64, aarch64, aarch64-lse, aarch64-outline, riscv64 or all")]
+    #[error("`{0}` is no architecture: use {known} or all", known = Arch::VARIANTS.iter().join(", "))]
     Arch(String),
     #[error("give a time above zero, such as 30, 500ms or 5m")]
     Time,

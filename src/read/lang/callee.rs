@@ -25,6 +25,7 @@ pub(crate) enum Primitive {
     AtomicFetchOr,
     AtomicFetchXor,
     AtomicCompareExchange,
+    AtomicCompareExchangeWeak,
     AtomicThreadFence,
     AtomicSignalFence,
     VolatileLoad,
@@ -174,7 +175,9 @@ impl Primitive {
             AtomicStore => Signature { orders: &[STORE_ORDERS], ..STORE },
             AtomicExchange | AtomicFetchAdd | AtomicFetchSub | AtomicFetchAnd | AtomicFetchOr
             | AtomicFetchXor => Signature { orders: &[ORDERS], ..UPDATE },
-            AtomicCompareExchange => Signature { orders: &[ORDERS, LOAD_ORDERS], ..COMPARE },
+            AtomicCompareExchange | AtomicCompareExchangeWeak => {
+                Signature { orders: &[ORDERS, LOAD_ORDERS], ..COMPARE }
+            }
             AtomicThreadFence | AtomicSignalFence => Signature { orders: &[ORDERS], ..BARRIER },
             VolatileLoad => LOAD,
             VolatileStore => STORE,

@@ -1,8 +1,8 @@
 //! Other ways to spell things, from C and from real headers. Those that can mean only one thing are
 //! accepted, and the rest get a message with the spelling to use.
 
+use super::Callee;
 use super::callee::ORDERS;
-use super::{Callee, Primitive};
 use crate::program::{Operation, Order, Width};
 use crate::read::input::nearest;
 
@@ -100,7 +100,6 @@ pub(super) fn foreign(name: &str) -> Option<Callee> {
         "atomic_init" => Operation::Init,
         "atomic_flag_test_and_set" => Operation::TestSetFlag,
         "atomic_flag_clear" => Operation::ClearFlag,
-        "atomic_compare_exchange_weak" => return Some(Callee::Primitive(Primitive::AtomicCompareExchange)),
         _ => return callee(stem),
     };
     Some(Callee::Operation(operation))

@@ -79,10 +79,11 @@ impl Writer<'_> {
                 (builtin(primitive, width), place.map(|place| place.integer_pointer()))
             }
         };
-        let strong = (call.orders.len() == 2).then(|| "false".to_owned());
+        let is_weak = call.callee == Callee::Primitive(Primitive::AtomicCompareExchangeWeak);
+        let weak = (call.orders.len() == 2).then(|| is_weak.to_string());
         let orders =
             call.orders.iter().map(|(order, _)| format!("__ATOMIC_{}", order.to_string().to_uppercase()));
-        let arguments = [pointer, expected, value, strong].into_iter().flatten().chain(orders).join(", ");
+        let arguments = [pointer, expected, value, weak].into_iter().flatten().chain(orders).join(", ");
         if call.callee.signature().returns == Returns::Nothing {
             self.line(format!("{function}({arguments});"));
             return Value::Const(0);
@@ -122,6 +123,7 @@ fn builtin(primitive: Primitive, width: Width) -> String {
     use Primitive::*;
     match primitive {
         AtomicLoad | AtomicStore | AtomicExchange | AtomicCompareExchange => format!("__{primitive}_n"),
+        AtomicCompareExchangeWeak => builtin(AtomicCompareExchange, width),
         AtomicFetchAdd | AtomicFetchSub | AtomicFetchAnd | AtomicFetchOr | AtomicFetchXor
         | AtomicThreadFence | AtomicSignalFence => format!("__{primitive}"),
         VolatileLoad => format!("LIT_PEEK_U{}", width.bits()),

@@ -35,7 +35,8 @@
 #define __atomic_fetch_or(p, v, o) atomic_fetch_or_explicit(LIT_ATOMIC(p), v, o)
 #define __atomic_fetch_xor(p, v, o) atomic_fetch_xor_explicit(LIT_ATOMIC(p), v, o)
 #define __atomic_compare_exchange_n(p, e, v, weak, s, f) \
-    atomic_compare_exchange_strong_explicit(LIT_ATOMIC(p), e, v, s, f)
+    ((weak) ? atomic_compare_exchange_weak_explicit(LIT_ATOMIC(p), e, v, s, f) \
+            : atomic_compare_exchange_strong_explicit(LIT_ATOMIC(p), e, v, s, f))
 #define __atomic_thread_fence(o) atomic_thread_fence(o)
 #define __atomic_signal_fence(o) atomic_signal_fence(o)
 #endif

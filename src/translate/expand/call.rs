@@ -76,7 +76,7 @@ impl<'a> Builder<'a> {
         if let Some(expected) = arguments.expected {
             let old = self.temporary();
             let (order, failure) = (order(0), order(1));
-            self.emit(Op::Cas {
+            let attempt = Op::Cas {
                 dst: Some(old),
                 expected: expected.into(),
                 new: value,
@@ -85,8 +85,14 @@ impl<'a> Builder<'a> {
                 order,
                 failure,
                 form,
-            });
-            return self.after_compare(old, expected, width, want);
+            };
+            let failed = if primitive == Primitive::AtomicCompareExchangeWeak {
+                Some(self.weakly(attempt, Op::Load { dst: old, address, width, order: failure }))
+            } else {
+                self.emit(attempt);
+                None
+            };
+            return self.after_compare(old, expected, failed, width, want);
         }
         if matches!(primitive, Primitive::AtomicStore | Primitive::VolatileStore) {
             self.emit(Op::Store { src: value, address, width, order: order(0) });
@@ -100,11 +106,37 @@ impl<'a> Builder<'a> {
         dst.into()
     }
 
+    /// Emits a [`WeakCompare`](crate::program::WeakCompare), and gives whether it failed spuriously.
+    fn weakly(&mut self, attempt: Op, failure: Op) -> Reg {
+        let (failed, spurious, done) = (self.temporary(), self.label(), self.label());
+        self.emit(Op::Spurious { dst: failed });
+        self.jump_if(failed.into(), spurious);
+        self.emit(attempt);
+        self.jump(done);
+        self.place(spurious);
+        self.emit(failure);
+        self.place(done);
+        failed
+    }
+
     /// Assigns `expected` on failure only, and without a branch, which the instruction need not have.
-    fn after_compare(&mut self, old: Reg, expected: Reg, width: Width, want: Want) -> Operand {
+    fn after_compare(
+        &mut self,
+        old: Reg,
+        expected: Reg,
+        failed: Option<Reg>,
+        width: Width,
+        want: Want,
+    ) -> Operand {
         let compared = self.cut(expected.into(), width, Want::Anywhere);
         let want = if want == Want::Nothing || want == Want::In(expected) { Want::Anywhere } else { want };
-        let swapped = self.binary(BinOp::Eq, old.into(), compared, want);
+        let swapped = match failed {
+            None => self.binary(BinOp::Eq, old.into(), compared, want),
+            Some(failed) => {
+                let equal = self.binary(BinOp::Eq, old.into(), compared, Want::Anywhere);
+                self.binary(BinOp::Gt, equal, failed.into(), want)
+            }
+        };
         self.emit(Op::Select {
             dst: expected,
             condition: swapped,

@@ -12,6 +12,9 @@ use crate::read::input::{InputError, Source};
 use crate::read::lang::{Callee, Test};
 use crate::translate::mapping;
 
+/// In place of a step's index, for the load that stands for a spurious failure.
+const NO_STEP: u32 = u32::MAX;
+
 /// What one line of a test, or one operation on it, does to memory.
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
@@ -28,8 +31,16 @@ pub(crate) fn steps(test: &Test, backend: &Backend, arches: &[Arch]) -> Result<V
     let mut threads = Vec::new();
     for thread in &mut program.threads {
         let mut steps: Vec<Step> = Vec::new();
-        for instruction in &mut thread.code {
-            let Some(c11) = describe(instruction.op, test) else { continue };
+        let weak = thread.weak_compares();
+        for (pc, instruction) in thread.code.iter_mut().enumerate() {
+            if weak.iter().any(|weak| weak.failure == pc) {
+                instruction.origin.line = NO_STEP;
+                continue;
+            }
+            let Some(mut c11) = describe(instruction.op, test) else { continue };
+            if weak.iter().any(|weak| weak.attempt == pc) {
+                c11.insert_str(0, "weak ");
+            }
             let (line, operation) = (instruction.origin.line, instruction.origin.operation);
             match steps.last_mut() {
                 Some(step) if (step.line, step.operation) == (line, operation) => step.c11.push(c11),
@@ -57,7 +68,7 @@ fn add_instructions(threads: &mut [Vec<Step>], mapped: &Program, column: usize, 
     for (steps, thread) in threads.iter_mut().zip(&mapped.threads) {
         let mut cells = vec![Vec::new(); steps.len()];
         for origin in thread.code.iter().map(|instruction| instruction.origin) {
-            let Some(listing) = origin.listing else { continue };
+            let Some(listing) = origin.listing.filter(|_| origin.line != NO_STEP) else { continue };
             cells[origin.line as usize]
                 .extend(mapped.listing[listing as usize].split("; ").map(str::to_owned));
         }

@@ -1,10 +1,27 @@
-//! C11 on AArch64, with exclusive loops or with LSE.
+//! C11 on AArch64, by the tables of Arm's C/C++ Atomics ABI (2025Q4).
 
 use super::{Lowering, either_order};
 use crate::program::{Accesses, Fence, Op, Order, RmwForm, RmwOp, Width};
 
-pub(super) fn lower(op: Op, form: RmwForm) -> Option<Lowering> {
+const AFTER_LOADS: Fence = Fence::Barrier { before: Accesses::Reads, after: Accesses::All };
+const BETWEEN_STORES: Fence = Fence::Barrier { before: Accesses::Writes, after: Accesses::Writes };
+
+/// Which of the ABI's alternatives are taken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Flavour {
+    Exclusive,
+    Lse,
+    /// LSE, and the weaker alternative for an acquire load and for a release fence.
+    Rcpc,
+}
+
+pub(super) fn lower(op: Op, flavour: Flavour) -> Option<Lowering> {
+    let form = if flavour == Flavour::Exclusive { RmwForm::ExclusiveLoop } else { RmwForm::Single };
     Some(match op {
+        Op::Load { dst, address, width, order: Order::Acquire } if flavour == Flavour::Rcpc => {
+            let load = Op::Load { dst, address, width, order: Order::AcquirePc };
+            Lowering::single(load, format!("ldapr{}", size(width)))
+        }
         Op::Load { dst, address, width, order } => {
             let name = if order.acquires() { "ldar" } else { "ldr" };
             let order = Order::from_halves(order.acquires(), false);
@@ -29,9 +46,12 @@ pub(super) fn lower(op: Op, form: RmwForm) -> Option<Lowering> {
         }
         Op::Fence(Fence::Thread(Order::Plain | Order::Relaxed)) => Lowering::NOTHING,
         Op::Fence(Fence::Thread(Order::Acquire | Order::AcquirePc)) => {
-            let fence = Fence::Barrier { before: Accesses::Reads, after: Accesses::All };
-            Lowering::single(Op::Fence(fence), "dmb ishld")
+            Lowering::single(Op::Fence(AFTER_LOADS), "dmb ishld")
         }
+        Op::Fence(Fence::Thread(Order::Release)) if flavour == Flavour::Rcpc => Lowering {
+            before: Some((AFTER_LOADS, "dmb ishld".into())),
+            ..Lowering::single(Op::Fence(BETWEEN_STORES), "dmb ishst")
+        },
         Op::Fence(Fence::Thread(_)) => Lowering::single(Op::Fence(Fence::FULL), "dmb ish"),
         _ => return None,
     })

@@ -6,12 +6,15 @@
 mod aarch64;
 mod dependency;
 mod riscv64;
+#[cfg(test)]
+mod tests;
+mod weak;
 mod x86_64;
 
 pub(crate) use dependency::rests_on_dependency;
 
 use crate::base::arch::Arch;
-use crate::program::{Fence, Instruction, Op, Order, Origin, Program, RmwForm, Thread};
+use crate::program::{Fence, Instruction, Op, Order, Origin, Program, Thread};
 
 /// What one primitive becomes: at most one access or fence, between optional fences.
 struct Lowering {
@@ -30,41 +33,54 @@ impl Lowering {
         Lowering { op: Some((op, text.into())), ..Lowering::NOTHING }
     }
 
-    fn instructions(self) -> impl Iterator<Item = Spelt<Op>> {
+    fn instructions(self) -> Lowered {
         let fence = |(fence, text)| (Op::Fence(fence), text);
-        [self.before.map(fence), self.op, self.after.map(fence)].into_iter().flatten()
+        let all = [self.before.map(fence), self.op, self.after.map(fence)];
+        all.into_iter().flatten().map(|(op, text)| (op, Some(text))).collect()
     }
 }
 
-/// The machine code that `program` becomes on `arch`. Every access and fence has its mnemonics in the
-/// listing. There is one program, but for `aarch64-outline`: LL/SC and then LSE, of which either may run.
+/// The machine code that `program` becomes on `arch`, with the mnemonics of every access and fence in the
+/// listing. Where there are two programs, either may run: LL/SC and then LSE for `aarch64-outline`, and on
+/// `riscv64` the psABI's code and then clang's, if they differ.
 pub(crate) fn standard(program: &Program, arch: Arch) -> Vec<Program> {
-    let arm = |form| lower(program, |op| aarch64::lower(op, form));
+    use aarch64::Flavour;
+    use riscv64::Amos;
+    let arm = |flavour| lower(program, |op| aarch64::lower(op, flavour));
+    let riscv = |amos| lower(program, |op| riscv64::lower(op, amos));
+    let mut ops = program.threads.iter().flat_map(|thread| &thread.code).map(|instruction| instruction.op);
     match arch {
         Arch::X86_64 => vec![lower(program, x86_64::lower)],
-        Arch::Riscv64 => vec![lower(program, riscv64::lower)],
-        Arch::Aarch64 => vec![arm(RmwForm::ExclusiveLoop)],
-        Arch::Aarch64Lse => vec![arm(RmwForm::Single)],
-        Arch::Aarch64Outline => vec![arm(RmwForm::ExclusiveLoop), arm(RmwForm::Single)],
+        Arch::Riscv64 if ops.any(riscv64::can_be_widened) => vec![riscv(Amos::Words), riscv(Amos::Widened)],
+        Arch::Riscv64 => vec![riscv(Amos::Words)],
+        Arch::Riscv64Llsc => vec![riscv(Amos::None)],
+        Arch::Aarch64 => vec![arm(Flavour::Exclusive)],
+        Arch::Aarch64Lse => vec![arm(Flavour::Lse)],
+        Arch::Aarch64Rcpc => vec![arm(Flavour::Rcpc)],
+        Arch::Aarch64Outline => vec![arm(Flavour::Exclusive), arm(Flavour::Lse)],
     }
 }
+
+/// Instructions of the machine, each with its mnemonics if it is to be listed.
+type Lowered = Vec<(Op, Option<String>)>;
 
 /// `table` answers for accesses and thread fences, and with none for the rest.
 fn lower(program: &Program, table: impl Fn(Op) -> Option<Lowering>) -> Program {
     let mut listing = program.listing.clone();
     let mut lower_thread = |thread: &Thread| {
+        let mut weak = weak::lower(thread, &table);
         let mut code = Vec::with_capacity(thread.code.len());
         let mut moved_to = Vec::with_capacity(thread.code.len() + 1);
-        for instruction in &thread.code {
+        for (pc, &Instruction { op, origin }) in thread.code.iter().enumerate() {
             moved_to.push(code.len() as u32);
-            match table(instruction.op) {
-                Some(lowering) => code.extend(lowering.instructions().map(|(op, text)| {
-                    listing.push(text);
-                    let origin = Origin { listing: Some(listing.len() as u32 - 1), ..instruction.origin };
-                    Instruction { op, origin }
-                })),
-                None if instruction.op == Op::Fence(Fence::Compiler) => {}
-                None => code.push(*instruction),
+            let Some(lowered) = weak.remove(&pc).or_else(|| table(op).map(Lowering::instructions)) else {
+                code.extend((op != Op::Fence(Fence::Compiler)).then_some(Instruction { op, origin }));
+                continue;
+            };
+            for (op, text) in lowered {
+                let index = text.is_some().then_some(listing.len() as u32);
+                listing.extend(text);
+                code.push(Instruction { op, origin: Origin { listing: index, ..origin } });
             }
         }
         moved_to.push(code.len() as u32);

@@ -1,10 +1,34 @@
-//! C11 on RISC-V, with fences around plain loads and stores.
+//! C11 on RISC-V, by the RVWMO tables of the psABI, with fences around plain loads and stores.
+//!
+//! An update of 8 or 16 bits works on the word around them, and writes the other bytes back as they were.
+//! Here it has the instructions' ordering, and touches its own bytes only. Touching the others could only
+//! order more, and a test cannot count on which variables share a word.
 
 use super::{Lowering, Spelt, either_order};
 use crate::program::Accesses::{All, Reads, Writes};
-use crate::program::{Accesses, Fence, Op, Order, RmwForm, RmwOp, Width};
+use crate::program::{Accesses, Fence, Op, Operand, Order, RmwForm, RmwOp, Width};
 
-pub(super) fn lower(op: Op) -> Option<Lowering> {
+/// Which updates are one AMO. The others are LR/SC loops.
+#[derive(Clone, Copy)]
+pub(super) enum Amos {
+    None,
+    /// Those of 32 and 64 bits.
+    Words,
+    /// Those, and all that [`can_be_widened`]. With no branch after it, an AMO lets a later store pass
+    /// where the loop does not.
+    Widened,
+}
+
+/// Whether it updates 8 or 16 bits, and an AMO on their word can leave the other bytes alone.
+pub(super) fn can_be_widened(op: Op) -> bool {
+    let Op::Rmw { op, operand, width: width @ (Width::U8 | Width::U16), .. } = op else { return false };
+    match (op, operand) {
+        (RmwOp::Exchange, Operand::Const(value)) => width.cut(value) == 0 || width.cut(!value) == 0,
+        _ => matches!(op, RmwOp::And | RmwOp::Or | RmwOp::Xor),
+    }
+}
+
+pub(super) fn lower(op: Op, amos: Amos) -> Option<Lowering> {
     Some(match op {
         Op::Load { dst, address, width, order } => Lowering {
             before: (order == Order::SeqCst).then(|| fence(All, All)),
@@ -16,16 +40,27 @@ pub(super) fn lower(op: Op) -> Option<Lowering> {
             op: Some((Op::Store { src, address, width, order: Order::Relaxed }, format!("s{}", size(width)))),
             after: (order == Order::SeqCst).then(|| fence(All, All)),
         },
-        Op::Rmw { dst, op, operand, address, width, order, .. } => {
-            let order = Order::from_halves(order.acquires(), order.releases());
-            let text = format!("amo{}.{}{}", amo_name(op), size(width), annotation(order));
-            Lowering::single(Op::Rmw { dst, op, operand, address, width, order, form: RmwForm::Single }, text)
+        Op::Rmw { dst, op: update, operand, address, width, order, .. } => {
+            let is_amo = match amos {
+                Amos::None => false,
+                Amos::Words => width >= Width::U32,
+                Amos::Widened => width >= Width::U32 || can_be_widened(op),
+            };
+            let (order, form, text) = if is_amo {
+                let order = Order::from_halves(order.acquires(), order.releases());
+                (
+                    order,
+                    RmwForm::Single,
+                    format!("amo{}.{}{}", amo_name(update), word(width), annotation(order)),
+                )
+            } else {
+                (order, RmwForm::ExclusiveLoop, exclusive_loop("", order, width))
+            };
+            Lowering::single(Op::Rmw { dst, op: update, operand, address, width, order, form }, text)
         }
         Op::Cas { dst, expected, new, address, width, order, failure, .. } => {
-            let order = either_order(order, failure);
-            let (failure, store) = RmwForm::ExclusiveLoop.halves(order);
-            let (size, form) = (size(width), RmwForm::ExclusiveLoop);
-            let text = format!("lr.{size}{}; bne; sc.{size}{}; bnez", annotation(failure), annotation(store));
+            let (order, form) = (either_order(order, failure), RmwForm::ExclusiveLoop);
+            let (failure, text) = (form.halves(order).0, exclusive_loop("bne; ", order, width));
             Lowering::single(Op::Cas { dst, expected, new, address, width, order, failure, form }, text)
         }
         Op::Fence(Fence::Thread(order)) => Lowering {
@@ -40,6 +75,16 @@ pub(super) fn lower(op: Op) -> Option<Lowering> {
         },
         _ => return None,
     })
+}
+
+fn exclusive_loop(exit: &str, order: Order, width: Width) -> String {
+    let ((load, store), size) = (RmwForm::ExclusiveLoop.halves(order), word(width));
+    format!("lr.{size}{}; {exit}sc.{size}{}; bnez", annotation(load), annotation(store))
+}
+
+/// The size of an atomic instruction.
+fn word(width: Width) -> &'static str {
+    size(width.max(Width::U32))
 }
 
 fn fence(before: Accesses, after: Accesses) -> Spelt<Fence> {

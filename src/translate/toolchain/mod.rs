@@ -89,9 +89,11 @@ impl Toolchain {
     /// What the architecture's name asks for, then the user's flags, which therefore win.
     pub(crate) fn flags(&self) -> Vec<String> {
         let asked: &[&str] = match self.arch {
-            Arch::X86_64 | Arch::Riscv64 => &[],
+            // No flag of gcc or clang keeps AMOs out of code that has LR and SC.
+            Arch::X86_64 | Arch::Riscv64 | Arch::Riscv64Llsc => &[],
             Arch::Aarch64 => &["-mno-outline-atomics"],
             Arch::Aarch64Lse => &["-march=armv8-a+lse"],
+            Arch::Aarch64Rcpc => &["-march=armv8.2-a+rcpc"],
             Arch::Aarch64Outline => &["-moutline-atomics"],
         };
         asked.iter().map(|&flag| flag.to_owned()).chain(self.cflags.iter().cloned()).collect()

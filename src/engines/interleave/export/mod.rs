@@ -174,6 +174,9 @@ impl Writer<'_> {
                 let [condition, then, otherwise] = [condition, then, otherwise].map(operand);
                 format!("r{} = if {condition} != 0 {{ {then} }} else {{ {otherwise} }};", dst.0)
             }
+            Op::Spurious { dst } => {
+                format!("r{} = 0; // Under loom a weak compare-and-swap never fails spuriously.", dst.0)
+            }
             Op::Jump { target } => jump(target),
             Op::Branch { condition, target } => {
                 format!("if {} != 0 {{\n{}\n}}", operand(condition), jump(target))

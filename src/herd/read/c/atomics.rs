@@ -6,7 +6,7 @@ use super::Function;
 use super::expression::{Place, Value};
 use crate::herd::read::cursor::Read;
 use crate::program::Operand::Const;
-use crate::program::{Address, BinOp, Fence, Op, Order, RmwForm, RmwOp, Width};
+use crate::program::{BinOp, Fence, Op, Order, RmwForm, RmwOp};
 use crate::read::input::ErrorKind;
 
 const NOTHING: Value = Value::int(Const(0));
@@ -104,8 +104,9 @@ impl Function<'_, '_> {
         let (old, succeeded) = (self.temporary(), self.temporary());
         let mut failed = Vec::new();
         if weak {
-            let spurious = self.coin();
-            let attempt = self.jump_unless(spurious);
+            let spurious = self.temporary();
+            self.push(Op::Spurious { dst: spurious });
+            let attempt = self.jump_unless(Value::int(spurious.into()));
             self.push(Op::Load { dst: old, address, width, order: failure });
             self.push(Op::Move { dst: succeeded, src: Const(0) });
             failed.push(self.jump());
@@ -128,15 +129,5 @@ impl Function<'_, '_> {
         self.assign(place, found)?;
         self.land(&[done]);
         Ok(Value::int(succeeded.into()))
-    }
-
-    /// 0 or 1, freely: whether a store-exclusive fails, on a location that no other thread has.
-    fn coin(&mut self) -> Value {
-        let base = Const(self.reader.memory.address_of(&format!("P{} weak", self.thread)));
-        let (address, width, order) = (Address::Pointer { base, offset: 0 }, Width::U32, Order::Relaxed);
-        let status = self.temporary();
-        self.push(Op::LoadExclusive { dst: status, address, width, order });
-        self.push(Op::StoreExclusive { status, src: Const(0), address, width, order });
-        Value::int(status.into())
     }
 }

@@ -1,7 +1,7 @@
 //! A64, in herd7's spelling.
 
 use super::code::{Code, Label, read, updated, written};
-use super::{Place, Target, is_comparison, operation, small};
+use super::{Exclusive, Place, Target, is_comparison, operation, small};
 use crate::program::Operand::Const;
 use crate::program::{Accesses, BinOp, Fence, Op, Operand, Order, Reg, RmwForm, RmwOp, Width};
 
@@ -87,6 +87,7 @@ impl Target for Aarch64 {
         let text = match fence {
             Fence::FULL => "DMB ISH",
             Fence::Barrier { before: Accesses::Reads, after: Accesses::All } => "DMB ISHLD",
+            Fence::Barrier { before: Accesses::Writes, after: Accesses::Writes } => "DMB ISHST",
             _ => return None,
         };
         code.emit(text, &[]);
@@ -95,8 +96,10 @@ impl Target for Aarch64 {
 
     fn access(code: &mut Code, op: Op, place: Place, result: Option<Reg>) -> Option<()> {
         let (width, address) = (op.access()?.1, Self::address(code, place)?);
-        let access = Access { address, width, old: result.unwrap_or_else(|| code.fresh()) };
+        let access =
+            Access { address, width, old: result.unwrap_or_else(|| code.fresh()), failed: place.failed };
         match op {
+            Op::Load { order: Order::AcquirePc, .. } => access.load(code, "LDAPR"),
             Op::Load { order, .. } => access.load(code, if order.acquires() { "LDAR" } else { "LDR" }),
             Op::Store { src, order, .. } => {
                 let (name, src) = (if order.releases() { "STLR" } else { "STR" }, Self::held(code, src));
@@ -179,6 +182,7 @@ struct Access {
     width: Width,
     /// Gets the value that is read.
     old: Reg,
+    failed: Option<Reg>,
 }
 
 impl Access {
@@ -217,7 +221,7 @@ impl Access {
         order: Order,
         between: impl FnOnce(&mut Code, Label) -> Option<Operand>,
     ) -> Option<()> {
-        let (again, done, status) = (code.label_here(), code.new_label(), code.fresh());
+        let Exclusive { status, retry, done } = Exclusive::begin::<Aarch64>(code, self.failed);
         self.load(code, if order.acquires() { "LDAXR" } else { "LDXR" });
         let new = between(code, done).map(|new| Aarch64::held(code, new))?;
         let args = [written(status).sized(Width::U32), read(new).sized(self.width), read(self.address)];
@@ -225,7 +229,7 @@ impl Access {
             &format!("{}{} ?,?,[?]", if order.releases() { "STLXR" } else { "STXR" }, self.size()),
             &args,
         );
-        code.branch("CBNZ ?,", &[read(status).sized(Width::U32)], again);
+        code.branch("CBNZ ?,", &[read(status).sized(Width::U32)], retry);
         code.place(done);
         Some(())
     }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::prepare::is_read_after;
+use super::prepare::{failure_register, is_read_after};
 use super::{Threads, WriteError, location_name, number, observed_registers};
 use crate::program::Operand::Const;
 use crate::program::{Address, BinOp, Fence, Instruction, Location, Op, Operand, Program, Reg, RmwOp, Width};
@@ -102,6 +102,28 @@ pub(super) trait Target: Sized {
 pub(super) struct Place<'p> {
     location: &'p Location,
     index: Operand,
+    /// For a weak compare-and-swap, the register that takes the status of its store-exclusive.
+    failed: Option<Reg>,
+}
+
+/// The ends of a load-exclusive and store-exclusive loop.
+struct Exclusive {
+    status: Reg,
+    /// Where a failed store-exclusive leads.
+    retry: Label,
+    done: Label,
+}
+
+impl Exclusive {
+    /// A weak compare-and-swap does not try again.
+    fn begin<T: Target>(code: &mut Code, failed: Option<Reg>) -> Exclusive {
+        let done = code.new_label();
+        let Some(status) = failed else {
+            return Exclusive { status: code.fresh(), retry: code.label_here(), done };
+        };
+        T::set(code, status, Const(0));
+        Exclusive { status, retry: done, done }
+    }
 }
 
 fn small(operand: Operand) -> Option<u64> {
@@ -215,15 +237,13 @@ impl Source<'_> {
             (Op::Branch { condition, target }, _) => {
                 T::branch(code, BinOp::Ne, condition, Const(0), Label(target))?
             }
+            (Op::Spurious { .. }, _) => {}
             (Op::Fence(fence), _) => T::fence(code, fence)?,
             _ => {
                 let (Address::Element { location, index }, _) = op.access()? else { return None };
-                T::access(
-                    code,
-                    op,
-                    Place { location: &self.program.locations[location.index()], index },
-                    result,
-                )?;
+                let location = &self.program.locations[location.index()];
+                let failed = failure_register(self.code, pc as usize);
+                T::access(code, op, Place { location, index, failed }, result)?;
             }
         }
         if let (Some(dst), Some(src)) = (wanted, result)

@@ -1,9 +1,9 @@
 //! RV64, in herd7's spelling. herd7 has no unsigned comparison, so those are made of signed ones.
 
 use super::code::{Code, Label, read, written};
-use super::{Place, Target, small};
+use super::{Exclusive, Place, Target, operation, small};
 use crate::program::Operand::Const;
-use crate::program::{Accesses, BinOp, Fence, Op, Operand, Order, Reg, RmwOp, Width};
+use crate::program::{Accesses, BinOp, Fence, Op, Operand, Order, Reg, RmwForm, RmwOp, Width};
 
 pub(in crate::herd::write) struct Riscv64;
 
@@ -95,6 +95,22 @@ impl Target for Riscv64 {
     fn access(code: &mut Code, op: Op, place: Place, result: Option<Reg>) -> Option<()> {
         let (width, address) = (op.access()?.1, read(Self::address(code, place)?));
         let (size, old) = (["b", "h", "w", "d"][width as usize], result.unwrap_or_else(|| code.fresh()));
+        // `between` gives the value to store, and may leave by the label.
+        let exclusive =
+            |code: &mut Code, order, between: &mut dyn FnMut(&mut Code, Label) -> Option<Operand>| {
+                let (load, store) = RmwForm::ExclusiveLoop.halves(order);
+                let Exclusive { status, retry, done } = Exclusive::begin::<Self>(code, place.failed);
+                code.emit(&format!("lr.{size}{} ?,0(?)", annotation(load)), &[written(old), address]);
+                cut(code, old, width)?;
+                let new = between(code, done).map(|new| Self::held(code, new))?;
+                code.emit(
+                    &format!("sc.{size}{} ?,?,0(?)", annotation(store)),
+                    &[written(status), read(new), address],
+                );
+                Self::branch(code, BinOp::Ne, status.into(), Const(0), retry)?;
+                code.place(done);
+                Some(())
+            };
         match op {
             Op::Load { .. } => {
                 code.emit(
@@ -106,7 +122,7 @@ impl Target for Riscv64 {
                 let src = Self::held(code, src);
                 code.emit(&format!("s{size} ?,0(?)"), &[read(src), address]);
             }
-            Op::Rmw { op, operand, order, .. } => {
+            Op::Rmw { op, operand, order, form: RmwForm::Single, .. } => {
                 let (name, operand) = amo(code, op, operand)?;
                 code.emit(
                     &format!("amo{name}.{size}{} ?,?,(?)", annotation(order)),
@@ -114,19 +130,15 @@ impl Target for Riscv64 {
                 );
                 result.map_or(Some(()), |_| cut(code, old, width))?;
             }
-            Op::Cas { expected, new, order, form, .. } => {
-                let ((load, store), new) = (form.halves(order), Self::held(code, new));
+            Op::Rmw { op, operand, order, .. } => exclusive(code, order, &mut |code, _| match op {
+                RmwOp::Exchange => Some(operand),
+                _ => Self::computed(code, operation(op)?, old.into(), operand),
+            })?,
+            Op::Cas { expected, new, order, .. } => {
                 let expected = Self::computed(code, BinOp::And, expected, Const(width.cut(u64::MAX)))?;
-                let (again, done, status) = (code.label_here(), code.new_label(), code.fresh());
-                code.emit(&format!("lr.{size}{} ?,0(?)", annotation(load)), &[written(old), address]);
-                cut(code, old, width)?;
-                Self::branch(code, BinOp::Ne, old.into(), expected, done)?;
-                code.emit(
-                    &format!("sc.{size}{} ?,?,0(?)", annotation(store)),
-                    &[written(status), read(new), address],
-                );
-                Self::branch(code, BinOp::Ne, status.into(), Const(0), again)?;
-                code.place(done);
+                exclusive(code, order, &mut |code, done| {
+                    Self::branch(code, BinOp::Ne, old.into(), expected, done).map(|()| new)
+                })?;
             }
             _ => return None,
         }

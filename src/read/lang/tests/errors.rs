@@ -54,7 +54,10 @@ fn mistakes_in_code() {
         ("r = (§uint32_t) 1", "no casts"),
         ("r = §pg_atomic_read_u32(&ready)", "spelt `read(x)`"),
         ("§pg_write_barrier()", "spelt `write_barrier()`"),
-        ("§atomic_compare_exchange_weak(ready, e, 1)", "spelt `atomic_compare_exchange("),
+        (
+            "§atomic_compare_exchange_weak(ready, e, 1)",
+            "atomic_compare_exchange_weak(x, expected, new, success",
+        ),
         ("§*data = 1", "no pointers"),
         ("p = §&data", "not a value"),
         ("r = p§->next", "array for each field"),

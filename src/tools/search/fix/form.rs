@@ -41,7 +41,7 @@ impl Kind {
         Some(match primitive {
             Primitive::AtomicLoad | Primitive::VolatileLoad => Kind::Load,
             Primitive::AtomicStore | Primitive::VolatileStore => Kind::Store,
-            Primitive::AtomicCompareExchange => Kind::Cas,
+            Primitive::AtomicCompareExchange | Primitive::AtomicCompareExchangeWeak => Kind::Cas,
             Primitive::AtomicThreadFence => Kind::Fence,
             Primitive::AtomicSignalFence | Primitive::MemoryClobber => return None,
             _ => Kind::Rmw,
