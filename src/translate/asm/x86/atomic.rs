@@ -46,12 +46,18 @@ pub(super) fn exchange(e: &mut Emitter, name: &str, operands: &Operands) -> Deco
         return Ok(());
     }
     let operand = source.read(e, width)?;
+    let operand = if dst.address().is_some() { operand } else { e.snapshot(operand) };
     let locked = if name == "xchg" { Some(RmwOp::Exchange) } else { operands.locked.then_some(RmwOp::Add) };
     let (old, atomic) = update(e, dst, locked.map(|op| (op, operand)), width)?;
     let (old, mut new) = (e.snapshot(old), operand);
     if name == "xadd" {
         new = e.binary(BinOp::Add, old, operand);
         Flags::of_sum(e, old, operand, new, width).set(e);
+    }
+    // The destination is written last, which shows if it is the source too. An address may use the source.
+    if dst.address().is_none() {
+        source.write(e, old, width)?;
+        return dst.write(e, new, width);
     }
     if !atomic {
         dst.write(e, new, width)?;
@@ -80,13 +86,13 @@ pub(super) fn compare_and_exchange(e: &mut Emitter, _: &str, operands: &Operands
     };
     let flags = Flags::of_difference(e, expected, old, width);
     flags.set(e);
-    if !operands.locked {
+    // Memory is written either way, and a register only on success. The accumulator is only on failure.
+    if dst.address().is_none() {
+        dst.write_if(e, flags.zero, new, width)?;
+    } else if !operands.locked {
         let value = e.select(flags.zero, new, old);
         dst.write(e, value, width)?;
     }
-    // On success the accumulator is not written, so its upper half stays.
-    let found = if width < Width::U32 { e.insert(expected, old, 0, width.bits()) } else { e.cut(old, width) };
-    let accumulator = if width == Width::U32 { e.select(flags.zero, expected, found) } else { found };
-    e.set_last(RAX, accumulator);
-    Ok(())
+    let failed = e.is_zero(flags.zero);
+    Place::Register(RAX, width).write_if(e, failed, old, width)
 }

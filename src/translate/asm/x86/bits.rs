@@ -124,7 +124,7 @@ pub(super) fn count(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded
     let [dst, source] = operands.exactly()?;
     let value = source.read(e, width).map(|value| e.cut(value, width))?;
     let empty = e.is_zero(value);
-    let mut result = match name {
+    let result = match name {
         "popcnt" => e.count_ones(value),
         "tzcnt" | "bsf" => e.trailing_zeros(value, width),
         _ => e.leading_zeros(value, width),
@@ -132,11 +132,11 @@ pub(super) fn count(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded
     if name.starts_with("bs") {
         let position =
             e.with(BinOp::Xor, result, if name == "bsr" { u64::from(width.bits() - 1) } else { 0 });
-        result = dst.read(e, width).map(|unchanged| e.select(empty, unchanged, position))?;
         e.set(ZERO, empty);
-    } else {
-        let carry = if name == "popcnt" { Const(0) } else { empty };
-        Flags { carry, ..Flags::of_result(e, result, width) }.set(e);
+        let found = e.is_zero(empty);
+        return dst.write_if(e, found, position, width);
     }
+    let carry = if name == "popcnt" { Const(0) } else { empty };
+    Flags { carry, ..Flags::of_result(e, result, width) }.set(e);
     dst.write(e, result, width)
 }

@@ -149,6 +149,24 @@ impl Place {
         Ok(())
     }
 
+    /// Writes a register unless `condition` is 0. Then all of it stays, its upper half too.
+    pub(super) fn write_if(
+        self,
+        e: &mut Emitter,
+        condition: Operand,
+        value: Operand,
+        width: Width,
+    ) -> Decoded<()> {
+        let (Place::Register(reg, _) | Place::SecondByte(reg)) = self else {
+            return Err(Problem::Expected("a register"));
+        };
+        let before = e.snapshot(reg.into());
+        self.write(e, value, width)?;
+        let after = e.select(condition, reg.into(), before);
+        e.set_last(reg, after);
+        Ok(())
+    }
+
     pub(super) fn width(self) -> Option<Width> {
         match self {
             Place::Register(_, width) => Some(width),
