@@ -111,6 +111,8 @@ impl Isa {
     Debug,
     PartialEq,
     Eq,
+    PartialOrd,
+    Ord,
     Hash,
     Display,
     VariantArray,

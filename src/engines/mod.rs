@@ -1,5 +1,6 @@
 //! The third step: each engine finds what a program can do.
 
+pub(crate) mod checked;
 pub(crate) mod compiled;
 pub(crate) mod execution;
 pub(crate) mod explore;

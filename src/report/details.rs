@@ -63,8 +63,9 @@ pub(super) fn of(result: &TestResult) -> Vec<Remark> {
         block: engine.steps.iter().map(|step| one_line(step)).join("\n"),
         ..Remark::new(engine.engine, "the schedule, step by step:")
     }));
-    let cut_short =
-        result.engines.iter().filter(|engine| engine.engine.is_complete() || engine.hardware.is_some());
+    let cut_short = result.engines.iter().filter(|engine| {
+        engine.engine.is_complete() || engine.hardware.is_some() || !engine.unsettled.is_empty()
+    });
     remarks.extend(
         cut_short.filter(|engine| engine.status != Status::Skipped).filter_map(|engine| {
             Some(Remark::new(engine.engine, &with_setup(engine, engine.reason.as_ref()?)))
@@ -87,6 +88,10 @@ pub(super) fn headline(result: &TestResult) -> String {
     let mut reasons = unfinished.filter_map(|engine| Some((engine, engine.reason.as_ref()?)));
     if let (None, Some(message)) = (failure, unjudged_c(result)) {
         return one_line(message).into_owned();
+    }
+    let contradiction = result.notes.iter().find(|note| note.kind == NoteKind::Contradiction);
+    if let (None, Some(note)) = (failure, contradiction) {
+        return one_line(&note.message).into_owned();
     }
     match failure.or_else(|| reasons.next()) {
         Some((engine, text)) => one_line(&format!("{}: {text}", words::engine(engine))).into_owned(),

@@ -89,13 +89,13 @@ fn about_engine(result: &EngineResult) -> Vec<String> {
             // A reason of several lines is an error, which is printed whole.
             texts.push(format!("not run: {}", reason.lines().next().unwrap_or_default()));
         }
-        (Some(reason), Engine::Loom | Engine::Shuttle) => texts.push(format!("cut short: {reason}")),
+        (Some(reason), Engine::Loom | Engine::Shuttle) if result.unsettled.is_empty() => {
+            texts.push(format!("cut short: {reason}"));
+        }
         _ => {}
     }
     if !result.false_alarms.is_empty() {
-        texts.push(
-            "false alarm: it reported a failure that RC11 does not confirm, which does not count".to_owned(),
-        );
+        texts.push("false alarm: it reported a failure that RC11 rules out, which does not count".to_owned());
     }
     texts.extend(words::machine(result));
     match result.statistics {

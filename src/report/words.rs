@@ -62,6 +62,7 @@ pub(super) fn cell(result: &EngineResult, length: Length) -> String {
     match result.status {
         Status::Skipped => "-",
         Status::Broken => "broken",
+        _ if !result.unsettled.is_empty() => "unsettled",
         _ if !result.false_alarms.is_empty() && short => "alarm",
         _ if !result.false_alarms.is_empty() => "false alarm",
         Status::Inconclusive if short => "cut",

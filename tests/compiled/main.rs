@@ -5,6 +5,7 @@ pub mod common;
 
 mod compilers;
 mod headers;
+mod progress;
 mod tools;
 
 use common::Ran;

@@ -84,7 +84,8 @@ fn lift_test(image: &Image, test: &Test, placed: &Placed) -> Result<Compiled, Er
         variant.program.observed.clone_from(&observed);
         variant.program.forbid = test.forbid.as_ref().map(|clause| clause.condition.clone());
     }
-    Ok(Compiled { variants })
+    let stalling = variants.iter().filter_map(|variant| super::stall::of(image, variant)).collect();
+    Ok(Compiled { variants, stalling })
 }
 
 /// A flag's size, and the value that it has once the compiled code has reset it.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::base::arch::MemoryModel;
+use crate::engines::checked;
 use crate::engines::explore::{Dependencies, Options, explore};
 use crate::judge::results::{Engine, EngineResult, Status};
 use crate::program::Program;
@@ -23,10 +24,7 @@ pub(crate) fn cause(
 ) -> Option<String> {
     let program = expand(test, backend).ok()?;
     let options = Options { first_failure: true, ..*options };
-    let passes = |program: &Program, model| {
-        let found = explore(program, model, &options);
-        found.failures.is_empty() && found.cut_short.is_none()
-    };
+    let passes = |program: &Program, model| checked::explore(program, model, &options).passes();
     let (arch, compiler) = (toolchain.arch, toolchain.label());
     if !mapping::standard(&program, arch).iter().all(|standard| passes(standard, arch.isa().model())) {
         return None;

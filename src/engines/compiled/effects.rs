@@ -89,6 +89,7 @@ pub(super) fn summary(variant: &Variant) -> Vec<String> {
         Op::Fence(Fence::Barrier { before, after }) => {
             Some(format!("fence {},{}", letters(before), letters(after)))
         }
+        Op::Fence(Fence::Compiler) => None,
         Op::Fence(_) => Some("fence".to_owned()),
         Op::Unsupported => Some("not modelled".to_owned()),
         _ => None,

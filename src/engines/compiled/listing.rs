@@ -71,6 +71,14 @@ impl Listing {
         self.instructions.keys().next().copied()
     }
 
+    /// The address and the text of each instruction of the function around `address`.
+    pub(super) fn function_around(&self, address: u64) -> Vec<(u64, &str)> {
+        let start = self.labels.range(..=address).next_back().map_or(0, |(start, _)| *start);
+        let end = self.labels.range(address..).map(|(end, _)| *end).find(|&end| end > address);
+        let within = self.instructions.range(start..).take_while(|(at, _)| end.is_none_or(|end| **at < end));
+        within.map(|(at, line)| (*at, line.text.as_str())).collect()
+    }
+
     /// The name of the function around `address`.
     pub(super) fn function_at(&self, address: u64) -> Option<&str> {
         self.labels.range(..=address).next_back().map(|(_, name)| name.as_str())

@@ -12,6 +12,7 @@ mod image;
 mod inspect;
 mod lift;
 mod listing;
+mod stall;
 #[cfg(test)]
 mod tests;
 mod unit;
@@ -31,9 +32,10 @@ pub(crate) use lift::{Entry, Layout, lift};
 #[cfg(test)]
 pub(crate) use tests::listings::{FUZZ_SEEDS, fuzz};
 
-use crate::base::arch::Isa;
+use crate::base::arch::MemoryModel;
+use crate::engines::checked;
 use crate::engines::execution::Failure;
-use crate::engines::explore::{self, Exploration, Limit, Options};
+use crate::engines::explore::{Exploration, Limit, Options};
 use crate::program::{Fault, Op, Program};
 use crate::translate::emit::Layer;
 use crate::translate::toolchain::Toolchain;
@@ -44,14 +46,24 @@ pub(crate) struct Compiled {
     /// One, or with outline atomics two. The test passes if each does. Locations, threads and observed
     /// values have the indices that they have in the test.
     pub variants: Vec<Variant>,
+    /// Those that lean on progress which is not promised, as a CPU runs them that makes none.
+    pub stalling: Vec<stall::Stalling>,
 }
 
-/// Explores one variant under its architecture's model.
+impl Compiled {
+    /// Any one of them may run.
+    pub(crate) fn into_programs(self) -> Vec<Program> {
+        let ordinary = self.variants.into_iter().map(|variant| variant.program);
+        ordinary.chain(self.stalling.into_iter().map(|stalling| stalling.program)).collect()
+    }
+}
+
+/// Explores one variant.
 ///
 /// A computed address that misses its location is no failure of the test, whose indices are checked: it
 /// is memory that the lifter could not place. So it cuts the search short.
-pub(crate) fn explore(program: &Program, isa: Isa, options: &Options) -> Exploration {
-    let mut exploration = explore::explore(program, isa.model(), options);
+pub(crate) fn explore(program: &Program, model: MemoryModel, options: &Options) -> Exploration {
+    let mut exploration = checked::explore(program, model, options);
     let is_check =
         |thread: usize, pc: u32| matches!(program.threads[thread].code[pc as usize].op, Op::Check { .. });
     exploration.failures.retain(|witness| match witness.failure {

@@ -110,6 +110,10 @@ pub(crate) enum Limit {
     },
     /// An execution has more events than this.
     Events(usize),
+    /// The search finished without a single execution. Only `checked` gives this and the next.
+    NoExecution,
+    /// The reference refuses a failure that the search found.
+    Unreplayed(crate::engines::reference::ReplayError),
 }
 
 /// Finds every outcome and every kind of failure of `program` under `model`. A long search spreads

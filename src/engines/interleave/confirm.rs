@@ -1,23 +1,39 @@
 //! Holds what loom found against RC11.
 //!
 //! loom takes seq_cst accesses for acq_rel ones and lets a store split a read-modify-write, so it
-//! reports failures that C11 forbids.
+//! reports failures that C11 forbids. The explorer's word is not enough to dismiss one: the reference
+//! also looks at the executions in which loom saw it.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::sighting::Sighting;
 use super::tally::Symptom;
 use super::{Found, Search};
+use crate::base::arch::MemoryModel;
 use crate::engines::explore::Exploration;
+use crate::engines::reference::replay;
 use crate::program::Program;
 
-/// A finding of loom's that does not count.
+/// The most replays that one search spends on loom's executions, under each model.
+const REPLAYS: usize = 256;
+
+/// A finding of loom's that is no failure, or is not known to be one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Alarm {
     symptom: Symptom,
-    /// RC11 rules it out. Otherwise the search under RC11 was cut short without meeting it.
-    pub refuted: bool,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// RC11 rules it out.
+    False,
+    /// RC11 rules it out, by a release sequence that C++20 and Rust do not have.
+    OnlyInCpp20,
+    /// The search under RC11 was cut short without meeting it.
+    Unsettled,
 }
 
 impl Alarm {
@@ -34,27 +50,47 @@ impl Alarm {
             Symptom::Race(name) => format!("a data race on {name}"),
             Symptom::Hang => "a hang".to_owned(),
         };
-        if self.refuted {
-            format!("False alarm: loom reports {what}, which C11 rules out.")
-        } else {
-            format!(
-                "loom reports {what}, which does not count: the search under C11 was cut short without it."
-            )
+        match self.standing {
+            Standing::False => format!("False alarm: loom reports {what}, which C11 rules out."),
+            Standing::OnlyInCpp20 => {
+                format!("it reports {what}, which C11 rules out, and which is real in C++20 and Rust")
+            }
+            Standing::Unsettled => {
+                format!("it reports {what}, and the search under C11 was cut short before it could tell")
+            }
         }
     }
 }
 
-/// Sorts `symptoms` into the failures and the alarms of `search`.
-pub(super) fn confirm(symptoms: BTreeSet<Symptom>, rc11: &Exploration, search: &mut Search) {
-    for symptom in symptoms {
+/// Sorts the symptoms into the failures and the alarms of `search`.
+pub(super) fn confirm(
+    program: &Program,
+    symptoms: BTreeMap<Symptom, Vec<Sighting>>,
+    rc11: &Exploration,
+    search: &mut Search,
+) {
+    let share = (REPLAYS / symptoms.values().map(Vec::len).sum::<usize>().max(1)).max(1);
+    for (symptom, sightings) in symptoms {
         let reachable = match &symptom {
             Symptom::Forbidden(values) => rc11.outcomes.iter().any(|outcome| outcome.values == *values),
             _ => true,
         };
-        match rc11.failures.iter().find(|witness| reachable && symptom.is_kind_of(&witness.failure)) {
-            Some(witness) if search.failures.iter().any(|found| found.witness == *witness) => {}
-            Some(witness) => search.failures.push(Found { witness: witness.clone(), token: None }),
-            None => search.alarms.push(Alarm { symptom, refuted: rc11.cut_short.is_none() }),
+        let replayed_under = |model| {
+            let mut witnesses = sightings.iter().flat_map(|sighting| sighting.witnesses(program).take(share));
+            witnesses.find(|witness| replay(program, model, witness).is_ok())
+        };
+        let explored = rc11.failures.iter().find(|witness| reachable && symptom.is_kind_of(&witness.failure));
+        match explored.cloned().or_else(|| replayed_under(MemoryModel::Rc11)) {
+            Some(_) if search.failures.iter().any(|found| symptom.is_kind_of(&found.witness.failure)) => {}
+            Some(witness) => search.failures.push(Found { witness, token: None }),
+            None => {
+                let standing = match rc11.cut_short {
+                    Some(_) => Standing::Unsettled,
+                    None if replayed_under(MemoryModel::Cpp20).is_some() => Standing::OnlyInCpp20,
+                    None => Standing::False,
+                };
+                search.alarms.push(Alarm { symptom, standing });
+            }
         }
     }
 }

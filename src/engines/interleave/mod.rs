@@ -13,7 +13,7 @@ mod on_loom;
 mod on_shuttle;
 mod quiet;
 mod schedule;
-
+mod sighting;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -26,7 +26,7 @@ use std::fmt;
 use crate::engines::execution::Witness;
 use crate::engines::explore::{Limit, Outcome};
 
-pub(crate) use confirm::Alarm;
+pub(crate) use confirm::{Alarm, Standing};
 pub(crate) use export::loom_test;
 pub(crate) use on_loom::loom;
 pub(crate) use on_shuttle::{replay, shuttle};
@@ -72,7 +72,8 @@ impl fmt::Display for Cut {
             Cut::Limit(Limit::Unsupported { .. }) => f.write_str("it reached an instruction that C11 lacks"),
             Cut::Limit(Limit::Unroll { .. }) => f.write_str("a loop takes more turns than --unroll"),
             Cut::Limit(Limit::Events(most)) => write!(f, "an execution takes more than {most} steps"),
-            Cut::NoneEnded => f.write_str("it took no execution to its end"),
+            Cut::Limit(Limit::Unreplayed(cause)) => write!(f, "a failure does not replay: {cause}"),
+            Cut::NoneEnded | Cut::Limit(Limit::NoExecution) => f.write_str("it took no execution to its end"),
             Cut::Crashed(message) => write!(f, "its runtime failed ({message})"),
         }
     }

@@ -3,7 +3,7 @@
 //! No panic leaves a loom thread: a race is caught where it is raised, and every other failure only
 //! ends its thread. So one search sees every kind of failure, and every outcome that loom can.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
@@ -13,11 +13,13 @@ use loom::sync::atomic::AtomicU64;
 use super::atomics::{carry_out, ordering, spare_bits};
 use super::confirm::confirm;
 use super::machine::{Access, Code, Kind};
+use super::sighting::Sighting;
 use super::tally::{Symptom, Tally};
 use super::world::{MAX_STEPS, Runtime, World, lock, run_thread};
 use super::{Cut, Search, Unsuited, quiet};
 use crate::base::arch::MemoryModel;
-use crate::engines::explore::{Exploration, Options, explore};
+use crate::engines::checked::explore;
+use crate::engines::explore::{Exploration, Options};
 use crate::program::{Address, Observable, Op, Order, Program};
 
 /// The work that one search may do, in accesses: about 1,000 executions of a small test.
@@ -27,6 +29,8 @@ const STACK_SIZE: usize = 0x4000;
 /// How often a waiting thread yields before it gives up. Two that yield to each other without a bound
 /// never finish under loom.
 const PATIENCE: usize = 2;
+/// How many executions with each symptom are kept for the reference to look at.
+const SIGHTINGS: usize = 4;
 
 /// Runs `program` on loom. `rc11` is its exploration under RC11, if the caller has it: every kind
 /// of failure, and at least the forbidden outcomes.
@@ -38,7 +42,7 @@ pub(crate) fn loom(
     check_threads(program)?;
     let code = Arc::new(Code::new(program, options.unroll)?);
     let state =
-        Arc::new(Mutex::new(State { tally: Tally::new(options), symptoms: BTreeSet::new(), stopped: false }));
+        Arc::new(Mutex::new(State { tally: Tally::new(options), symptoms: BTreeMap::new(), stopped: false }));
     let result = quiet::catch(|| {
         let (state, uses) = (Arc::clone(&state), uses(program));
         builder().check(move || execute(&code, &uses, &state));
@@ -50,10 +54,10 @@ pub(crate) fn loom(
     let (mut search, symptoms) = (state.tally.search(), std::mem::take(&mut state.symptoms));
     match rc11 {
         _ if symptoms.is_empty() => {}
-        Some(rc11) => confirm(symptoms, rc11, &mut search),
+        Some(rc11) => confirm(program, symptoms, rc11, &mut search),
         None => {
             let options = Options { first_failure: false, ..*options };
-            confirm(symptoms, &explore(program, MemoryModel::Rc11, &options), &mut search);
+            confirm(program, symptoms, &explore(program, MemoryModel::Rc11, &options), &mut search);
         }
     }
     Ok(search)
@@ -66,7 +70,7 @@ pub(super) fn check_threads(program: &Program) -> Result<(), Unsuited> {
 
 struct State {
     tally: Tally,
-    symptoms: BTreeSet<Symptom>,
+    symptoms: BTreeMap<Symptom, Vec<Sighting>>,
     stopped: bool,
 }
 
@@ -147,8 +151,13 @@ fn execute(code: &Arc<Code>, uses: &[Use], state: &Mutex<State>) {
     }
     memory.read_final_values(code);
     let mut state = lock(state);
-    let symptoms = state.tally.add(&lock(&memory.world));
-    state.symptoms.extend(symptoms);
+    let world = lock(&memory.world);
+    for symptom in state.tally.add(&world) {
+        let sightings = state.symptoms.entry(symptom.clone()).or_default();
+        if sightings.len() < SIGHTINGS {
+            sightings.extend(Sighting::of(&world, &symptom));
+        }
+    }
 }
 
 impl Memory {

@@ -9,10 +9,9 @@ use shuttle::{Config, FailurePersistence, MaxSteps, Runner};
 use super::atomics::{carry_out, spare_bits};
 use super::machine::{Access, Code};
 use super::schedule::{Steering, Strategy};
-use super::tally::{Symptom, Tally};
-use super::world::{Runtime, Status, World, lock, run_thread};
+use super::tally::Tally;
+use super::world::{Runtime, World, lock, run_thread};
 use super::{Cut, Found, Search, Token, Unsuited, quiet, trace};
-use crate::engines::execution::{Failure, Waiter, Witness};
 use crate::engines::explore::Options;
 use crate::program::{Order, Program};
 
@@ -134,38 +133,11 @@ impl Findings {
             if known.is_some_and(|index| length(&self.failures[index]) <= schedule.0.len()) {
                 continue;
             }
-            let Some(witness) = witness(world, symptom) else { continue };
+            let Some(witness) = trace::witness(world, symptom) else { continue };
             if let Some(index) = known {
                 self.failures.remove(index);
             }
             self.failures.push(Found { witness, token: Some(schedule.clone()) });
         }
     }
-}
-
-fn witness(world: &World, symptom: Symptom) -> Option<Witness> {
-    let mut steps = world.steps.len();
-    let failure = match symptom {
-        Symptom::Forbidden(outcome) => Failure::Forbidden { outcome },
-        Symptom::Fault(fault) => {
-            world.status.iter().enumerate().find_map(|(thread, status)| match *status {
-                Status::Faulted(found, after) if found == fault => {
-                    steps = after;
-                    Some(Failure::Fault { thread, pc: world.machines[thread].pc, fault })
-                }
-                _ => None,
-            })?
-        }
-        Symptom::Hang => {
-            Failure::Hang { waiting: world.hung()?.into_iter().map(|t| waiter(world, t)).collect() }
-        }
-        Symptom::Race(_) => return None,
-    };
-    Some(Witness { failure, execution: trace::execution(&world.code, &world.steps[..steps]) })
-}
-
-fn waiter(world: &World, thread: usize) -> Waiter {
-    let machine = &world.machines[thread];
-    let turn = world.steps.iter().rev().filter(|step| step.thread == thread).take(machine.steps_in_last_wait);
-    Waiter { thread, pc: machine.pc, turn_events: turn.map(trace::Step::events).sum() }
 }

@@ -81,7 +81,7 @@ fn shuttle_sees_exactly_the_interleavings_and_loom_only_real_failures() {
         }
         if let Ok(ours) = loom(&program, &options, None) {
             assert!(!ours.outcomes.is_empty() || !ours.failures.is_empty(), "{}: {ours:?}", test.name);
-            assert!(ours.alarms.iter().all(|alarm| alarm.refuted), "{}", test.name);
+            assert!(ours.alarms.iter().all(|alarm| alarm.standing != Standing::Unsettled), "{}", test.name);
         }
     });
 }
@@ -146,7 +146,34 @@ fn a_false_alarm_is_no_failure() {
     let unfinished =
         crate::engines::explore::Exploration { cut_short: Some(Limit::Timeout), ..Default::default() };
     let search = loom(&program, &Options::default(), Some(&unfinished)).unwrap();
-    assert!(search.failures.is_empty() && !search.alarms[0].refuted);
+    assert!(search.failures.is_empty() && search.alarms[0].standing == Standing::Unsettled);
+}
+
+#[test]
+fn loom_keeps_a_real_failure_that_the_explorer_missed() {
+    let blind = crate::engines::explore::Exploration::default();
+    let cases: [(&[&str], &str, &str); 5] = [
+        (&LOST_UPDATE, "forbid: x != 2", "forbidden"),
+        (&["write(x, 1); r = read(y);", "write(y, 1); r = read(x);"], "forbid: a.r + b.r == 0", "forbidden"),
+        (&["data = 1;", "r = data;"], "observe: [b.r]", "race"),
+        (&["write(x, 1);", "assert(read(x) == 1);"], "", "false assertion"),
+        (&["write(x, 1);", "while (read(x) != 2) {}"], "observe: [x]", "hang"),
+    ];
+    for (threads, clause, expected) in cases {
+        let search = loom(&program(threads, clause), &Options::default(), Some(&blind)).unwrap();
+        assert_eq!((kinds(&search), &search.alarms[..]), (vec![expected.to_owned()], &[][..]), "{threads:?}");
+    }
+}
+
+#[test]
+fn a_race_that_only_c11_s_release_sequences_prevent_is_no_false_alarm() {
+    let threads = [
+        "data = 1; atomic_store(x, 1, release); atomic_store(x, 2, relaxed);",
+        "if (atomic_load(x, acquire) == 2) { r = data; }",
+    ];
+    let search = loom(&program(&threads, "observe: [b.r]"), &Options::default(), None).unwrap();
+    let standings: Vec<Standing> = search.alarms.iter().map(|alarm| alarm.standing).collect();
+    assert_eq!((search.failures, standings), (vec![], vec![Standing::OnlyInCpp20]));
 }
 
 #[test]

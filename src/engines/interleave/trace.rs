@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::machine::Code;
-use crate::engines::execution::{Action, Cell, Event, Execution};
+use super::tally::Symptom;
+use super::world::{Status, World};
+use crate::engines::execution::{Action, Cell, Event, Execution, Failure, Waiter, Witness};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Step {
@@ -69,4 +71,32 @@ pub(super) fn execution(code: &Code, steps: &[Step]) -> Execution {
     }
     events.sort_by_key(|event| event.thread);
     Execution { events }
+}
+
+/// The execution as an interleaving, with the symptom as its failure. loom does not say what races.
+pub(super) fn witness(world: &World, symptom: Symptom) -> Option<Witness> {
+    let mut steps = world.steps.len();
+    let failure = match symptom {
+        Symptom::Forbidden(outcome) => Failure::Forbidden { outcome },
+        Symptom::Fault(fault) => {
+            world.status.iter().enumerate().find_map(|(thread, status)| match *status {
+                Status::Faulted(found, after) if found == fault => {
+                    steps = after;
+                    Some(Failure::Fault { thread, pc: world.machines[thread].pc, fault })
+                }
+                _ => None,
+            })?
+        }
+        Symptom::Hang => {
+            Failure::Hang { waiting: world.hung()?.into_iter().map(|t| waiter(world, t)).collect() }
+        }
+        Symptom::Race(_) => return None,
+    };
+    Some(Witness { failure, execution: execution(&world.code, &world.steps[..steps]) })
+}
+
+fn waiter(world: &World, thread: usize) -> Waiter {
+    let machine = &world.machines[thread];
+    let turn = world.steps.iter().rev().filter(|step| step.thread == thread).take(machine.steps_in_last_wait);
+    Waiter { thread, pc: machine.pc, turn_events: turn.map(Step::events).sum() }
 }

@@ -18,7 +18,7 @@ const MOST_TURNS: usize = 1 << 16;
 /// combinations are tried, for this many of them.
 const MOST_OPEN_CHOICES: u32 = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub(crate) enum ReplayError {
     #[error("the program does not make event {0} of the witness")]
     Diverges(EventIndex),

@@ -197,7 +197,7 @@ impl Search<'_> {
             models.resize(programs.len(), MemoryModel::Rc11);
         }
         for (program, model) in programs.iter().zip(models) {
-            let found = explore(program, model, &self.options);
+            let found = crate::engines::checked::explore(program, model, &self.options);
             match found.failures.first() {
                 Some(witness) if wants_gaps => return Trial::Fails(self.gaps_of(program, model, witness)),
                 Some(_) => return Trial::Fails(Vec::new()),

@@ -79,9 +79,12 @@ pub(crate) struct EngineResult {
     /// One for each kind of failure found, the smallest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failures: Vec<Finding>,
-    /// What loom reported and RC11 does not confirm.
+    /// What loom reported and RC11 rules out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub false_alarms: Vec<String>,
+    /// What loom or shuttle reported, and could be neither confirmed nor ruled out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unsettled: Vec<String>,
     /// The executions or schedules explored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub executions: Option<u64>,
@@ -111,6 +114,7 @@ impl EngineResult {
             reason: None,
             failures: Vec::new(),
             false_alarms: Vec::new(),
+            unsettled: Vec::new(),
             executions: None,
             compiler: None,
             notes: Vec::new(),

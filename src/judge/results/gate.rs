@@ -42,15 +42,8 @@ impl Gate {
             _ if result.is_known_but_unfinished() => Exit::Inconclusive,
             _ => Exit::Success,
         };
-        let hardware = || result.ran(Engine::Hardware);
-        let contradicted = result.notes.iter().any(|note| note.kind == NoteKind::Contradiction);
-        let of_hardware = if contradicted && hardware().any(|run| !run.is_emulated()) {
-            Exit::Tool
-        } else if hardware().any(|run| run.status == Status::Inconclusive) {
-            Exit::Inconclusive
-        } else {
-            Exit::Success
-        };
+        let unfinished = result.ran(Engine::Hardware).any(|run| run.status == Status::Inconclusive);
+        let of_hardware = if unfinished { Exit::Inconclusive } else { Exit::Success };
         of_verdict.max(of_hardware)
     }
 }

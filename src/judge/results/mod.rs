@@ -3,6 +3,7 @@
 //! Saved results stand alone: they hold all that a report shows. Fields may be added, and any other
 //! change needs a new [`SCHEMA`].
 
+mod contradiction;
 mod engine;
 #[cfg(test)]
 pub(crate) mod examples;

@@ -1,7 +1,5 @@
 //! From what each engine found to one verdict, and the notes that qualify it.
 
-use std::collections::HashSet;
-
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -29,9 +27,10 @@ use super::{Engine, EngineResult, Status, TestResult};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {
-    /// The test can fail on this architecture; or in C11, when no architecture's model ran.
+    /// The test can fail on this architecture; or in C11, when no architecture's model ran; or the
+    /// engines contradict each other.
     Broken,
-    /// A complete engine was cut short, or no engine ran the backend's own C.
+    /// A complete engine was cut short, a finding could not be settled, or no engine ran the backend's own C.
     Inconclusive,
     /// C11 allows a failure but this architecture's code does not: another compiler or CPU may.
     Fragile,
@@ -64,7 +63,7 @@ pub(crate) enum NoteKind {
     Compiler,
     /// A real compiler's code passes, but has an outcome that neither `c11` nor `isa` has.
     Surplus,
-    /// A real machine showed what the model of the same code forbids.
+    /// An engine or a machine showed what a complete engine excludes for the same code.
     Contradiction,
 }
 
@@ -74,11 +73,17 @@ impl TestResult {
         for result in &mut self.engines {
             result.statistics = result.hardware.as_ref().and_then(|hardware| hardware.statistics());
         }
-        self.verdict = self.allowing_for_own_c(self.first_verdict_that_matches());
-        self.known = self.deciding_failures().next().is_some()
+        let contradicted = self.contradictions().any(|contradiction| contradiction.counts());
+        self.verdict = if contradicted {
+            Verdict::Broken
+        } else {
+            self.allowing_for_own_c(self.first_verdict_that_matches())
+        };
+        self.known = !contradicted
+            && self.deciding_failures().next().is_some()
             && self.deciding_failures().all(|failure| failure.known.is_some());
         let compiled = self.ran(Engine::Compiled).next().is_some();
-        let contradictions = self.ran(Engine::Hardware).filter_map(|run| self.contradiction(run));
+        let contradictions = self.contradictions().map(|contradiction| contradiction.note());
         let derived =
             self.c11_only().into_iter().chain(self.own_c_note()).chain(contradictions).collect_vec();
         self.notes.retain(|note| match note.kind {
@@ -91,7 +96,9 @@ impl TestResult {
 
     /// The engines whose failure makes it broken or fragile.
     pub(crate) fn deciding_failures(&self) -> impl Iterator<Item = &EngineResult> {
-        let machine_only = self.verdict == Verdict::Broken && self.machine_model_ran();
+        let in_machine_code =
+            |result: &EngineResult| result.status == Status::Broken && result.engine.judges_machine_code();
+        let machine_only = self.engines.iter().any(in_machine_code) && self.machine_model_ran();
         let failed = matches!(self.verdict, Verdict::Broken | Verdict::Fragile);
         self.engines.iter().filter(move |result| {
             failed
@@ -109,9 +116,15 @@ impl TestResult {
             self.engines.iter().any(|result| result.status == status && of(result.engine))
         };
         let failed = any(Status::Broken, |_| true);
-        if any(Status::Broken, Engine::judges_machine_code) || (failed && !self.machine_model_ran()) {
+        // Every machine can run an interleaving.
+        let binds = |engine: Engine| engine.judges_machine_code() || engine == Engine::Shuttle;
+        let unsettled = |result: &EngineResult| {
+            let empty = result.engine.is_complete() && result.executions == Some(0);
+            !result.unsettled.is_empty() || (empty && result.status == Status::Ok)
+        };
+        if any(Status::Broken, binds) || (failed && !self.machine_model_ran()) {
             Verdict::Broken
-        } else if any(Status::Inconclusive, Engine::is_complete) {
+        } else if any(Status::Inconclusive, Engine::is_complete) || self.engines.iter().any(unsettled) {
             Verdict::Inconclusive
         } else if failed {
             Verdict::Fragile
@@ -138,34 +151,6 @@ impl TestResult {
                 .to_owned(),
         })
     }
-
-    fn contradiction(&self, run: &EngineResult) -> Option<Note> {
-        let same_code = |model: &&EngineResult| match (&model.compiler, &run.compiler) {
-            (Some(a), Some(b)) => a.label == b.label && a.version == b.version,
-            _ => false,
-        };
-        let model = self.ran(Engine::Compiled).filter(|model| model.is_exhaustive()).find(same_code)?;
-        let allowed: HashSet<Vec<u64>> = model.outcomes.iter().map(|outcome| outcome.values).collect();
-        // An iteration that faults or hangs has no outcome in the model.
-        let all_have_outcomes =
-            model.failures.iter().all(|failure| failure.kind == super::FindingKind::Forbidden);
-        let stray =
-            run.outcomes.iter().find(|outcome| all_have_outcomes && !allowed.contains(&outcome.values));
-        let seen = match stray {
-            Some(outcome) => run.outcomes.describe(&outcome.values),
-            None if run.status == Status::Broken && model.status == Status::Ok => "a failure".to_owned(),
-            None => return None,
-        };
-        let machine = &run.hardware.as_ref()?.machine.name;
-        let suspect = if run.is_emulated() { "emulator" } else { "CPU" };
-        Some(Note {
-            kind: NoteKind::Contradiction,
-            message: format!(
-                "HARDWARE CONTRADICTS THE MODEL: {machine} showed {seen}, which the model of the same \
-                 code forbids. Either the model or the {suspect} is wrong"
-            ),
-        })
-    }
 }
 
 #[cfg(test)]
@@ -189,6 +174,7 @@ mod tests {
             (&[(Isa, Ok), (Hardware, Broken)], Verdict::Broken),
             (&[(C11, Broken), (Isa, Skipped), (Hardware, Ok)], Verdict::Broken),
             (&[(C11, Inconclusive), (Shuttle, Broken)], Verdict::Broken),
+            (&[(Compiled, Ok), (Shuttle, Broken)], Verdict::Broken),
             (&[(C11, Broken), (Isa, Inconclusive)], Verdict::Inconclusive),
             (&[(C11, Inconclusive), (Isa, Ok)], Verdict::Inconclusive),
             (&[(Compiled, Ok), (Compiled, Inconclusive)], Verdict::Inconclusive),
@@ -208,6 +194,8 @@ mod tests {
             );
         }
         assert_eq!(judged([EngineResult::inconclusive(Loom, "interrupted")]).verdict, Verdict::Inconclusive);
+        let empty = EngineResult { executions: Some(0), ..engine(Isa, Ok) };
+        assert_eq!(judged([engine(C11, Ok), empty]).verdict, Verdict::Inconclusive);
     }
 
     #[test]

@@ -8,8 +8,8 @@ use super::{Checked, Plan, Settings, Subject, stop};
 use crate::base::error::Error;
 use crate::base::progress::Progress;
 use crate::engines::compiled::{self, Compiled};
-use crate::judge::explain::Code;
-use crate::judge::results::{Engine, EngineResult, Note, NoteKind, Problem, Status, TestResult};
+use crate::judge::results::{Engine, EngineResult, FindingKind, Note, NoteKind, Problem, Status, TestResult};
+use crate::judge::target::Target;
 use crate::program::Program;
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
@@ -75,11 +75,14 @@ fn check(
         return Vec::new();
     }
     let built = compiled::build(&cases.iter().map(|&(test, _)| test).collect_vec(), backend, toolchain);
-    let judge = |((test, result), built): (&mut (&Test, &mut TestResult), _)| {
+    let judge = |((test, result), built): (&mut (&Test, &mut TestResult), Result<Compiled, _>)| {
+        let stall = built.iter().flat_map(|built| &built.stalling).next().map(|it| it.cause.clone());
         let trial = Trial::new(test, backend, &result.observed, settings);
         let found = EngineResult { compiler: compiler.clone(), ..explored(&trial, built, toolchain) };
         let options = &settings.options;
+        let hangs = found.failures.iter().any(|failure| failure.kind == FindingKind::Hang);
         let (kind, message) = match found.status {
+            Status::Broken if hangs && stall.is_some() => (NoteKind::Compiler, stall),
             Status::Broken => (NoteKind::Compiler, compiled::cause(test, backend, toolchain, options)),
             _ => (
                 NoteKind::Surplus,
@@ -95,17 +98,9 @@ fn check(
 }
 
 fn explored(trial: &Trial, built: Result<Compiled, compiled::Error>, toolchain: &Toolchain) -> EngineResult {
-    let (engine, isa) = (Engine::Compiled, toolchain.arch.isa());
+    let engine = Engine::Compiled;
     match built {
-        Ok(Compiled { variants }) => {
-            let programs = variants.iter().map(|variant| &variant.program);
-            let explore = |program: &Program| {
-                let mut found = compiled::explore(program, isa, &trial.settings.options);
-                let outcomes = std::mem::take(&mut found.outcomes);
-                (found, outcomes.into_iter())
-            };
-            trial.united(engine, programs, explore, |program| Some(Code::Compiled(isa, program)))
-        }
+        Ok(built) => trial.united(&Target::Compiled(toolchain.clone()), &built.into_programs(), true, |_| {}),
         Err(error) if error.is_skip() => EngineResult::skipped(engine, error.to_string()),
         Err(error) if error.is_interrupted() => EngineResult::inconclusive(engine, error.to_string()),
         Err(error) => {

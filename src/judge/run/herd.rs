@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{Settings, definition, stop};
 use crate::base::arch::{Arch, Isa};
-use crate::engines::explore::{Exploration, Options, explore};
+use crate::engines::checked::explore;
+use crate::engines::explore::{Exploration, Options};
 use crate::herd::{HerdTest, Reply};
 use crate::judge::results::{Answer, Engine, EngineResult, Outcome, Outcomes, Status, TestResult};
 use crate::read::input::Source;

@@ -1,9 +1,14 @@
 //! loom's and shuttle's results for one test and backend.
 
+use itertools::Itertools;
+
+use super::stop;
 use super::trial::{Trial, finding, result};
+use crate::base::arch::MemoryModel;
 use crate::base::error::Error;
-use crate::engines::explore::{Exploration, Outcome};
-use crate::engines::interleave::{self, Found, Search};
+use crate::engines::explore::{Exploration, Limit, Outcome};
+use crate::engines::interleave::{self, Found, Search, Standing};
+use crate::engines::reference::replay;
 use crate::judge::explain::Code;
 use crate::judge::results::{Engine, EngineResult, Finding};
 use crate::program::Program;
@@ -56,11 +61,53 @@ fn searched(
         let failure = Finding { replay: token.map(|token| token.to_string()), ..finding(program, witness) };
         trial.explained(failure, code)
     };
-    let failures = search.failures.into_iter().map(failure).collect();
+    let model = if engine == Engine::Shuttle { MemoryModel::Sc } else { MemoryModel::Rc11 };
+    let (failures, refusals): (Vec<Finding>, Vec<String>) = (search.failures.into_iter())
+        .map(|found| match replay(program, model, &found.witness) {
+            Ok(_) => Ok(failure(found)),
+            Err(cause) => Err(stop::reason(Limit::Unreplayed(cause), program, &trial.settings.options)),
+        })
+        .partition_result();
+    let alarms = |standing| {
+        let alarms = search.alarms.iter().filter(move |alarm| alarm.standing == standing);
+        alarms.map(|alarm| alarm.describe(program))
+    };
+    let unsettled = refusals.into_iter().chain(alarms(Standing::Unsettled)).collect_vec();
+    let cut_short = unsettled.first().cloned().or(search.cut_short.map(|cut| cut.to_string()));
     EngineResult {
         outcomes: trial.outcomes(search.outcomes.into_iter().map(|outcome| (outcome.values, outcome.count))),
-        false_alarms: search.alarms.iter().map(|alarm| alarm.describe(program)).collect(),
+        false_alarms: alarms(Standing::False).collect(),
+        notes: alarms(Standing::OnlyInCpp20).collect(),
+        unsettled,
         executions: Some(search.executions),
-        ..result(engine, failures, search.cut_short.map(|cut| cut.to_string()))
+        ..result(engine, failures, cut_short)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::results::{Results, Status, Verdict, examples};
+    use crate::judge::run::Settings;
+    use crate::read::{backend::Backend, input::Source, lang::Test};
+
+    #[test]
+    fn a_schedule_that_does_not_replay_is_neither_shown_nor_dropped() {
+        let text = "name: t\nshared: {n: atomic u32}\nthreads:\n  a: write(n, read(n) + 1)\n  \
+                    b: write(n, read(n) + 1)\nforbid: n != 2";
+        let test = Test::parse(Source::new("t.yaml", text)).unwrap();
+        let (backend, settings) = (Backend::find("stdatomic").unwrap(), Settings::default());
+        let trial = Trial::new(&test, &backend, &["n".to_owned()].into(), &settings);
+        let program = trial.c11.as_ref().unwrap();
+        let mut search = interleave::shuttle(program, &settings.options).unwrap();
+        assert_eq!(searched(&trial, Engine::Shuttle, program, search.clone(), None).failures.len(), 1);
+
+        search.failures[0].witness.execution.events.pop();
+        search.outcomes.clear();
+        let forged = searched(&trial, Engine::Shuttle, program, search, None);
+        assert!(forged.failures.is_empty() && forged.unsettled[0].contains("does not replay"));
+        let results =
+            Results::new(vec![examples::result([examples::engine(Engine::Isa, Status::Ok), forged])]);
+        assert_eq!((results.results[0].verdict, results.exit().code()), (Verdict::Inconclusive, 3));
     }
 }

@@ -7,11 +7,9 @@ use std::sync::Arc;
 
 use super::trial::Trial;
 use super::{Checked, Plan, definition, interleavings, stop};
-use crate::base::arch::{Arch, MemoryModel};
-use crate::engines::explore::streamed;
-use crate::judge::explain::Code;
+use crate::base::arch::Arch;
 use crate::judge::results::{Definition, Engine, EngineResult, Note, NoteKind, Status, TestResult};
-use crate::program::Program;
+use crate::judge::target::Target;
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::translate::emit::Layer;
@@ -81,10 +79,7 @@ fn on_each_arch(trial: &Trial, blank: &TestResult) -> Vec<TestResult> {
 fn with_isa(trial: &Trial, arch: Arch, mut result: TestResult) -> TestResult {
     let options = &trial.settings.options;
     let isa = trial.engine(Engine::Isa, |c11| {
-        let programs = mapping::standard(c11, arch);
-        let explore = |program: &Program| streamed(program, arch.isa().model(), options);
-        let isa =
-            trial.united(Engine::Isa, &programs, explore, |program| Some(Code::Standard(arch, program)));
+        let isa = trial.united(&Target::Isa(arch), &mapping::standard(c11, arch), true, |_| {});
         if isa.status == Status::Ok && mapping::rests_on_dependency(c11, arch, options) {
             result.notes.push(Note { kind: NoteKind::Dependency, message: DEPENDENCY.to_owned() });
         }
@@ -97,12 +92,7 @@ fn with_isa(trial: &Trial, arch: Arch, mut result: TestResult) -> TestResult {
 fn portable_engines(trial: &Trial, explained: bool) -> Vec<EngineResult> {
     let mut rc11 = None;
     let c11 = trial.engine(Engine::C11, |program| {
-        let explore = |program: &Program| {
-            let (found, outcomes) = streamed(program, MemoryModel::Rc11, &trial.settings.options);
-            rc11 = Some(found.clone());
-            (found, outcomes)
-        };
-        trial.united(Engine::C11, [program], explore, |_| explained.then_some(Code::C11))
+        trial.united(&Target::C11, [program], explained, |found| rc11 = Some(found.clone()))
     });
     let explained = explained && c11.as_ref().is_none_or(|c11| c11.status != Status::Broken);
     let loom = interleavings::loom(trial, rc11.zip(c11.as_ref()), explained);

@@ -6,6 +6,8 @@ use crate::base::interrupt;
 use crate::engines::explore::{self, Limit};
 use crate::program::Program;
 
+const BUG: &str = "This is a bug in litmus: please report it";
+
 /// Why no more work should start, if that is so.
 pub(super) fn requested(options: &explore::Options) -> Option<Limit> {
     let late = options.deadline.is_some_and(|deadline| Instant::now() >= deadline);
@@ -36,5 +38,7 @@ pub(super) fn reason(limit: Limit, program: &Program, options: &explore::Options
             )
         }
         Limit::Events(most) => format!("an execution has more than {most} accesses: make the test smaller"),
+        Limit::NoExecution => format!("the search found no execution at all. {BUG}"),
+        Limit::Unreplayed(cause) => format!("a failure was found, and does not replay: {cause}. {BUG}"),
     }
 }

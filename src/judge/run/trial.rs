@@ -7,9 +7,10 @@ use itertools::Itertools;
 use super::{Settings, stop};
 use crate::base::error::Error;
 use crate::engines::execution::Witness;
-use crate::engines::explore::{Exploration, Outcome};
+use crate::engines::explore::Exploration;
 use crate::judge::explain::{self, Case, Code};
 use crate::judge::results::{Engine, EngineResult, Finding, Outcomes, Problem, Status};
+use crate::judge::target::Target;
 use crate::program::Program;
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
@@ -64,18 +65,20 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// A complete engine's result for programs of which any one may run. `explore` gives what
-    /// `explore::streamed` does, and `code` says what a program is, if its failures are to be explained.
-    pub(super) fn united<'p, Rows: Iterator<Item = Outcome>>(
+    /// A complete engine's result for programs of which any one may run. `searched` is shown each
+    /// search, without its outcomes.
+    pub(super) fn united<'p>(
         &self,
-        engine: Engine,
+        target: &Target,
         programs: impl IntoIterator<Item = &'p Program>,
-        mut explore: impl FnMut(&Program) -> (Exploration, Rows),
-        code: impl Fn(&'p Program) -> Option<Code<'p>>,
+        explained: bool,
+        mut searched: impl FnMut(&Exploration),
     ) -> EngineResult {
+        let (engine, code) = (target.engine(), |program| explained.then(|| target.code(program)));
         let (mut reason, mut executions, mut failures, mut rows) = (None, 0_u64, Vec::new(), Vec::new());
         for program in programs {
-            let (found, outcomes) = explore(program);
+            let (found, outcomes) = target.explore(program, &self.settings.options);
+            searched(&found);
             reason =
                 reason.or(found.cut_short.map(|limit| stop::reason(limit, program, &self.settings.options)));
             executions = executions.saturating_add(found.executions);

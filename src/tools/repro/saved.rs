@@ -239,7 +239,7 @@ impl SavedFailure {
             (Engine::Compiled, [Engine::Compiled], [cc], [flags]) => {
                 let toolchain = Toolchain::new(arch, Some(cc), &shlex::split(flags)?).ok()?;
                 let built = compiled::build(&[test], backend, &toolchain).pop()?.ok()?;
-                built.variants.into_iter().map(|variant| variant.program).collect()
+                built.into_programs()
             }
             _ => return None,
         };

@@ -4,63 +4,17 @@ use std::fmt;
 
 use rayon::prelude::*;
 
-use crate::base::arch::{Arch, MemoryModel};
+use crate::base::arch::MemoryModel;
 use crate::base::error::Error;
 use crate::engines::compiled::{self, Compiled};
 use crate::engines::execution::Failure;
-use crate::engines::explore::{Limit, Options, explore};
-use crate::judge::explain::{self, Code, Detail};
+use crate::engines::explore::{Limit, Options};
+use crate::judge::explain::{self, Detail};
+use crate::judge::target::Target;
 use crate::program::{Fault, Program};
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::translate::expand::{ExpandError, expand};
-use crate::translate::mapping;
-use crate::translate::toolchain::Toolchain;
-
-#[derive(Clone, Debug)]
-pub(crate) enum Target {
-    C11,
-    /// The standard mapping.
-    Isa(Arch),
-    Compiled(Toolchain),
-}
-
-impl Target {
-    /// The standard mappings of these architectures, each once.
-    pub(super) fn mappings(arches: &[Arch]) -> Vec<Target> {
-        let flavours = arches.iter().flat_map(|&arch| match arch {
-            Arch::Aarch64Outline => vec![Arch::Aarch64, Arch::Aarch64Lse],
-            arch => vec![arch],
-        });
-        itertools::Itertools::unique(flavours).map(Target::Isa).collect()
-    }
-
-    pub(super) fn arch(&self) -> Option<Arch> {
-        match self {
-            Target::C11 => None,
-            Target::Isa(arch) => Some(*arch),
-            Target::Compiled(toolchain) => Some(toolchain.arch),
-        }
-    }
-
-    pub(super) fn model(&self) -> MemoryModel {
-        self.arch().map_or(MemoryModel::Rc11, |arch| arch.isa().model())
-    }
-
-    /// What an expanded test becomes without a compiler.
-    pub(super) fn lower(&self, c11: Program) -> Vec<Program> {
-        match self.arch() {
-            Some(arch) => mapping::standard(&c11, arch),
-            None => vec![c11],
-        }
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.arch().map_or("C11".to_owned(), |arch| arch.to_string()).fmt(f)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Judge {
@@ -91,7 +45,7 @@ impl Judge {
     pub(super) fn build(&self, tests: &[&Test]) -> Result<Vec<Built>, Error> {
         if let Target::Compiled(toolchain) = &self.target {
             let programs = |built: Result<Compiled, compiled::Error>| match built {
-                Ok(built) => Ok(Some(built.variants.into_iter().map(|variant| variant.program).collect())),
+                Ok(built) => Ok(Some(built.into_programs())),
                 Err(error) if error.is_skip() || error.is_interrupted() => Ok(None),
                 Err(error) => Err(error.into()),
             };
@@ -112,14 +66,10 @@ impl Judge {
     /// Why the test fails, in a few lines. None if it does not.
     pub(super) fn explain(&self, test: &Test, options: &Options) -> Result<Option<String>, Error> {
         for program in self.build_one(test)? {
-            let exploration = explore(&program, self.target.model(), options);
+            let (exploration, _) = self.target.explore(&program, options);
             let Some(witness) = exploration.failures.first() else { continue };
             let c11 = expand(test, &self.backend).ok();
-            let code = match &self.target {
-                Target::C11 => Code::C11,
-                Target::Isa(arch) => Code::Standard(*arch, &program),
-                Target::Compiled(toolchain) => Code::Compiled(toolchain.arch.isa(), &program),
-            };
+            let code = self.target.code(&program);
             let (title, source) = (&test.name, test.source.text());
             let case = explain::Case {
                 title,
@@ -153,18 +103,22 @@ pub(super) struct Behaviour {
 }
 
 impl Behaviour {
-    pub(super) fn of(programs: &[Program], model: MemoryModel, options: &Options) -> Behaviour {
+    pub(super) fn of(target: &Target, programs: &[Program], options: &Options) -> Behaviour {
+        Behaviour::under(target.model(), target, programs, options)
+    }
+
+    /// What they do if their threads take turns.
+    pub(super) fn interleaved(target: &Target, programs: &[Program], options: &Options) -> Behaviour {
+        Behaviour::under(MemoryModel::Sc, target, programs, options)
+    }
+
+    fn under(model: MemoryModel, target: &Target, programs: &[Program], options: &Options) -> Behaviour {
         let mut all = Behaviour::default();
         for program in programs {
-            let exploration = explore(program, model, options);
-            all.outcomes.extend(exploration.outcomes.into_iter().map(|outcome| outcome.values));
+            let (exploration, outcomes) = target.explore_under(model, program, options);
+            all.outcomes.extend(outcomes.map(|outcome| outcome.values));
             all.mishaps.extend(exploration.failures.iter().filter_map(|witness| match witness.failure {
                 Failure::Forbidden { .. } => None,
-                // Memory that the lifter of compiled code could not place, as in `compiled::explore`.
-                Failure::Fault { thread, pc, fault: Fault::BadAddress } => {
-                    all.cut_short = Some(Limit::Unsupported { thread, pc });
-                    None
-                }
                 Failure::Fault { fault, .. } => Some(Mishap::Fault(fault)),
                 Failure::Race { .. } => Some(Mishap::Race),
                 Failure::Hang { .. } => Some(Mishap::Hang),

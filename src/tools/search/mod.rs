@@ -10,4 +10,5 @@ mod judge;
 mod sketch;
 mod spell;
 
-pub(crate) use judge::{Judge, Target};
+pub(crate) use crate::judge::target::Target;
+pub(crate) use judge::Judge;

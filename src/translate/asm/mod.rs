@@ -9,6 +9,7 @@ mod aarch64;
 mod emitter;
 mod flags;
 mod lanes;
+mod progress;
 mod riscv64;
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,9 @@ use std::ops::Range;
 
 use crate::base::arch::Isa;
 use crate::program::{Op, Operand, Reg, Width};
+pub(crate) use aarch64::Signal;
 use emitter::Emitter;
+pub(crate) use progress::{Breach, unpromised};
 use text::Line;
 pub(crate) use text::integer;
 pub(crate) use x86::register_name as x86_register_name;
@@ -142,6 +145,12 @@ pub(crate) fn decode<'t>(
             Problem::Expected(expected) => DecodeError::Operand { mnemonic, expected },
         }
     })
+}
+
+/// What an instruction of a binary has to do with Arm's events, if anything.
+pub(crate) fn signal(isa: Isa, text: &str) -> Option<Signal> {
+    let line = || Line::split(Syntax::Aarch64, text, &Site::Binary { address: 0, next: 0 });
+    (isa == Isa::Aarch64).then(|| aarch64::signal(&line())).flatten()
 }
 
 /// The general register with this name, and how much of it the name covers. A zero register has a

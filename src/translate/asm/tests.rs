@@ -56,3 +56,24 @@ fn an_error_names_the_instruction_and_leaves_no_op() {
         assert_eq!(ops, []);
     }
 }
+
+#[test]
+fn a_hint_is_the_same_by_name_and_by_number() {
+    let marker = [Op::Fence(crate::program::Fence::Compiler)];
+    for (name, number, meaning) in
+        [("wfe", 2, Signal::Wait), ("sev", 4, Signal::Send), ("sevl", 5, Signal::SendLocal)]
+    {
+        for text in [name.to_owned(), format!("hint\t#{number:#x}")] {
+            assert_eq!(
+                (signal(Isa::Aarch64, &text), decoded(Aarch64, &text).1),
+                (Some(meaning), marker.into())
+            );
+        }
+    }
+    for text in ["nop", "yield", "hint\t#0x1", "hint\t#0x22"] {
+        assert_eq!((signal(Isa::Aarch64, text), decoded(Aarch64, text)), (None, (Ok(Flow::Next), vec![])));
+    }
+    for text in ["wfi", "hint\t#0x3"] {
+        assert!(matches!(decoded(Aarch64, text).0, Err(DecodeError::System { .. })), "{text}");
+    }
+}

@@ -24,10 +24,13 @@ mod tidy;
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::{Error, Image};
 use crate::program::{Fault, Location, Program, Thread, Width};
 use memory::Memory;
 pub(super) use memory::PADDING;
+pub(super) use tidy::retarget;
 
 /// Where a test lives in an executable.
 #[derive(Clone, Debug, Default)]
@@ -79,7 +82,7 @@ pub(crate) struct Variant {
     /// None if the code is the same on every CPU.
     pub path: Option<OutlinePath>,
     pub program: Program,
-    /// The addresses of the instructions that it was made from, in order.
+    /// The addresses of the instructions that it was made from, in the order of the program's listing.
     pub reached: Vec<u64>,
 }
 
@@ -107,6 +110,6 @@ fn lift_path(image: &Image, layout: &Layout, path: OutlinePath) -> Result<Varian
     Ok(Variant {
         path: memory.asked_for_lse().then_some(path),
         program,
-        reached: reached.into_keys().collect(),
+        reached: reached.into_iter().sorted_by_key(|&(_, index)| index).map(|(address, _)| address).collect(),
     })
 }

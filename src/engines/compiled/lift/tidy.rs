@@ -24,7 +24,7 @@ pub(super) fn tidy(code: Vec<Instruction>, results: usize) -> (Vec<Instruction>,
 }
 
 /// `moved` gives the new index for each old one.
-pub(super) fn retarget(code: &mut [Instruction], moved: &[u32]) {
+pub(crate) fn retarget(code: &mut [Instruction], moved: &[u32]) {
     for instruction in code {
         if let Op::Jump { target } | Op::Branch { target, .. } = &mut instruction.op {
             *target = moved[*target as usize];

@@ -40,7 +40,8 @@ fn problems(tests: &[Test], backend: &str, toolchain: &Toolchain) -> Vec<String>
         let isa = standard.iter().flat_map(|program| under(program, model));
         let allowed: BTreeSet<_> = isa.chain(under(&c11, MemoryModel::Rc11)).collect();
         for variant in &compiled.variants {
-            let found = crate::engines::compiled::explore(&variant.program, toolchain.arch.isa(), &options);
+            let found =
+                crate::engines::compiled::explore(&variant.program, toolchain.arch.isa().model(), &options);
             let name = format!("{} {}", backend.name, test.name);
             if found.cut_short.is_some() {
                 problems.push(format!("{name} is inconclusive: {}", behaviour(&variant.program, &found).2));

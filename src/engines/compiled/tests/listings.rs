@@ -50,7 +50,7 @@ fn lifted(text: &str, isa: Isa) -> Result<Program, String> {
 /// The text of the instruction at which exploring stops.
 fn unsupported(text: &str, isa: Isa) -> Option<String> {
     let program = lifted(text, isa).unwrap();
-    let found = crate::engines::compiled::explore(&program, isa, &Options::default());
+    let found = crate::engines::compiled::explore(&program, isa.model(), &Options::default());
     assert!(found.failures.is_empty(), "{found:?}");
     let Limit::Unsupported { thread, pc } = found.cut_short? else { panic!("{found:?}") };
     Some(program.listing[program.threads[thread].code[pc as usize].origin.listing? as usize].clone())

@@ -72,7 +72,7 @@ fn lift(image: &Image, test: &Test, functions: &[String], twin: &Program) -> Pro
 }
 
 fn outcomes(test: &Test, program: &Program, arch: Arch) -> Vec<Vec<u64>> {
-    let exploration = compiled::explore(program, arch.isa(), &Options::default());
+    let exploration = compiled::explore(program, arch.isa().model(), &Options::default());
     assert_eq!(exploration.cut_short, None, "{} on {arch}", test.name);
     exploration.outcomes.into_iter().map(|outcome| outcome.values).collect()
 }

@@ -4,7 +4,6 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::alphabet::{Alphabet, Change, same_code};
-use crate::base::arch::MemoryModel;
 use crate::base::error::Error;
 use crate::engines::explore::{Limit, Options};
 use crate::read::lang::Test;
@@ -79,8 +78,8 @@ impl<'a> Comparer<'a> {
     pub(super) fn interleavings(&mut self, sketches: &[Sketch]) -> Result<Vec<Behaviour>, Error> {
         let tests: Vec<Test> = sketches.par_iter().map(Sketch::test).collect();
         let built = self.old.build(&tests.iter().collect_vec())?;
-        let options = self.options;
-        let of = |programs: Built| Behaviour::of(&programs.unwrap_or_default(), MemoryModel::Sc, &options);
+        let (target, options) = (&self.old.target, self.options);
+        let of = |programs: Built| Behaviour::interleaved(target, &programs.unwrap_or_default(), &options);
         Ok(built.into_par_iter().map(of).collect())
     }
 
@@ -116,10 +115,12 @@ impl<'a> Comparer<'a> {
     }
 
     fn batch(&self, jobs: &[&Job]) -> Result<Vec<Finding>, Error> {
-        let (model, options) = (self.new.target.model(), self.options);
+        let options = self.options;
         let tests: Vec<Test> = jobs.par_iter().map(|(sketch, _)| sketch.test()).collect();
         let new_built = self.new.build(&tests.iter().collect_vec())?;
-        let of = |built: &Built| built.as_ref().map(|programs| Behaviour::of(programs, model, &options));
+        let of = |built: &Built| {
+            built.as_ref().map(|programs| Behaviour::of(&self.new.target, programs, &options))
+        };
         let new: Vec<Option<Behaviour>> = new_built.par_iter().map(of).collect();
 
         let early = jobs.iter().zip(&new).map(|((sketch, interleavings), new)| match (new, interleavings) {
@@ -134,7 +135,7 @@ impl<'a> Comparer<'a> {
             (Some(old), Some(programs), Some(new)) if new.cut_short.is_none() && same_code(old, programs) => {
                 Finding::Alike
             }
-            (Some(old), _, Some(new)) => finding(&Behaviour::of(old, model, &options), new),
+            (Some(old), _, Some(new)) => finding(&Behaviour::of(&self.old.target, old, &options), new),
             _ => Finding::Unknown,
         };
         let late: Vec<Finding> = open.par_iter().zip(&old_built).map(judge).collect();

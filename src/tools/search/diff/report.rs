@@ -13,7 +13,6 @@ use crate::engines::explore::Limit;
 use crate::judge::results::Engine;
 use crate::program::{Operation, Width};
 use crate::report::style::{BAD, GOOD, HEADING, WARN};
-use crate::tools::search::Target;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Comparison {
@@ -112,11 +111,7 @@ impl Comparison {
         if !not_in_new.is_empty() {
             inconclusive.push(format!("{new} lacks {}: choose the others with --op", names(&not_in_new)));
         }
-        let engine = match new.target {
-            Target::C11 => Engine::C11,
-            Target::Isa(_) => Engine::Isa,
-            Target::Compiled(_) => Engine::Compiled,
-        };
+        let engine = new.target.engine();
         let (old, arch, new) = (old.to_string(), new.target.arch(), new.to_string());
         Comparison { old, new, engine, arch, causes, coverage, not_in_old, inconclusive }
     }

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cover::{Choices, Clause, Cover, holds, members};
 use crate::base::error::Error;
-use crate::engines::explore::{Limit, Options, explore};
+use crate::engines::explore::{Limit, Options};
 use crate::program::Program;
 use crate::tools::search::Target;
 use crate::tools::search::judge::stop_requested;
@@ -112,7 +112,7 @@ impl<'a, P: Problem> Solver<'a, P> {
         }
         let (target, mut status) = (&self.targets[target], Status::Passes);
         for program in target.lower(self.problem.expand(test, picks)?) {
-            let exploration = explore(&program, target.model(), &self.options);
+            let (exploration, _) = target.explore(&program, &self.options);
             if !exploration.failures.is_empty() {
                 status = Status::Fails;
             } else if exploration.cut_short.is_some() && status == Status::Passes {

@@ -8,7 +8,7 @@ use super::sites::{Finder, Place, Wording};
 use super::solver::{Problem, Site};
 use super::{Costs, Settings};
 use crate::base::error::Error;
-use crate::engines::explore::{Options, explore};
+use crate::engines::explore::Options;
 use crate::program::Program;
 use crate::read::backend::Backend;
 use crate::read::input::Source;
@@ -131,13 +131,7 @@ impl<'a> Editing<'a> {
         let Ok(program) = self.program(chosen) else { return false };
         let options = Options { first_failure: true, ..settings.options };
         settings.targets(in_c11).iter().all(|target| {
-            let explorations = target
-                .lower(program.clone())
-                .into_iter()
-                .map(|program| explore(&program, target.model(), &options));
-            explorations
-                .into_iter()
-                .all(|exploration| exploration.failures.is_empty() && exploration.cut_short.is_none())
+            target.lower(program.clone()).iter().all(|program| target.explore(program, &options).0.passes())
         })
     }
 

@@ -19,7 +19,7 @@ use super::Target;
 use super::judge::Behaviour;
 use super::sketch::{Act, Letter, Medium};
 use super::spell::Claim;
-use crate::base::arch::{Arch, MemoryModel};
+use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::engines::explore::Options;
 use crate::program::Operation;
@@ -142,19 +142,20 @@ fn parts(edge: Edge, only: &[Operation]) -> Vec<Vec<Part>> {
 fn write(cycle: &Cycle, member: &Member, contract: &Backend) -> Result<Option<Generated>, Error> {
     let (sketch, outcome) = member.realise();
     let program = expand(&sketch.test(), contract)?;
-    let reaches = |programs: &[_], model| {
-        let behaviour = Behaviour::of(programs, model, &Options::default());
-        match behaviour.reaches(&outcome) {
-            false if behaviour.cut_short.is_some() => None,
-            reached => Some(reached),
-        }
+    let options = Options::default();
+    let reaches = |behaviour: Behaviour| match behaviour.reaches(&outcome) {
+        false if behaviour.cut_short.is_some() => None,
+        reached => Some(reached),
     };
-    if reaches(std::slice::from_ref(&program), MemoryModel::Sc) != Some(false) {
+    if reaches(Behaviour::interleaved(&Target::C11, std::slice::from_ref(&program), &options)) != Some(false)
+    {
         return Ok(None);
     }
     let mut allowed_on = Vec::new();
     for target in [Target::C11].into_iter().chain(Target::mappings(Arch::VARIANTS)) {
-        let Some(reached) = reaches(&target.lower(program.clone()), target.model()) else { return Ok(None) };
+        let Some(reached) = reaches(Behaviour::of(&target, &target.lower(program.clone()), &options)) else {
+            return Ok(None);
+        };
         allowed_on.extend(reached.then_some(target));
     }
     let forbids = allowed_on.is_empty();

@@ -4,6 +4,7 @@
 mod arithmetic;
 mod atomic;
 mod bitfield;
+mod hint;
 mod memory;
 mod operand;
 mod vector;
@@ -13,6 +14,8 @@ use super::text::{Line, Lower};
 use super::{Convention, Decoded, Flow, Problem, Target};
 use crate::program::Operand::Const;
 use crate::program::{Accesses, BinOp, Fence, Op, Reg};
+pub(crate) use hint::Signal;
+pub(super) use hint::signal;
 use operand::{Gpr, condition, immediate};
 pub(super) use operand::{register, register_name};
 
@@ -32,19 +35,18 @@ pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>) -> Decoded<Flow<'t>> 
         || arithmetic::decode(e, name, line)?
         || atomic::decode(e, name, line)?
         || bitfield::decode(e, name, line)?
+        || hint::decode(e, line)?
     {
         return Ok(Flow::Next);
     }
     match name {
         "dmb" | "dsb" => barrier(e, name, line)?,
         "isb" => e.push(Op::Fence(Fence::Isb)),
-        // Leaving out `clrex` can only let a store-exclusive succeed that would have failed.
-        "nop" | "hint" | "yield" | "wfe" | "sev" | "sevl" | "clrex" | "prfm" | "prfum" | "bti" | "csdb"
-        | "paciasp" | "autiasp" | "pacibsp" | "autibsp" => {}
+        "clrex" => e.push(Op::ClearExclusive),
         "brk" => return Ok(Flow::Trap),
         "udf" => return e.position().map(|_| Flow::Trap).or(Err(Problem::System)),
         "tlbi" | "dc" | "ic" | "at" | "sys" | "sysl" | "msr" | "mrs" | "svc" | "hvc" | "smc" | "eret"
-        | "wfi" | "stg" | "stzg" | "st2g" | "stz2g" | "ldg" | "irg" => return Err(Problem::System),
+        | "stg" | "stzg" | "st2g" | "stz2g" | "ldg" | "irg" => return Err(Problem::System),
         _ => return branch(e, name, line),
     }
     Ok(Flow::Next)
