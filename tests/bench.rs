@@ -264,6 +264,19 @@ fn compare_gives_the_published_figures() {
 }
 
 #[test]
+fn compare_says_how_it_read_a_file_or_why_it_cannot() {
+    let scratch = Scratch::new();
+    scratch.write("a.csv", "run,tps\n1,9412.5\n2,9388.25\n3,9460.1\n");
+    scratch.write("b.txt", "9412,5\n9388,25\n9460,1\n");
+    scratch.write("c.txt", "9 412\n9 388\n9 460\n");
+    let ran = scratch.run("bench compare a.csv b.txt").exits(0).prints("Ratio of medians: 1.00");
+    ran.complains("in a.csv, the numbers are column `tps`").complains("`9412,5` is read as 9412.5");
+    scratch.run("bench compare b.txt c.txt").exits(2).complains("c.txt:1").complains("--delimiter none");
+    let compared = scratch.run("bench compare b.txt c.txt --delimiter none --format json").exits(0).json();
+    assert_eq!([&compared["a"]["median"], &compared["b"]["median"]], [9412.5, 9412.0]);
+}
+
+#[test]
 fn bad_input_says_what_to_do() {
     let scratch = Scratch::new();
     scratch.write("a", "1\n2\ntps\n");

@@ -1,9 +1,12 @@
-//! Writes a file so that a reader sees the old one or the whole new one, and never a part.
+//! Writes a file so that a reader sees the old one or the whole new one, and never a part; and never
+//! over a file that the command has read.
 
-use std::fs::{self, Permissions};
+use std::collections::BTreeMap;
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use crate::base::error::{Blame, Blamed};
 
@@ -16,12 +19,53 @@ pub(crate) struct WriteError {
 
 impl Blamed for WriteError {
     fn blame(&self) -> Blame {
-        use io::ErrorKind::{InvalidFilename, IsADirectory, NotADirectory, NotFound, PermissionDenied};
+        use io::ErrorKind::{
+            InvalidFilename, InvalidInput, IsADirectory, NotADirectory, NotFound, PermissionDenied,
+        };
         match self.cause.kind() {
-            InvalidFilename | IsADirectory | NotADirectory | NotFound | PermissionDenied => Blame::Input,
+            InvalidFilename | InvalidInput | IsADirectory | NotADirectory | NotFound | PermissionDenied => {
+                Blame::Input
+            }
             _ => Blame::Tool,
         }
     }
+}
+
+/// The files that have been read, by device and inode.
+static INPUTS: Mutex<BTreeMap<(u64, u64), PathBuf>> = Mutex::new(BTreeMap::new());
+
+fn identity(file: &Metadata) -> (u64, u64) {
+    (file.dev(), file.ino())
+}
+
+/// Opens a file to read, which [`write`] from then on refuses to replace, under any name.
+pub(crate) fn open_input(path: &Path) -> io::Result<File> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() {
+        INPUTS.lock().unwrap_or_else(PoisonError::into_inner).insert(identity(&metadata), path.to_owned());
+    }
+    Ok(file)
+}
+
+/// Fails as [`write`] would if `output` is an input, so that a command can tell before it does its work.
+pub(crate) fn spare_inputs(output: &Path) -> Result<(), WriteError> {
+    let identity_of = |path: &Path| fs::metadata(path).ok().as_ref().map(identity);
+    let Some(target) = identity_of(output) else { return Ok(()) };
+    let inputs = INPUTS.lock().unwrap_or_else(PoisonError::into_inner);
+    // The inode of an input that has since been removed may be another file's by now.
+    if inputs.get(&target).is_none_or(|input| identity_of(input) != Some(target)) {
+        return Ok(());
+    }
+    let cause =
+        io::Error::new(io::ErrorKind::InvalidInput, "it is an input of this command, so name another file");
+    Err(WriteError { path: output.to_owned(), cause })
+}
+
+/// Replaces an input, for a user who has asked for just that.
+pub(crate) fn rewrite(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), WriteError> {
+    replace(path, |out| out.write_all(contents.as_ref()))
+        .map_err(|cause| WriteError { path: path.to_owned(), cause })
 }
 
 /// Makes the missing directories too.
@@ -34,11 +78,12 @@ pub(crate) fn write_with(
     path: &Path,
     contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), WriteError> {
+    spare_inputs(path)?;
     replace(path, contents).map_err(|cause| WriteError { path: path.to_owned(), cause })
 }
 
 fn replace(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let fill = |file: &fs::File| {
+    let fill = |file: &File| {
         let mut out = BufWriter::new(file);
         contents(&mut out)?;
         out.flush()
@@ -46,7 +91,7 @@ fn replace(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>)
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         // A device or a pipe is written to, never replaced.
-        return fill(&fs::File::create(path)?);
+        return fill(&File::create(path)?);
     }
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let directory = path.parent().unwrap_or(Path::new("."));

@@ -71,6 +71,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let name = args.backend.as_ref().or(config.backend.first());
     let backend = Backend::find(name.map_or(run::DEFAULT_BACKEND, String::as_str))?;
     let settings = args.settings(&backend, config)?;
+    args.svg.iter().chain(&args.save).try_for_each(|path| files::spare_inputs(path))?;
     args.jobs.install()?;
 
     let (subjects, backends) = ([test.clone().into()], std::slice::from_ref(&backend));
@@ -115,7 +116,10 @@ impl Args {
         let arches = [self.arches.named(), config::Arches::each(&config.arch)]
             .into_iter()
             .find(|named| !named.is_empty());
-        let bounds = Bounds { unroll: self.bounds.unroll.or(config.unroll.map(u32::from)), ..self.bounds };
+        let bounds = Bounds {
+            unroll: self.bounds.unroll.or(config.unroll.map(u32::from)),
+            timeout: self.bounds.timeout.or(config.timeout.map(|timeout| timeout.0)),
+        };
         Ok(Settings {
             arches: arches.map_or_else(|| self.arches.or_host(), Ok)?,
             engines: engines.into_iter().unique().collect(),

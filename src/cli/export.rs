@@ -1,8 +1,9 @@
 //! `litmus export`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use super::options::host;
+use super::options::{Bounds, host};
 use super::terminal;
 use crate::base::arch::Arch;
 use crate::base::error::Error;
@@ -24,9 +25,12 @@ Examples:
   litmus export my-test.yaml --to c --backend traditional -o test.c      a program for a real machine
   litmus export my-test.yaml --to loom -o tests/loom.rs                  a test for a Rust project";
 
+const SEARCH_TIME: Duration = Duration::from_secs(10);
+
 /// Write a test as a herd file, a C program or a loom test
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("timeout", |arg| arg.help("How long to search for the values that a herd condition must list [default: 10s]")))]
 pub(super) struct Args {
     /// A built-in test by name, or a YAML file
     #[arg(value_name = "TEST|FILE", value_hint = clap::ValueHint::FilePath)]
@@ -51,6 +55,9 @@ pub(super) struct Args {
     /// Write to this file, and not to standard output
     #[arg(long, short = 'o', value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     output: Option<PathBuf>,
+
+    #[command(flatten)]
+    bounds: Bounds,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -83,8 +90,17 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let (test, backend) = (suite::find(&args.test)?, Backend::find(&args.backend)?);
     let arch = || args.arch.map_or_else(host, Ok);
     let text = match args.to {
-        Kind::Herd if args.engine == Some(Level::C11) => herd_file(&test, &backend, None)?,
-        Kind::Herd => herd_file(&test, &backend, Some(arch()?))?,
+        Kind::Herd => {
+            let arch = (args.engine != Some(Level::C11)).then(arch).transpose()?;
+            let bounds = Bounds { timeout: args.bounds.timeout.or(Some(SEARCH_TIME)), ..args.bounds };
+            match herd_file(&test, &backend, arch, bounds)? {
+                Err(error @ herd::WriteError::CutShort) => {
+                    terminal::error(error);
+                    return Ok(Exit::Inconclusive);
+                }
+                text => text.map_err(Error::input)?,
+            }
+        }
         Kind::C => hardware::standalone(&[&test], &Layer::new(&backend, arch()?)).map_err(Error::input)?,
         Kind::Loom => interleave::loom_test(&expanded(&test, &backend)?, &test.name).map_err(Error::input)?,
     };
@@ -99,7 +115,12 @@ fn expanded(test: &Test, backend: &Backend) -> Result<Program, Error> {
     expand::expand(test, backend).map_err(Error::input)
 }
 
-fn herd_file(test: &Test, backend: &Backend, arch: Option<Arch>) -> Result<String, Error> {
+fn herd_file(
+    test: &Test,
+    backend: &Backend,
+    arch: Option<Arch>,
+    bounds: Bounds,
+) -> Result<Result<String, herd::WriteError>, Error> {
     let program = expanded(test, backend)?;
     if arch == Some(Arch::Aarch64Outline) {
         return Err(Error::input("outline atomics are two programs: export `aarch64` and `aarch64-lse`"));
@@ -107,7 +128,13 @@ fn herd_file(test: &Test, backend: &Backend, arch: Option<Arch>) -> Result<Strin
     let mapped = arch.map(|arch| mapping::standard(&program, arch)).unwrap_or_default();
     let program = mapped.first().unwrap_or(&program);
     let allow = test.allow.as_ref().map(|clause| &clause.condition);
-    let export =
-        herd::Export { name: &test.name, about: &test.about, program, isa: arch.map(Arch::isa), allow };
-    export.text().map_err(Error::input)
+    let export = herd::Export {
+        name: &test.name,
+        about: &test.about,
+        program,
+        isa: arch.map(Arch::isa),
+        allow,
+        options: bounds.options(),
+    };
+    Ok(export.text())
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use strum::VariantArray;
 
 use super::options::{Arches, Bounds, Jobs, Tests};
-use super::terminal;
+use super::{merge, terminal};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::exit::Exit;
+use crate::base::files;
 use crate::base::text::{one_line, shell_word};
 use crate::read::backend::Backend;
 use crate::read::config::Config;
@@ -136,7 +137,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     }
     let costs = match &args.costs {
         Some(path) => {
-            Costs::measured(&crate::tools::bench::Report::from_json(&read(path)?)?, &backend, &arches)?
+            Costs::measured(&crate::tools::bench::Report::from_json(&merge::read(path)?)?, &backend, &arches)?
         }
         None => Costs::Stated(arches.clone()),
     };
@@ -162,11 +163,6 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
         terminal::print_raw(format!("{:#}\n", serde_json::json!({ "fix_schema": 1, "repairs": repairs })))?;
     }
     Ok(repairs.iter().map(Repair::exit).fold(exit, Exit::max))
-}
-
-fn read(path: &Path) -> Result<String, Error> {
-    std::fs::read_to_string(path)
-        .map_err(|error| Error::input(format!("cannot read {}: {error}", one_line(&path.to_string_lossy()))))
 }
 
 /// The YAML tests, and the exit code for those that could not be read.
@@ -204,12 +200,13 @@ fn repair_backend(
         args.out.as_ref().and_then(|path| path.file_stem()).map(|stem| stem.to_string_lossy().into_owned());
     let name = stem.unwrap_or_else(|| format!("{}-fixed", backend.name));
 
-    let repair =
-        fix_backend(backend, [&name, &parent(backend, args.out.as_deref())?], tests, &args.keep, settings)?;
+    let parent = parent(backend, args.out.as_deref())?;
+    args.out.iter().try_for_each(|path| files::spare_inputs(path))?;
+    let repair = fix_backend(backend, [&name, &parent], tests, &args.keep, settings)?;
 
     show(args, &repair, true)?;
     if let (Some(path), Some(best)) = (&args.out, repair.fixes.first()) {
-        crate::base::files::write(path, &best.text)?;
+        files::write(path, &best.text)?;
         terminal::note(format!("wrote {}", shell_word(&path.to_string_lossy())));
     }
     Ok(repair)
@@ -252,7 +249,7 @@ fn repair_test(
     let repair = fix_test(test, saved.unwrap_or_default(), backend, (&args.lines, args.prune), settings)?;
     show(args, &repair, first)?;
     if let Some(best) = repair.fixes.first().filter(|best| args.write && !best.changes.is_empty()) {
-        crate::base::files::write(path, &best.text)?;
+        files::rewrite(path, &best.text)?;
         terminal::note(format!("changed {}", shell_word(&path.to_string_lossy())));
     }
     Ok(repair)

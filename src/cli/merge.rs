@@ -1,5 +1,6 @@
 //! `litmus merge`.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -7,6 +8,7 @@ use itertools::Itertools;
 use super::{options, output, terminal};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
+use crate::base::files;
 use crate::judge::results::{self, Results, Saved};
 use crate::report::Format;
 
@@ -44,6 +46,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
         let missing = results.missing_shards().join("; ");
         return Err(Error::input(format!("missing: {missing}\nAdd the missing files, or pass --partial.")));
     }
+    output.spare_inputs()?;
     args.gate.apply(&mut results);
     Ok(output.write(&results, None, &[]).max(results.exit()))
 }
@@ -57,7 +60,10 @@ pub(super) fn read(path: &Path) -> Result<String, Error> {
     {
         return Err(unreadable(&"it is a device"));
     }
-    let bytes = std::fs::read(path).map_err(|cause| unreadable(&cause))?;
+    let mut bytes = Vec::new();
+    files::open_input(path)
+        .and_then(|mut file| file.read_to_end(&mut bytes))
+        .map_err(|cause| unreadable(&cause))?;
     // A shell on Windows saves redirected output as UTF-16, with a mark.
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -81,8 +81,12 @@ enum Command {
 impl Command {
     /// Whether it has work to keep or to clean up after Ctrl-C. The others just end.
     fn stops_by_itself(&self) -> bool {
-        use Command::{Completions, Init, List, Man, Merge, Report, Schema};
-        !matches!(self, List(_) | Merge(_) | Report(_) | Init(_) | Schema(_) | Completions(_) | Man(_))
+        use Command::{Bench, Completions, Init, List, Man, Merge, Report, Schema};
+        match self {
+            Bench(args) => args.measures(),
+            List(_) | Merge(_) | Report(_) | Init(_) | Schema(_) | Completions(_) | Man(_) => false,
+            _ => true,
+        }
     }
 
     fn run(self) -> Result<Exit, Error> {
@@ -117,7 +121,8 @@ pub fn main() -> ExitCode {
     let exit = installed.map_err(Error::tool).and_then(|()| cli.command.run());
     let exit = exit.unwrap_or_else(|error| {
         terminal::error(&error);
-        error.exit()
+        // Whatever tool failed then was only cut short.
+        if error.exit() == Exit::Tool && interrupt::stopping() { Exit::Inconclusive } else { error.exit() }
     });
     ExitCode::from(exit.code())
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::base::arch::Arch;
 use crate::base::error::Error;
+use crate::base::interrupt;
 use crate::engines::explore;
 use crate::judge::results::{Engine, Results};
 pub(super) use crate::judge::run::host;
@@ -107,11 +108,13 @@ pub(super) struct Bounds {
 }
 
 impl Bounds {
-    /// The time limit counts from now.
+    /// The time limit counts from now, and holds for every child too.
     pub(super) fn options(self) -> explore::Options {
+        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        interrupt::set_deadline(deadline);
         explore::Options {
             unroll: self.unroll.unwrap_or(explore::DEFAULT_UNROLL),
-            deadline: self.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            deadline,
             ..explore::Options::default()
         }
     }

@@ -131,6 +131,15 @@ impl Output {
         self.requests.iter().map(|request| request.format)
     }
 
+    /// Fails if a report would replace a file that has been read.
+    pub(super) fn spare_inputs(&self) -> Result<(), Error> {
+        Ok(self
+            .requests
+            .iter()
+            .flat_map(|request| &request.file)
+            .try_for_each(|file| files::spare_inputs(file))?)
+    }
+
     /// Writes every report that can be written, and tells on stderr what must not be missed. It returns
     /// how the writing went, and not the verdict.
     pub(super) fn write(

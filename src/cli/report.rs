@@ -46,6 +46,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     {
         return Err(Error::input("only the html and human formats show benchmarks"));
     }
+    output.spare_inputs()?;
     Ok(output.write(&merge::merged(saved)?, None, &benchmarks))
 }
 

@@ -11,6 +11,7 @@ use super::options::{self, Arches, Backends, Bounds, Compilers, Engines, Jobs, T
 use super::{machines, output, terminal};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
+use crate::base::interrupt;
 use crate::engines::interleave::Token;
 use crate::judge::explain::Detail;
 use crate::judge::results::{Engine, Problem, Results, Shard, Verdict};
@@ -102,6 +103,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
         replay: args.replay.clone(),
         ..Settings::of(&config)?
     };
+    interrupt::set_deadline(settings.options.deadline);
     args.jobs.install()?;
 
     let Selection { mut subjects, errors, left_out } = args.tests.select(&config)?;
@@ -110,6 +112,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
     if args.replay.is_some() && errors.is_empty() && (subjects.len(), backends.len()) != (1, 1) {
         return Err(Error::input("--replay takes one test and one backend"));
     }
+    output.spare_inputs()?;
     let part = run::take_shard(&mut subjects, args.shard, &backends, &settings);
 
     let mut results = run::check(&subjects, &backends, &settings, &terminal::progress("Checking", 0))?;

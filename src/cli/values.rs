@@ -6,7 +6,7 @@ use clap::builder::PossibleValue;
 use crate::judge::results::Engine;
 use crate::read::config::Deny;
 use crate::report::Format;
-use crate::tools::bench::{self, Bits, Placement, Sharing};
+use crate::tools::bench::{self, Bits, Decimal, Delimiter, Placement, Sharing};
 use crate::tools::init::Ci;
 
 /// Each variant has its name, then any other names after `|`, then any help after `=>`.
@@ -72,4 +72,17 @@ values!(bench::output::Format {
     Json: "json" => "Everything, for scripts, `litmus report` and `litmus fix`",
     Csv: "csv" => "The raw samples",
     Svg: "svg" => "Plots of cost against threads",
+});
+
+values!(Decimal {
+    Point: "point" | "." => "1,234.5",
+    Comma: "comma" | "," => "1.234,5",
+});
+
+values!(Delimiter {
+    None: "none" => "Each line is one number",
+    Blank: "blank" | "space" | " ",
+    Comma: "comma" | ",",
+    Semicolon: "semicolon" | ";",
+    Tab: "tab",
 });

@@ -10,7 +10,7 @@ mod write;
 pub(crate) use answer::{Reply, State};
 pub(crate) use log::log_of;
 pub(crate) use read::parse;
-pub(crate) use write::Export;
+pub(crate) use write::{Export, WriteError};
 
 use crate::base::arch::{Isa, MemoryModel};
 use crate::program::Program;

@@ -6,6 +6,7 @@ pub mod common;
 mod docs;
 mod formats;
 mod html;
+mod inputs;
 mod known;
 mod library;
 mod merge;

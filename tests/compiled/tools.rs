@@ -1,6 +1,7 @@
 //! Tools that are missing, that fail and that hang, and the cache of their work.
 
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use crate::common::{LITMUS, Scratch, missing};
 use crate::headers::{SWAP, project};
@@ -82,4 +83,29 @@ fn runs_share_the_cache_and_a_later_one_builds_nothing() {
     let before = builds();
     run();
     assert!(before > 0 && builds() == before, "{}", scratch.read("log"));
+}
+
+#[test]
+fn a_damaged_cache_heals() {
+    if missing(&["gcc", "objdump"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let run = || scratch.run("run message-passing -e compiled,hardware --runs 1 -f json").exits(0).json();
+    let model = |json: serde_json::Value| json["results"][0]["engines"][0].clone();
+    let sound = model(run());
+    let halve: fn(&Path) = |path| {
+        let bytes = std::fs::read(path).unwrap();
+        std::fs::write(path, &bytes[..bytes.len() / 2]).unwrap();
+    };
+    let disarm: fn(&Path) = |path| std::fs::set_permissions(path, PermissionsExt::from_mode(0o644)).unwrap();
+    for (extensions, damage) in [(&["c", "txt"][..], halve), (&["o", "exe"], halve), (&["exe"], disarm)] {
+        let files = std::fs::read_dir(scratch.cache().join("litmus/builds-1"))
+            .unwrap()
+            .map(|file| file.unwrap().path());
+        let chosen =
+            files.filter(|path| extensions.iter().any(|&its| path.extension() == Some(its.as_ref())));
+        assert!(chosen.inspect(|path| damage(path)).count() >= extensions.len());
+        assert_eq!(model(run()), sound, "{extensions:?}");
+    }
 }

@@ -17,6 +17,7 @@ pub(crate) enum Ending {
     Silent(Duration),
     TooMuchOutput,
     Interrupted,
+    OutOfTime,
 }
 
 impl fmt::Display for Ending {
@@ -32,6 +33,7 @@ impl fmt::Display for Ending {
             Ending::Silent(limit) => write!(f, "did not answer for {}", time(limit)),
             Ending::TooMuchOutput => f.write_str("wrote too much output"),
             Ending::Interrupted => f.write_str("was interrupted"),
+            Ending::OutOfTime => f.write_str("ran out of time"),
         }
     }
 }
@@ -47,6 +49,8 @@ pub(crate) enum Error {
     Failed { command: String, ending: Ending, output: String },
     #[error("interrupted")]
     Interrupted,
+    #[error("out of time: raise --timeout")]
+    OutOfTime,
 }
 
 /// The start of `output`, indented, and without the characters that would command a terminal.

@@ -13,7 +13,7 @@ mod tests;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub(crate) use error::{Ending, Error};
 #[cfg(test)]
@@ -43,7 +43,10 @@ pub(crate) struct Command {
     input: Option<Arc<[u8]>>,
     hold_input: bool,
     timeout: Option<Duration>,
+    deadline: Option<Instant>,
     silence: Option<Duration>,
+    /// Which lines break the silence.
+    is_answer: fn(&str) -> bool,
 }
 
 impl Command {
@@ -56,7 +59,9 @@ impl Command {
             input: None,
             hold_input: false,
             timeout: Some(DEFAULT_TIMEOUT),
+            deadline: None,
             silence: None,
+            is_answer: |_| true,
         }
     }
 
@@ -88,9 +93,19 @@ impl Command {
         Command { timeout: Some(limit), ..self }
     }
 
-    /// Lets the program run for as long as it never leaves standard output silent for `limit`.
-    pub(crate) fn timeout_on_silence(self, limit: Duration) -> Command {
-        Command { timeout: None, silence: Some(limit), ..self }
+    /// When the time for all the work is up. That is no fault of the program's, as a timeout is.
+    pub(crate) fn deadline(self, deadline: Option<Instant>) -> Command {
+        Command { deadline, ..self }
+    }
+
+    /// Lets the program run for as long as it never goes for `limit` without streaming a line that is an answer.
+    pub(crate) fn timeout_on_silence(self, limit: Duration, is_answer: fn(&str) -> bool) -> Command {
+        Command { timeout: None, silence: Some(limit), is_answer, ..self }
+    }
+
+    fn is_late(&self) -> bool {
+        crate::base::interrupt::out_of_time()
+            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// Runs it on this machine. Any ending other than exit status 0 is an error.
@@ -133,6 +148,7 @@ impl Output {
         match self.ending {
             Ending::Exited(0) => Ok(self),
             Ending::Interrupted => Err(Error::Interrupted),
+            Ending::OutOfTime => Err(Error::OutOfTime),
             ending => {
                 let output = if self.stderr.trim().is_empty() { self.stdout } else { self.stderr };
                 Err(Error::Failed { command: command.to_string(), ending, output })

@@ -29,6 +29,9 @@ impl Executor for System {
         if interrupt::requested() {
             return Err(Error::Interrupted);
         }
+        if command.is_late() {
+            return Err(Error::OutOfTime);
+        }
         let failure = |reason: io::Error| match reason.kind() {
             io::ErrorKind::NotFound => {
                 Error::NotFound { program: command.program.to_string_lossy().into_owned() }
@@ -89,7 +92,7 @@ impl Group {
     fn watch(mut self, command: &Command, mut on_line: Option<&mut dyn FnMut(&str)>) -> io::Result<Output> {
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let started = Instant::now();
-        let mut heard = started;
+        let (mut heard, mut answered) = (started, started);
         let mut stopped: Option<(Ending, Instant)> = None;
         let mut exited = false;
         loop {
@@ -97,7 +100,12 @@ impl Group {
                 Ok(Event::Stdout(bytes)) if stdout.len() <= STDOUT_LIMIT => {
                     stdout.extend_from_slice(&bytes);
                     if let Some(on_line) = on_line.as_mut().filter(|_| bytes.contains(&b'\n')) {
-                        take_lines(&mut stdout, on_line);
+                        take_lines(&mut stdout, &mut |line| {
+                            if (command.is_answer)(line) {
+                                answered = Instant::now();
+                            }
+                            on_line(line);
+                        });
                     }
                     heard = Instant::now();
                 }
@@ -114,10 +122,12 @@ impl Group {
             }
             match stopped {
                 Some((_, when)) if exited && when.elapsed() > GRACE => break,
-                Some((_, when)) if when.elapsed() > GRACE => self.signal(Signal::KILL),
+                Some((_, when)) if when.elapsed() > GRACE || interrupt::insisted() => {
+                    self.signal(Signal::KILL)
+                }
                 Some(_) => {}
                 None => {
-                    if let Some(reason) = reason_to_stop(command, started, heard, stdout.len()) {
+                    if let Some(reason) = reason_to_stop(command, started, answered, stdout.len()) {
                         stopped = Some((reason, Instant::now()));
                         self.signal(Signal::TERM);
                     }
@@ -189,13 +199,15 @@ fn take_lines(buffer: &mut Vec<u8>, on_line: &mut dyn FnMut(&str)) {
     buffer.drain(..complete);
 }
 
-fn reason_to_stop(command: &Command, started: Instant, heard: Instant, kept: usize) -> Option<Ending> {
+fn reason_to_stop(command: &Command, started: Instant, answered: Instant, kept: usize) -> Option<Ending> {
     if interrupt::requested() {
         Some(Ending::Interrupted)
+    } else if command.is_late() {
+        Some(Ending::OutOfTime)
     } else if kept > STDOUT_LIMIT {
         Some(Ending::TooMuchOutput)
     } else {
         let timed_out = command.timeout.filter(|limit| started.elapsed() > *limit).map(Ending::TimedOut);
-        timed_out.or(command.silence.filter(|limit| heard.elapsed() > *limit).map(Ending::Silent))
+        timed_out.or(command.silence.filter(|limit| answered.elapsed() > *limit).map(Ending::Silent))
     }
 }

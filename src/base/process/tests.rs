@@ -45,7 +45,7 @@ fn nothing_outlives_the_child() {
 #[test]
 fn silence_is_a_timeout_and_held_input_stays_open() {
     let limit = Duration::from_millis(200);
-    let output = Command::new("cat").hold_stdin().timeout_on_silence(limit).output().unwrap();
+    let output = Command::new("cat").hold_stdin().timeout_on_silence(limit, |_| true).output().unwrap();
     assert_eq!(output.ending, Ending::Silent(limit));
 }
 

@@ -186,6 +186,10 @@ fn add_verdicts(report: &mut Report, entries: &[Entry], compiled: bool, config: 
 }
 
 impl Args {
+    pub(super) fn measures(&self) -> bool {
+        self.command.is_none()
+    }
+
     fn compilers(&self, config: &Config) -> Compilers {
         let or = |flag: &[String], key: &[String]| if flag.is_empty() { key } else { flag }.to_vec();
         Compilers {

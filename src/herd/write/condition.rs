@@ -12,18 +12,26 @@ use crate::program::{BinOp, Condition, Observable, Program};
 
 /// How many combinations of values a listed condition may try.
 const MAX_CASES: usize = 4096;
+/// Up to here, a list of every number is still readable.
+const SMALL: u64 = 64;
 
 pub(super) struct Speller<'a> {
     program: &'a Program,
     /// What the file calls each observed value.
     names: &'a [String],
     model: MemoryModel,
+    options: Options,
     explored: OnceCell<Exploration>,
 }
 
 impl<'a> Speller<'a> {
-    pub(super) fn new(program: &'a Program, names: &'a [String], model: MemoryModel) -> Speller<'a> {
-        Speller { program, names, model, explored: OnceCell::new() }
+    pub(super) fn new(
+        program: &'a Program,
+        names: &'a [String],
+        model: MemoryModel,
+        options: Options,
+    ) -> Speller<'a> {
+        Speller { program, names, model, options, explored: OnceCell::new() }
     }
 
     pub(super) fn spell(&self, condition: &Condition) -> Result<String, WriteError> {
@@ -40,6 +48,7 @@ impl<'a> Speller<'a> {
                 let equal = self.is(*index, *value);
                 if *op == BinOp::Eq { equal } else { format!("not ({equal})") }
             }
+            Binary(op, a, b) if let Some(cases) = self.up_to_constant(*op, a, b) => cases,
             Binary(..) => self.listed(condition)?,
         })
     }
@@ -65,10 +74,27 @@ impl<'a> Speller<'a> {
         }
     }
 
+    /// A comparison with a small number needs no search: it changes its answer once, at that number.
+    fn up_to_constant(&self, op: BinOp, a: &Condition, b: &Condition) -> Option<String> {
+        let ((&Condition::Value(index), &Condition::Const(bound))
+        | (&Condition::Const(bound), &Condition::Value(index))) = (a, b)
+        else {
+            return None;
+        };
+        if !matches!(op, BinOp::Lt | BinOp::Le | BinOp::Gt | BinOp::Ge) || bound > SMALL {
+            return None;
+        }
+        let holds = |value| if matches!(a, Condition::Value(_)) { op.apply(value, bound) } else { op.apply(bound, value) } != 0;
+        let above = holds(bound + 1);
+        let cases = (0..=bound).filter(|&value| holds(value) != above).map(|value| self.is(index, value));
+        let cases = cases.pad_using(1, |_| "false".to_owned()).join(" \\/ ");
+        Some(format!("{}({cases})", if above { "not " } else { "" }))
+    }
+
     /// Lists the cases in which `condition` holds, among all combinations of the values that each of
     /// its names can end with.
     fn listed(&self, condition: &Condition) -> Result<String, WriteError> {
-        let explored = self.explored.get_or_init(|| explore(self.program, self.model, &Options::default()));
+        let explored = self.explored.get_or_init(|| explore(self.program, self.model, &self.options));
         let mut indices = BTreeSet::new();
         named(condition, &mut indices);
         let domain = |&index: &usize| {
@@ -76,7 +102,10 @@ impl<'a> Speller<'a> {
         };
         let domains = indices.iter().map(domain).collect_vec();
         let count = domains.iter().try_fold(1_usize, |count, domain| count.checked_mul(domain.len()));
-        if explored.cut_short.is_some() || count.is_none_or(|count| count > MAX_CASES) {
+        if explored.cut_short.is_some() {
+            return Err(WriteError::CutShort);
+        }
+        if count.is_none_or(|count| count > MAX_CASES) {
             return Err(WriteError::Condition);
         }
         let mut outcome = vec![0; self.names.len()];

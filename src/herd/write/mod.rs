@@ -8,6 +8,7 @@ mod prepare;
 use std::fmt::Write;
 
 use crate::base::arch::{Isa, MemoryModel};
+use crate::engines::explore::Options;
 use crate::program::{Condition, Flow, Location, Observable, Program, Reg};
 use crate::translate::asm::{self, Syntax};
 
@@ -28,6 +29,8 @@ pub(crate) struct Export<'a> {
     pub isa: Option<Isa>,
     /// The question to ask if nothing is forbidden.
     pub allow: Option<&'a Condition>,
+    /// For the search that finds the cases of a condition, where one is needed.
+    pub options: Options,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,6 +47,11 @@ pub(crate) enum WriteError {
     Operation(String),
     #[error("a herd condition only tests for equality, and this one has too many cases to list: simplify it")]
     Condition,
+    #[error(
+        "a herd condition only tests for equality, and the search for the values to list was cut short: raise \
+         --timeout or --unroll, or write the condition with == and !="
+    )]
+    CutShort,
 }
 
 /// The threads of a file, and what they need from the rest of it.
@@ -79,8 +87,12 @@ impl Export<'_> {
             let _ = writeln!(out, "{entry};");
         }
         let _ = writeln!(out, "}}\n{}locations [{}]", threads.text, names.join("; "));
-        let speller =
-            condition::Speller::new(&program, &names, self.isa.map_or(MemoryModel::Rc11, Isa::model));
+        let speller = condition::Speller::new(
+            &program,
+            &names,
+            self.isa.map_or(MemoryModel::Rc11, Isa::model),
+            self.options,
+        );
         match (&program.forbid, self.allow) {
             (Some(forbid), _) => out.extend(["~exists (", &speller.spell(forbid)?, ")\n"]),
             (None, Some(allow)) => out.extend(["exists (", &speller.spell(allow)?, ")\n"]),

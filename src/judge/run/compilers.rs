@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::plan::Unavailable;
 use super::trial::Trial;
 use super::{Checked, Plan, Settings, Subject, stop};
 use crate::base::error::Error;
@@ -37,8 +38,11 @@ pub(super) fn run(
         let cases =
             plan.cases(subjects, checked).filter(|case| std::ptr::eq(case.1, backend) && case.2 == arch);
         let mut cases = cases.map(|(test, _, _, result)| (test, result)).collect_vec();
-        let not_asked =
-            || Err("add --cc gcc or --engine compiled to check a real compiler's code".to_owned());
+        let not_asked = || {
+            Err(Unavailable::Absent(
+                "add --cc gcc or --engine compiled to check a real compiler's code".to_owned(),
+            ))
+        };
         match if compiles { plan.toolchains(arch) } else { not_asked() } {
             Ok(toolchains) => {
                 for toolchain in toolchains {
@@ -51,9 +55,9 @@ pub(super) fn run(
                     );
                 }
             }
-            Err(reason) => {
-                let skipped = EngineResult::skipped(Engine::Compiled, reason);
-                cases.iter_mut().for_each(|(_, result)| result.engines.push(skipped.clone()));
+            Err(unavailable) => {
+                let not_run = unavailable.result(Engine::Compiled);
+                cases.iter_mut().for_each(|(_, result)| result.engines.push(not_run.clone()));
             }
         }
     }

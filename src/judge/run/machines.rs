@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Checked, Plan, Subject};
 use crate::base::progress::Progress;
 use crate::engines::hardware::{self, Budget, Job};
-use crate::judge::results::{Engine, EngineResult, Problem, TestResult};
+use crate::judge::results::{Engine, Problem, TestResult};
 
 /// Adds the hardware's results to `checked`, which is in the order of `subjects`.
 pub(super) fn run(
@@ -26,7 +26,7 @@ pub(super) fn run(
                 jobs.extend(setups.map(|(machine, toolchain)| Job { test, backend, toolchain, machine }));
                 waiting.push((result, machines.len() * toolchains.len()));
             }
-            Err(reason) => result.engines.push(EngineResult::skipped(Engine::Hardware, reason)),
+            Err(unavailable) => result.engines.push(unavailable.result(Engine::Hardware)),
         }
     }
     if jobs.is_empty() {

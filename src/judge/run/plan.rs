@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Checked, Settings, Subject, definition};
+use super::{Checked, Settings, Subject, definition, stop};
 use crate::base::arch::Arch;
 use crate::base::error::{Blame, Blamed, Error};
 use crate::engines::hardware::Machine;
-use crate::judge::results::{Definition, Engine, Problem, TestResult};
+use crate::judge::results::{Definition, Engine, EngineResult, Problem, TestResult};
+use crate::program::Program;
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::translate::toolchain::{self, Toolchain};
@@ -18,10 +19,27 @@ pub(super) struct Plan<'a> {
     pub settings: &'a Settings,
     pub backends: Vec<(&'a Backend, Arc<Definition>)>,
     /// For each architecture where an engine needs them.
-    toolchains: BTreeMap<Arch, Result<Vec<Toolchain>, String>>,
+    toolchains: BTreeMap<Arch, Result<Vec<Toolchain>, Unavailable>>,
     machines: BTreeMap<Arch, Vec<Machine>>,
     /// What was asked for by name, and cannot run.
     pub problems: Vec<Problem>,
+}
+
+/// Why an engine lacks what it needs.
+#[derive(Clone, Debug)]
+pub(super) enum Unavailable {
+    Absent(String),
+    /// The run was stopped while it was being looked for.
+    CutShort(String),
+}
+
+impl Unavailable {
+    pub(super) fn result(self, engine: Engine) -> EngineResult {
+        match self {
+            Unavailable::Absent(reason) => EngineResult::skipped(engine, reason),
+            Unavailable::CutShort(reason) => EngineResult::inconclusive(engine, reason),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -92,15 +110,17 @@ impl<'a> Plan<'a> {
         let settings = self.settings;
         let mut found = Toolchain::matrix(&[arch], &settings.cc, &settings.cflags);
         found.iter_mut().flatten().for_each(|toolchain| toolchain.deadline = settings.options.deadline);
-        self.toolchains.insert(arch, found.clone().map_err(|error| error.to_string()));
+        let stopped = stop::requested(&settings.options)
+            .map(|limit| Unavailable::CutShort(stop::reason(limit, &Program::default(), &settings.options)));
+        let unavailable =
+            |error: toolchain::Error| stopped.clone().unwrap_or(Unavailable::Absent(error.to_string()));
+        self.toolchains.insert(arch, found.clone().map_err(unavailable));
         let elsewhere =
             self.machines.get(&arch).is_some_and(|machines| !machines.iter().all(Machine::is_here));
         let required = settings.asks_for_compiled() || settings.asks_for_hardware() || elsewhere;
         match found {
             Err(error) if error.blame() == Blame::Input => return Err(error.into()),
-            Err(error) if required && !error.is_interrupted() => {
-                self.problems.push(Error::from(error).into())
-            }
+            Err(error) if required && stopped.is_none() => self.problems.push(Error::from(error).into()),
             _ => {}
         }
         Ok(())
@@ -122,12 +142,12 @@ impl<'a> Plan<'a> {
     }
 
     /// Or why there are none.
-    pub(super) fn toolchains(&self, arch: Arch) -> Result<&[Toolchain], String> {
-        self.toolchains.get(&arch).map_or(Ok(&[]), |found| found.as_deref().map_err(String::clone))
+    pub(super) fn toolchains(&self, arch: Arch) -> Result<&[Toolchain], Unavailable> {
+        self.toolchains.get(&arch).map_or(Ok(&[]), |found| found.as_deref().map_err(Unavailable::clone))
     }
 
     /// Or why there are none.
-    pub(super) fn machines(&self, arch: Arch) -> Result<&[Machine], String> {
-        self.machines.get(&arch).map(Vec::as_slice).ok_or_else(|| no_machine(arch))
+    pub(super) fn machines(&self, arch: Arch) -> Result<&[Machine], Unavailable> {
+        self.machines.get(&arch).map(Vec::as_slice).ok_or_else(|| Unavailable::Absent(no_machine(arch)))
     }
 }

@@ -53,6 +53,14 @@ impl CSection {
         self.spellings.get(&(operation, width)).or_else(|| self.spellings.get(&(operation, None)))
     }
 
+    /// The included files that are in its own directories.
+    pub(super) fn headers(&self) -> impl Iterator<Item = PathBuf> {
+        let names = self.includes.iter().map(|name| name.trim_matches(['<', '>', '"']));
+        let paths =
+            names.flat_map(|name| self.include_dirs.iter().map(move |directory| directory.join(name)));
+        paths.filter(|path| path.is_file())
+    }
+
     pub(super) fn forget(&mut self, operation: Operation) {
         self.spellings.retain(|(spelt, _), _| *spelt != operation);
     }

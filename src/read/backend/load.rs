@@ -8,6 +8,7 @@ use strum::VariantArray;
 use super::file::{self, Layer};
 use super::{Backend, CSection, Flag, built_in, cycles, flag};
 use crate::base::arch::Arch;
+use crate::base::files;
 use crate::read::input::{ErrorKind, InputError, Source, limits, suggestion};
 
 impl Backend {
@@ -32,7 +33,10 @@ impl Backend {
         while let Some(parent) = parent(&layers)? {
             layers.push(file::parse(&parent)?);
         }
-        layers.into_iter().try_rfold(Backend::empty(), Backend::with_layer)
+        let backend = layers.into_iter().try_rfold(Backend::empty(), Backend::with_layer)?;
+        // Only the compiler reads them, and they are inputs all the same.
+        backend.c.values().flat_map(CSection::headers).for_each(|header| drop(files::open_input(&header)));
+        Ok(backend)
     }
 
     /// Builds a backend from its [`Backend::sources`], without reading a file.

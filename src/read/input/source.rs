@@ -1,6 +1,5 @@
 //! The text of a file, however it was saved, and positions in it.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -9,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::{ErrorKind, InputError, limits};
+use crate::base::files;
 
 /// A range of bytes in a [`Source`]'s text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -152,7 +152,7 @@ impl Source {
 fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     const USUAL_FILE_BYTES: usize = 4096;
     let mut bytes = Vec::with_capacity(USUAL_FILE_BYTES);
-    File::open(path)?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    files::open_input(path)?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

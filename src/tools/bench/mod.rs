@@ -20,7 +20,7 @@ pub(crate) use cell::{Bits, Cell, Kernel, Selection, Sharing, Subject};
 pub(crate) use entry::{Entry, entries};
 pub(crate) use error::Error;
 pub(crate) use measure::{Benchmark, Settings};
-pub(crate) use numbers::{Compared, Numbers};
+pub(crate) use numbers::{Column, Compared, Decimal, Delimiter, Layout, Numbers};
 pub(crate) use placement::Placement;
 pub(crate) use report::Report;
 pub(crate) use source::MAX_THREADS;

@@ -129,7 +129,7 @@ impl Join {
             }
             Ok(())
         };
-        let error = run_all().err().filter(|_| !interrupt::requested());
+        let error = run_all().err().filter(|_| !interrupt::stopping());
         Joins { error, ..joins }
     }
 }

@@ -6,16 +6,12 @@
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::compiler::{tool, work_limit};
+use super::compiler::tool;
 use super::{Error, Family, Toolchain, objdump};
 use crate::base::arch::Isa;
-
-/// Enough for a healthy compiler to finish, so that one that is stopped is known to hang.
-const GRACE_SECONDS: u64 = 10;
 
 /// One C file to make into an executable.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +63,7 @@ impl Toolchain {
         let mut flags = self.flags();
         flags.extend_from_slice(more);
         flags.extend((compiler.family == Family::Clang).then(|| "-Qunused-arguments".to_owned()));
-        let command = compiler.command().timeout(self.time_left()?).arg(&source).args(&flags);
+        let command = compiler.command().deadline(self.deadline).arg(&source).args(&flags);
         let preprocessed = command.clone().args(["-E", "-P"]).run()?.stdout;
         let command = command.args(linked.unwrap_or(&[Path::new("-c")]));
         let inputs = [&compiler.banner, &command.to_string(), &self.stamps(&flags), &preprocessed];
@@ -100,6 +96,7 @@ impl Toolchain {
                 "--inlines",
             ])
             .args(spelling)
+            .deadline(self.deadline)
             .arg(executable);
         let image = self.cache.read(executable)?;
         let make = |path: &Path| self.cache.write(path, &command.run()?.stdout);
@@ -113,12 +110,6 @@ impl Toolchain {
         // A header that cannot stand alone is listed before it fails.
         let included = command.stdin(format!("#include <{header}>\n")).output().ok()?.stderr;
         included.lines().find_map(|line| line.strip_prefix(". ")).map(PathBuf::from)
-    }
-
-    fn time_left(&self) -> Result<Duration, Error> {
-        let Some(deadline) = self.deadline else { return Ok(work_limit()) };
-        let left = deadline.checked_duration_since(Instant::now()).ok_or(Error::Deadline)?;
-        Ok(Duration::from_secs(left.as_secs() + GRACE_SECONDS).min(work_limit()))
     }
 
     /// The size and age of what the preprocessor does not read: the compiler itself, and the objects,

@@ -1,7 +1,8 @@
 //! Files named by a hash of what made them.
 //!
 //! A file appears by a rename and never changes afterwards, so any number of runs can share the
-//! directory without locks: at worst, two of them build the same thing.
+//! directory without locks: at worst, two of them build the same thing. Beside each is its seal, a hash of
+//! what it holds. One that does not match its seal has been damaged, and is made again.
 
 use std::fs::{self, File};
 use std::io;
@@ -74,16 +75,26 @@ impl Cache {
             hash.update(input);
         }
         let path = self.directory.join(hex::encode(&hash.finalize()[..16])).with_extension(extension);
-        // An empty file is what a crash of the machine can leave.
-        if fs::metadata(&path).is_ok_and(|found| found.len() > 0) {
-            // In a cache that cannot be written to, nothing is removed either.
-            let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        let seal_path = path.with_added_extension("seal");
+        if fs::read_to_string(&seal_path).is_ok_and(|kept| seal(&path).is_ok_and(|found| found == kept)) {
+            for used in [&path, &seal_path] {
+                // In a cache that cannot be written to, nothing is removed either.
+                let _ = File::open(used).and_then(|file| file.set_modified(SystemTime::now()));
+            }
             return Ok(path);
         }
         let scratch = tempfile::tempdir_in(&self.directory).map_err(failure(&self.directory))?;
         let draft = scratch.path().join("out");
         make(&draft)?;
-        fs::rename(&draft, &path).map_err(failure(&self.directory))?;
+        let draft_seal = scratch.path().join("seal");
+        self.write(&draft_seal, &seal(&draft).map_err(failure(&self.directory))?)?;
+        for (draft, path) in [(&draft, &path), (&draft_seal, &seal_path)] {
+            if path.is_dir() {
+                // If it stays, the rename says so.
+                let _ = fs::remove_dir_all(path);
+            }
+            fs::rename(draft, path).map_err(failure(&self.directory))?;
+        }
         Ok(path)
     }
 
@@ -111,6 +122,12 @@ impl Cache {
         }
         Ok(())
     }
+}
+
+/// A cache that was restored from an archive may have lost the right to run its executables.
+fn seal(path: &Path) -> io::Result<String> {
+    let runs = fs::metadata(path)?.mode() & 0o100 != 0;
+    Ok(format!("{} {runs}\n", hex::encode(Sha256::digest(fs::read(path)?))))
 }
 
 fn failure(path: &Path) -> impl FnOnce(io::Error) -> Error {

@@ -136,11 +136,7 @@ impl fmt::Display for Compiler {
 
 /// A tool that speaks English and is not waited for without end.
 pub(super) fn tool(path: &Path) -> Command {
-    Command::new(path).env("LC_ALL", "C").timeout(work_limit())
-}
-
-pub(super) fn work_limit() -> Duration {
-    time_limit(WORK_LIMIT)
+    Command::new(path).env("LC_ALL", "C").timeout(time_limit(WORK_LIMIT))
 }
 
 fn time_limit(default: Duration) -> Duration {

@@ -35,8 +35,6 @@ pub(crate) enum Error {
     Cache { path: PathBuf, reason: Arc<io::Error> },
     #[error("`{command}` succeeded but wrote no file: check --cc and --cflags")]
     NoOutput { command: String },
-    #[error("the time ran out before it was built: raise --timeout")]
-    Deadline,
     #[error("{0}{advice}", advice = advice(.0))]
     Process(Arc<process::Error>),
 }
@@ -44,8 +42,8 @@ pub(crate) enum Error {
 impl Error {
     /// The user's doing, by Ctrl-C or a time limit, and not a tool's.
     pub(crate) fn is_interrupted(&self) -> bool {
-        matches!(self, Error::Deadline)
-            || matches!(self, Error::Process(error) if matches!(**error, process::Error::Interrupted))
+        use process::Error::{Interrupted, OutOfTime};
+        matches!(self, Error::Process(error) if matches!(**error, Interrupted | OutOfTime))
     }
 
     /// What the tool printed, if it ran to its end and refused its input.

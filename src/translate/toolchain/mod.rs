@@ -32,7 +32,7 @@ pub(crate) struct Toolchain {
     /// The user's flags, after `-O2` unless they name a level.
     pub cflags: Vec<String>,
     pub cache: Cache,
-    /// No build starts after this, and one under way has little more time.
+    /// No build runs past this.
     pub deadline: Option<Instant>,
 }
 

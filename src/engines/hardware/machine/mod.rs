@@ -129,13 +129,12 @@ impl Machine {
         let mut first_failure = None;
         for delivery in self.deliveries() {
             let command = self.command(delivery, program, args)?;
-            let mut command = command.timeout_on_silence(self.patience.saturating_add(silence));
-            if let Some(deadline) = self.deadline {
-                command = command.timeout(deadline.saturating_duration_since(Instant::now()));
-            }
+            let command = command
+                .timeout_on_silence(self.patience.saturating_add(silence), is_answer)
+                .deadline(self.deadline);
             let mut answered = false;
             let mut listen = |line: &str| {
-                answered = true;
+                answered |= is_answer(line);
                 on_line(line);
             };
             let output = self.executor.execute(&command, Some(&mut listen)).map_err(|e| self.error(e))?;
@@ -200,7 +199,7 @@ impl Machine {
     fn error(&self, error: process::Error) -> MachineError {
         match error {
             process::Error::Interrupted => MachineError::Interrupted,
-            process::Error::Failed { ending: Ending::TimedOut(_), .. } => MachineError::OutOfTime,
+            process::Error::OutOfTime => MachineError::OutOfTime,
             error => MachineError::Failed { machine: self.name.clone(), error },
         }
     }
@@ -211,6 +210,11 @@ impl Ssh {
     fn command(&self, remote: &str) -> Command {
         command_of(&self.command).args(["-T", "-o", "BatchMode=yes", "--", &self.host, remote])
     }
+}
+
+/// Whether the line is the harness's or a benchmark's. A runner may talk for ever without starting either.
+fn is_answer(line: &str) -> bool {
+    line.starts_with("litmus-") || line.starts_with("sample\t")
 }
 
 pub(super) fn parse_description(name: &str, line: &str) -> Option<results::Machine> {

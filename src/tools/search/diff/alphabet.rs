@@ -98,6 +98,10 @@ impl Alphabet {
         let tests: Vec<&Test> = tests.iter().collect();
         let (old_built, new_built) = (old.build(&tests)?, new.build(&tests)?);
         let compositional = old.is_compositional() && new.is_compositional();
+        if !compositional && crate::base::interrupt::stopping() {
+            // What was not built would pass for an operation that a backend lacks.
+            return Err(Error::tool("stopped before the operations were compiled, so nothing was compared"));
+        }
         let mut alphabet = Alphabet { entries: Vec::new(), lacking: Default::default(), compositional };
         for (letter, built) in
             letters.into_iter().zip(old_built.chunks(WIDTHS.len()).zip(new_built.chunks(WIDTHS.len())))

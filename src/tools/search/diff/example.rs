@@ -72,7 +72,7 @@ fn write_example(comparer: &Comparer, culprits: &[Act], lapse: Lapse, hit: &Hit)
     let test = Test::parse(Source::new(format!("{name}.yaml"), &yaml))?;
     let explanation = match new.explain(&test, &Options { deadline: None, ..comparer.options })? {
         Some(explanation) => explanation,
-        None if crate::base::interrupt::requested() => String::new(),
+        None if crate::base::interrupt::stopping() => String::new(),
         None => {
             return Err(Error::tool(format!(
                 "this hit does not fail as a test, which is a bug in litmus:\n{yaml}"

@@ -6,12 +6,14 @@ use itertools::Itertools;
 
 use super::edit::{Edit, apply};
 use super::form::{Form, Kind, Orders};
+use crate::engines::explore::Options;
 use crate::program::{Operation, Order};
 use crate::read::backend::Backend;
 use crate::read::input::{Source, Span};
 use crate::read::lang::{
     Call, Callee, Expr, ExprKind, Loop, Primitive, Statement, StatementKind, Subject, Test, Visited,
 };
+use crate::tools::search::judge::stop_requested;
 
 /// Operations that differ only in the order that they promise, weakest first.
 const READS: &[Operation] = &[Operation::Read, Operation::ReadAcquire, Operation::ReadMembarrier];
@@ -86,6 +88,8 @@ fn outline(test: &Test) -> (Vec<Vec<std::mem::Discriminant<StatementKind>>>, usi
 pub(super) struct Finder<'a> {
     pub test: &'a Test,
     pub backend: &'a Backend,
+    /// Once they say to stop, no more places are found.
+    pub options: &'a Options,
 }
 
 impl Finder<'_> {
@@ -133,6 +137,9 @@ impl Finder<'_> {
     /// Whether the edits add or remove barriers and leave all else alone. One beside the lone
     /// statement of an `if` without braces, or in the head of a `for`, does not.
     fn only_moves_barriers(&self, edits: &[Edit]) -> bool {
+        if stop_requested(self.options).is_some() {
+            return false;
+        }
         let Ok(edited) = Test::parse(Source::new(self.source().path(), apply(self.source().text(), edits)))
         else {
             return false;

@@ -13,6 +13,7 @@ use crate::program::Program;
 use crate::read::backend::Backend;
 use crate::read::input::Source;
 use crate::read::lang::Test;
+use crate::tools::search::judge::stop_requested;
 use crate::translate::expand::expand;
 
 /// Dearer than any order, so that the number of changes comes first.
@@ -27,8 +28,8 @@ pub(crate) fn fix_test(
     settings: &Settings,
 ) -> Result<Repair, Error> {
     expand(test, backend)?;
-    let mut places = Finder { test, backend }.places();
-    if !lines.is_empty() {
+    let mut places = Finder { test, backend, options: &settings.options }.places();
+    if !lines.is_empty() && stop_requested(&settings.options).is_none() {
         places.retain(|place| lines.contains(&place.line));
         if let Some(line) = lines.iter().find(|&&line| places.iter().all(|place| place.line != line)) {
             return Err(Error::input(format!(
@@ -42,6 +43,9 @@ pub(crate) fn fix_test(
 
     let fix = editing.chosen(&picks);
     let unneeded = editing.unneeded(&fix, settings);
+    if stop_requested(&settings.options).is_some() {
+        repair.inconclusive.get_or_insert("the search for what is not needed was cut short".to_owned());
+    }
     if !unneeded.is_empty() {
         let both = fix.iter().chain(&unneeded).copied().sorted_by_key(|(place, _)| place.line).collect_vec();
         if prune {
@@ -127,6 +131,9 @@ impl<'a> Editing<'a> {
     }
 
     fn holds(&self, chosen: &[Chosen], in_c11: bool, settings: &Settings) -> bool {
+        if stop_requested(&settings.options).is_some() {
+            return false;
+        }
         // Edits that are each fine may together leave a thread empty, which is then no test.
         let Ok(program) = self.program(chosen) else { return false };
         let options = Options { first_failure: true, ..settings.options };
