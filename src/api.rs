@@ -12,7 +12,7 @@ use crate::judge::results::{Results, TestResult};
 use crate::judge::run::{self, Depth, Selection, Settings, Subject};
 use crate::read::config::{Arches, Config, Deny, Timeout};
 use crate::read::input::Source;
-use crate::{Arch, Engine, Error, Verdict, report};
+use crate::{Arch, CModel, Engine, Error, Verdict, report};
 
 /// Tests to check, and how. Each method that names something adds to what was named before.
 ///
@@ -111,6 +111,12 @@ impl Check {
     /// How many turns of a loop are explored, waits aside. The default is 16, and the least is 1.
     pub fn unroll(mut self, turns: u32) -> Check {
         self.config.unroll = Some(NonZeroU32::new(turns).unwrap_or(NonZeroU32::MIN));
+        self
+    }
+
+    /// The standard whose release sequences [`Engine::C11`] follows. The default is [`CModel::C11`].
+    pub fn c_model(mut self, model: CModel) -> Check {
+        self.config.c_model = Some(model);
         self
     }
 

@@ -16,7 +16,7 @@ mod tools;
 mod translate;
 
 pub use api::{Check, Report, Row};
-pub use base::arch::Arch;
+pub use base::arch::{Arch, CModel};
 pub use base::error::Error;
 #[doc(hidden)]
 pub use cli::main;

@@ -104,6 +104,32 @@ impl Isa {
     }
 }
 
+/// Which standard's rules [`Engine::C11`](crate::Engine::C11) follows. Both are RC11, and so forbid load buffering.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, Serialize, Deserialize, schemars::JsonSchema,
+)]
+#[non_exhaustive]
+pub enum CModel {
+    /// C11, in which a thread's later stores to a location continue its release sequence.
+    #[default]
+    #[strum(to_string = "c11")]
+    #[serde(rename = "c11", alias = "rc11")]
+    C11,
+    /// C++20 and Rust, in which only read-modify-writes do.
+    #[strum(to_string = "c++20")]
+    #[serde(rename = "c++20", alias = "cpp20", alias = "rust")]
+    Cpp20,
+}
+
+impl CModel {
+    pub(crate) fn model(self) -> MemoryModel {
+        match self {
+            CModel::C11 => MemoryModel::Rc11,
+            CModel::Cpp20 => MemoryModel::Cpp20,
+        }
+    }
+}
+
 /// The rules that say which executions of a program can happen.
 #[derive(
     Clone,

@@ -22,7 +22,7 @@ Examples:
 /// Write families of tests from cycles of relations
 ///
 /// Each test asks for the outcome that shows its cycle. It forbids that outcome if the contract rules
-/// it out in C11 and on every architecture, and else allows it. The same arguments give the same tests.
+/// it out in RC11 and on every architecture, and else allows it. The same arguments give the same tests.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {

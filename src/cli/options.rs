@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use crate::base::arch::Arch;
+use crate::base::arch::{Arch, CModel};
 use crate::base::error::Error;
 use crate::base::interrupt;
 use crate::engines::explore;
@@ -102,6 +102,10 @@ pub(super) struct Bounds {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub unroll: Option<u32>,
 
+    /// The standard whose release sequences the c11 engine follows [default: c11]
+    #[arg(long, value_name = "MODEL")]
+    pub c_model: Option<CModel>,
+
     /// Stop after this long (30, 500ms, 5m), keep what is done and call the rest inconclusive
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub timeout: Option<Duration>,
@@ -115,6 +119,7 @@ impl Bounds {
         explore::Options {
             unroll: self.unroll.unwrap_or(explore::DEFAULT_UNROLL),
             deadline,
+            c_model: self.c_model.unwrap_or_default(),
             ..explore::Options::default()
         }
     }

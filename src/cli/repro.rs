@@ -134,7 +134,13 @@ impl Args {
             ));
         };
         let backend = backend.map(|name| Backend::find(name)).transpose()?;
-        let changes = Changes { backend, arch, seed: self.budget.seed, unroll: self.bounds.unroll };
+        let changes = Changes {
+            backend,
+            arch,
+            seed: self.budget.seed,
+            unroll: self.bounds.unroll,
+            c_model: self.bounds.c_model,
+        };
         terminal::print(format!("saved: {} found {}\n", saved.engine, one_line(&saved.failure)))?;
         match saved.replay(changes, self.settings(Vec::new())?, &terminal::progress("Checking", 0))? {
             Replayed::Witness { title, failure, explanation } => {

@@ -177,6 +177,7 @@ impl Args {
             cc: or(&self.compilers.cc, file.cc),
             cflags: or(&self.compilers.cflags, file.cflags),
             unroll: self.bounds.unroll.and_then(NonZeroU32::new).or(file.unroll),
+            c_model: self.bounds.c_model.or(file.c_model),
             timeout: self.bounds.timeout.map(Timeout).or(file.timeout),
             ..file
         })

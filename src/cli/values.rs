@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
+use crate::base::arch::CModel;
 use crate::judge::results::Engine;
 use crate::read::config::Deny;
 use crate::report::Format;
@@ -33,6 +34,11 @@ values!(Engine {
     Loom: "loom" => "The loom crate's approximation of C11",
     Shuttle: "shuttle" => "The shuttle crate's interleavings",
     Hardware: "hardware" => "The compiled test, repeated on a real machine",
+});
+
+values!(CModel {
+    C11: "c11" | "rc11" => "A thread's later stores continue its release sequence",
+    Cpp20: "c++20" | "cpp20" | "rust" => "Only read-modify-writes do, as in C++20 and Rust",
 });
 
 values!(Format {

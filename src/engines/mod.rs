@@ -8,3 +8,4 @@ pub(crate) mod hardware;
 pub(crate) mod interleave;
 pub(crate) mod model;
 pub(crate) mod reference;
+pub(crate) mod standards;

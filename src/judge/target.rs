@@ -47,8 +47,8 @@ impl Target {
         }
     }
 
-    pub(crate) fn model(&self) -> MemoryModel {
-        self.arch().map_or(MemoryModel::Rc11, |arch| arch.isa().model())
+    pub(crate) fn model(&self, options: &Options) -> MemoryModel {
+        self.arch().map_or(options.c_model.model(), |arch| arch.isa().model())
     }
 
     /// What an expanded test becomes without a compiler: programs of which any one may run.
@@ -65,7 +65,7 @@ impl Target {
         program: &Program,
         options: &Options,
     ) -> (Exploration, impl Iterator<Item = Outcome> + use<>) {
-        self.explore_under(self.model(), program, options)
+        self.explore_under(self.model(options), program, options)
     }
 
     /// The same, under another model than its own.
@@ -96,6 +96,6 @@ impl Target {
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.arch().map_or("C11".to_owned(), |arch| arch.to_string()).fmt(f)
+        self.arch().map_or("RC11".to_owned(), |arch| arch.to_string()).fmt(f)
     }
 }

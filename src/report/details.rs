@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::words;
+use crate::base::arch::CModel;
 use crate::base::text::{one_line, printable, shell_word};
 use crate::judge::results::{Definition, Engine, EngineResult, Finding, NoteKind, Status, TestResult};
 
@@ -167,7 +168,9 @@ fn commands(result: &TestResult) -> Vec<Remark> {
             let flags = shell_word(&compiler.flags.iter().map(|flag| shell_word(flag)).join(" "));
             format!(" --engine compiled --cc {} --cflags {flags}", shell_word(&compiler.cc))
         });
-        Remark::new("explain", &format!("litmus explain {subject}{}", compiler.collect::<String>()))
+        let model = engine.c_model.filter(|model| *model != CModel::default());
+        let flags: String = compiler.chain(model.map(|model| format!(" --c-model {model}"))).collect();
+        Remark::new("explain", &format!("litmus explain {subject}{flags}"))
     });
     let tokens =
         result.ran(Engine::Shuttle).flat_map(|engine| &engine.failures).filter_map(|f| f.replay.as_ref());

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::details::{Remark, RemarkKind};
 use super::words::{self, NO_EVIDENCE};
+use crate::base::arch::CModel;
 use crate::base::stats::ALPHA;
 use crate::base::text::counted;
 use crate::judge::results::{
@@ -65,10 +66,10 @@ pub(super) fn of_result(result: &TestResult) -> Vec<Remark> {
 }
 
 fn qualifications(result: &TestResult) -> impl Iterator<Item = (String, String)> {
-    let notes = result
-        .notes
-        .iter()
-        .filter(|note| matches!(note.kind, NoteKind::Dependency | NoteKind::C11Only | NoteKind::Surplus));
+    let notes = result.notes.iter().filter(|note| {
+        use NoteKind::*;
+        matches!(note.kind, Dependency | ReleaseSequence | LoadBuffering | C11Only | Surplus)
+    });
     notes.map(|note| ("note".to_owned(), note.message.clone()))
 }
 
@@ -93,6 +94,9 @@ fn about_engine(result: &EngineResult) -> Vec<String> {
             texts.push(format!("cut short: {reason}"));
         }
         _ => {}
+    }
+    if result.engine == Engine::C11 && result.c_model == Some(CModel::Cpp20) {
+        texts.push("with the release sequences of C++20 and Rust".to_owned());
     }
     if !result.false_alarms.is_empty() {
         texts.push("false alarm: it reported a failure that RC11 rules out, which does not count".to_owned());

@@ -10,6 +10,7 @@ mod inputs;
 mod known;
 mod library;
 mod merge;
+mod models;
 mod samples;
 mod selection;
 mod stopping;

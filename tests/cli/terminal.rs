@@ -114,7 +114,10 @@ fn bash_completes_commands_and_architectures() {
         );
         String::from_utf8(scratch.command("bash").args(["-c", &script]).output().unwrap().stdout).unwrap()
     };
-    assert_eq!([complete("litmus mer"), complete("litmus run --arch ri")], ["merge\n", "riscv64\n"]);
+    assert_eq!(
+        [complete("litmus mer"), complete("litmus run --arch ri")],
+        ["merge\n", "riscv64 riscv64-llsc\n"]
+    );
     for shell in ["zsh", "fish"] {
         scratch.run(&format!("completions {shell}")).exits(0).prints("require-hardware");
     }

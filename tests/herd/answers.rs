@@ -50,6 +50,20 @@ fn on_arm_a_read_stays_before_a_write_that_a_later_overlapping_read_misses() {
     second_read("LDRB W5,[X1,#1]").prints("Observation t Sometimes");
 }
 
+/// A narrow read sees a wide write, and then a wide read misses it in the bytes that its thread left alone.
+#[test]
+fn on_arm_that_holds_across_an_update_and_is_not_assumed_across_a_store() {
+    let narrow = |first: &str, second: &str| {
+        log(&format!(
+            "AArch64 t\n{{ uint32_t x; 0:X0=x; 0:X2=7; 1:X0=x; 1:X2=0x10001; }}\nP0 | P1;\n\
+             {first} | STR W2,[X0];\n{second} | ;\nLDR W3,[X0] | ;\nexists (0:X1=1 /\\ 0:X3=7)"
+        ))
+    };
+    narrow("SWPH W2,W1,[X0]", "").prints("Observation t Never");
+    narrow("LDXRH W1,[X0]", "STXRH W4,W2,[X0]").prints("Observation t Never");
+    narrow("LDRH W1,[X0]", "STRH W2,[X0]").prints("Observation t Sometimes");
+}
+
 #[test]
 fn half_an_annotation_on_lr_or_sc_orders_nothing() {
     let message_passing = |load: &str, store: &str| {

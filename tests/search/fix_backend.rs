@@ -50,7 +50,7 @@ fn it_names_the_tests_that_no_backend_passes() {
     let ran = scratch
         .run("fix handoff --keep read=relaxed,compare_exchange --arch riscv64 --out mine.yaml")
         .exits(1);
-    ran.prints("handoff (C11)");
+    ran.prints("handoff (RC11)");
     assert!(!scratch.path().join("mine.yaml").exists());
     scratch.run("fix --keep read=release").exits(2).complains("relaxed, acquire, seq_cst");
     scratch.run("fix --timeout 1ms").exits(3).prints("ran out of time");

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::base::arch::MemoryModel;
 use crate::engines::checked;
 use crate::engines::explore::{Dependencies, Options, explore};
+use crate::engines::standards::Reliance;
 use crate::judge::results::{Engine, EngineResult, Status};
 use crate::program::Program;
 use crate::read::backend::Backend;
@@ -37,7 +37,9 @@ pub(crate) fn cause(
             "the compiler is the cause: {start} only by a dependency, which {compiler} may remove. Order \
              the accesses with a barrier, or with acquire and release"
         )
-    } else if passes(&program, MemoryModel::Rc11) {
+    } else if passes(&program, options.c_model.model())
+        && !Reliance::BanOnLoadBuffering.of(&program, &options)
+    {
         format!(
             "the compiler is the cause: {start} and under C11, and {compiler} emitted weaker code than \
              C11 asks for. Try another compiler or version with --cc"

@@ -28,7 +28,7 @@ mod turns;
 
 use std::time::Instant;
 
-use crate::base::arch::MemoryModel;
+use crate::base::arch::{CModel, MemoryModel};
 use crate::engines::execution::Witness;
 use crate::program::Program;
 use machine::Abort;
@@ -49,6 +49,8 @@ pub(crate) struct Options {
     /// counts, and never the outcomes.
     pub symmetry: bool,
     pub dependencies: Dependencies,
+    /// The model for those who explore a C11 program. The search itself takes the one that it is given.
+    pub c_model: CModel,
 }
 
 /// Whether a dependency through registers orders accesses, on the machines where it can.
@@ -68,6 +70,7 @@ impl Default for Options {
             first_failure: false,
             symmetry: true,
             dependencies: Dependencies::Kept,
+            c_model: CModel::default(),
         }
     }
 }

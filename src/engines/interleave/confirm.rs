@@ -51,7 +51,7 @@ impl Alarm {
             Symptom::Hang => "a hang".to_owned(),
         };
         match self.standing {
-            Standing::False => format!("False alarm: loom reports {what}, which C11 rules out."),
+            Standing::False => format!("False alarm: loom reports {what}, which RC11 rules out."),
             Standing::OnlyInCpp20 => {
                 format!("it reports {what}, which C11 rules out, and which is real in C++20 and Rust")
             }
@@ -62,11 +62,12 @@ impl Alarm {
     }
 }
 
-/// Sorts the symptoms into the failures and the alarms of `search`.
+/// Sorts the symptoms into the failures and the alarms of `search`. `rc11` is the search under `model`.
 pub(super) fn confirm(
     program: &Program,
     symptoms: BTreeMap<Symptom, Vec<Sighting>>,
     rc11: &Exploration,
+    model: MemoryModel,
     search: &mut Search,
 ) {
     let share = (REPLAYS / symptoms.values().map(Vec::len).sum::<usize>().max(1)).max(1);
@@ -80,7 +81,7 @@ pub(super) fn confirm(
             witnesses.find(|witness| replay(program, model, witness).is_ok())
         };
         let explored = rc11.failures.iter().find(|witness| reachable && symptom.is_kind_of(&witness.failure));
-        match explored.cloned().or_else(|| replayed_under(MemoryModel::Rc11)) {
+        match explored.cloned().or_else(|| replayed_under(model)) {
             Some(_) if search.failures.iter().any(|found| symptom.is_kind_of(&found.witness.failure)) => {}
             Some(witness) => search.failures.push(Found { witness, token: None }),
             None => {

@@ -17,7 +17,6 @@ use super::sighting::Sighting;
 use super::tally::{Symptom, Tally};
 use super::world::{MAX_STEPS, Runtime, World, lock, run_thread};
 use super::{Cut, Search, Unsuited, quiet};
-use crate::base::arch::MemoryModel;
 use crate::engines::checked::explore;
 use crate::engines::explore::{Exploration, Options};
 use crate::program::{Address, Observable, Op, Order, Program};
@@ -52,12 +51,13 @@ pub(crate) fn loom(
         state.tally.cut_short = Some(Cut::Crashed(message));
     }
     let (mut search, symptoms) = (state.tally.search(), std::mem::take(&mut state.symptoms));
+    let model = options.c_model.model();
     match rc11 {
         _ if symptoms.is_empty() => {}
-        Some(rc11) => confirm(program, symptoms, rc11, &mut search),
+        Some(rc11) => confirm(program, symptoms, rc11, model, &mut search),
         None => {
             let options = Options { first_failure: false, ..*options };
-            confirm(program, symptoms, &explore(program, MemoryModel::Rc11, &options), &mut search);
+            confirm(program, symptoms, &explore(program, model, &options), model, &mut search);
         }
     }
     Ok(search)

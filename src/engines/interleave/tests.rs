@@ -141,7 +141,7 @@ fn a_false_alarm_is_no_failure() {
     let search = loom(&program, &Options::default(), None).unwrap();
     assert!(search.failures.is_empty());
     let alarms: Vec<String> = search.alarms.iter().map(|alarm| alarm.describe(&program)).collect();
-    assert_eq!(alarms, ["False alarm: loom reports the outcome a.r=0 b.r=0, which C11 rules out."]);
+    assert_eq!(alarms, ["False alarm: loom reports the outcome a.r=0 b.r=0, which RC11 rules out."]);
 
     let unfinished =
         crate::engines::explore::Exploration { cut_short: Some(Limit::Timeout), ..Default::default() };

@@ -4,7 +4,9 @@
 //! Departures:
 //! 1. Where a rule and its pick twin have the same target, they are one line here.
 //! 2. Hazard-ordered-before is left out where the second read has one piece: `fr` from the first gives it.
-//! 3. A failed compare-and-swap never writes the old value back, which could only forbid more.
+//! 3. It is also left out across an ordinary store to the second read's bytes. The manual has ordered that
+//!    since AARCH-24643, and herd7 7.58 does not. Leaving it out can only allow more.
+//! 4. A failed compare-and-swap never writes the old value back, which could only forbid more.
 
 use super::dag::store;
 use super::global_order::Architecture;
@@ -45,7 +47,10 @@ impl<const N: usize> Architecture<N> for Armv8<N> {
         if effect.pieces == Bits::only(read) {
             return Bits::EMPTY;
         }
-        effect.po & graph.committed.reads & effect.pieces.union_of(|piece| graph.same_cell(piece))
+        let sets = &graph.committed;
+        let overlapping = effect.po & effect.pieces.union_of(|piece| graph.same_cell(piece));
+        let stores = (overlapping & sets.writes) - sets.amos - sets.exclusives;
+        (overlapping & sets.reads) - stores.union_of(|store| graph.effects[store].po)
     }
 }
 

@@ -54,8 +54,7 @@ pub(super) fn judge(x: &Candidate, model: MemoryModel) -> Judgement {
     let communication = ((x.rf() - x.internal()) | x.co() | x.fr()) * x.same_access();
     let mut order = &ppo | communication;
     if model == MemoryModel::Armv8 {
-        let overlapping_reads = x.reads() * (x.po() & x.same_cell()) * x.reads();
-        order = order | overlapping_reads * x.same_access() * (x.fr() - x.internal()) * x.same_access();
+        order = order | hazard_ordered(x);
     }
     if model == MemoryModel::Rvwmo {
         // An access is a single memory operation, and so is an AMO.
@@ -145,6 +144,13 @@ fn armv8(x: &Candidate) -> Vec<(Rule, Relation)> {
     let lob = rules.iter().fold(x.set(|_| false), |all, (_, rule)| all | &m * rule * &m).plus();
     rules.push((Rule::Dependency, (pick_basic - x.same_access()) * lob * w));
     rules
+}
+
+/// Arm's Explicitly-hazard-ordered-before, but not across an ordinary store to the second read's bytes.
+fn hazard_ordered(x: &Candidate) -> Relation {
+    let to_overlapping_read = (x.po() & x.same_cell()) * x.reads() * x.same_access();
+    let across_store = x.po() * x.set(|step| step.is_write() && !step.is_atomic()) * &to_overlapping_read;
+    x.reads() * (to_overlapping_read - across_store) * (x.fr() - x.internal()) * x.same_access()
 }
 
 fn rvwmo(x: &Candidate) -> Vec<(Rule, Relation)> {

@@ -6,7 +6,7 @@ use super::chain::{Chain, Link, Relation};
 use super::change::Remedy;
 use super::story::Story;
 use super::{Case, Code};
-use crate::engines::execution::{EventIndex, Failure};
+use crate::engines::execution::{Action, EventIndex, Failure};
 
 pub(super) struct Analysis<'a> {
     pub case: &'a Case<'a>,
@@ -24,7 +24,9 @@ impl Analysis<'_> {
         };
         let in_chain = |event| self.chain.links.iter().any(|link| link.from == event || link.to == event);
         (0..self.story.events.len()).filter(move |&event| {
-            self.story.cell(event).is_none_or(|cell| cell.location < shared) || in_chain(event)
+            let is_shared = self.story.cell(event).is_none_or(|cell| cell.location < shared);
+            self.story.events[event].action != Action::Spurious { happens: false }
+                && (is_shared || in_chain(event))
         })
     }
 

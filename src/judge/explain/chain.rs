@@ -69,7 +69,7 @@ impl Chain {
         let entries: std::collections::BTreeSet<_> =
             graph.iter().flatten().filter(crossing).map(|link| link.to).collect();
         if let Some(mut links) = cheapest(entries.iter().filter_map(|&entry| path(&graph, entry, entry))) {
-            if model != MemoryModel::Rc11 {
+            if !model.is_language() {
                 mark_reversed(&mut links, graph);
             }
             return Chain { links, is_cycle: true };
@@ -98,9 +98,9 @@ fn relate(
     if story.events[from].thread == story.events[to].thread {
         return (from < to).then(|| match model {
             MemoryModel::Sc => Relation::Kept(Some(Rule::ProgramOrder)),
-            MemoryModel::Rc11 if same_cell => Relation::Kept(Some(Rule::SameLocation)),
+            MemoryModel::Rc11 | MemoryModel::Cpp20 if same_cell => Relation::Kept(Some(Rule::SameLocation)),
             // C11 orders no pair by itself: that takes both threads. The nearest change tells which lack it.
-            MemoryModel::Rc11 => Relation::Loose { reversed: false },
+            MemoryModel::Rc11 | MemoryModel::Cpp20 => Relation::Loose { reversed: false },
             _ => match replay.ordered(from, to) {
                 Some(rule) => Relation::Kept(Some(rule)),
                 None => Relation::Loose { reversed: false },

@@ -77,7 +77,7 @@ pub(super) fn nearest(case: &Case, story: &Story, chain: &mut Chain, detail: Det
             Trial::CutShort => return Remedy::Unchecked { changes: search.describe(&gaps) },
             Trial::Passes => {
                 search.weaken(&mut gaps);
-                if case.model() == MemoryModel::Rc11 {
+                if case.model().is_language() {
                     acquit(story, chain, &gaps);
                 }
                 return Remedy::Checked {
@@ -194,7 +194,7 @@ impl Search<'_> {
         let mut models = vec![self.case.model(); programs.len().max(1)];
         if programs.is_empty() || self.in_c11_too {
             programs.push(changed);
-            models.resize(programs.len(), MemoryModel::Rc11);
+            models.resize(programs.len(), self.options.c_model.model());
         }
         for (program, model) in programs.iter().zip(models) {
             let found = crate::engines::checked::explore(program, model, &self.options);

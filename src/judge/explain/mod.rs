@@ -43,7 +43,7 @@ pub(crate) struct Case<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Code<'a> {
-    /// [`Case::c11`] under RC11.
+    /// [`Case::c11`] under the C model of [`Case::options`].
     C11,
     /// [`Case::c11`] under sequential consistency.
     Interleaved,
@@ -63,7 +63,7 @@ impl<'a> Case<'a> {
 
     pub(crate) fn model(&self) -> MemoryModel {
         match self.code {
-            Code::C11 => MemoryModel::Rc11,
+            Code::C11 => self.options.c_model.model(),
             Code::Interleaved => MemoryModel::Sc,
             Code::Standard(arch, _) => arch.isa().model(),
             Code::Compiled(isa, _) => isa.model(),

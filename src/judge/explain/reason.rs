@@ -73,7 +73,7 @@ fn noun(story: &Story, event: EventIndex) -> &'static str {
 }
 
 fn rule(story: &Story, model: MemoryModel, earlier: EventIndex, later: EventIndex) -> String {
-    if model != MemoryModel::Rc11 {
+    if !model.is_language() {
         return format!("{model} lets a {} pass an earlier {}", noun(story, later), noun(story, earlier));
     }
     let means = match (story.is_write(earlier), story.is_write(later)) {
@@ -103,7 +103,7 @@ fn annotations(
     };
     let stores_first = story.is_write(earlier);
     let mut clauses = Vec::new();
-    if model == MemoryModel::Rc11 {
+    if model.is_language() {
         if [first, second].contains(&Order::SeqCst) && first != second {
             clauses.push("a seq_cst access is no fence");
         }

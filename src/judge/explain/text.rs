@@ -7,7 +7,7 @@ use super::chain::{Link, Relation};
 use super::change::Remedy;
 use super::reason;
 use crate::base::text::one_line;
-use crate::engines::execution::{Action, EventIndex, Failure};
+use crate::engines::execution::{Action, Event, EventIndex, Failure};
 use crate::engines::reference::Rule;
 use crate::program::Fault;
 
@@ -166,6 +166,7 @@ fn reordering(analysis: &Analysis, link: &Link) -> String {
 fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
     let none: &[String] = &[];
     let failure = analysis.story.failure;
+    let fails_spuriously = |event: &Event| event.action == Action::Spurious { happens: true };
     let (verdict, changes) = match &analysis.remedy {
         _ if matches!(failure, Failure::Race { .. }) && analysis.chain.links.is_empty() => (
             "neither thread waits for the other's access: make the location atomic, or guard it with a lock",
@@ -179,6 +180,10 @@ fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
                 none,
             )
         }
+        Remedy::Interleaving if analysis.story.events.iter().any(fails_spuriously) => (
+            "no barrier helps: a weak compare-and-swap fails spuriously here. Retry it, or use the strong one",
+            none,
+        ),
         Remedy::Checked { changes, fragile: false } => ("nearest change, checked:", &changes[..]),
         Remedy::Checked { changes, .. } => {
             ("nearest change, checked here but not enough for C11:", &changes[..])

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::{Hardware, Outcomes, Statistics};
+use crate::base::arch::CModel;
 use crate::engines::execution::{Failure, Witness};
 
 /// A way to judge a test.
@@ -85,6 +86,9 @@ pub(crate) struct EngineResult {
     /// What loom or shuttle reported, and could be neither confirmed nor ruled out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unsettled: Vec<String>,
+    /// The standard that `c11` followed, or that loom's findings were held against.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub c_model: Option<CModel>,
     /// The executions or schedules explored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub executions: Option<u64>,
@@ -115,6 +119,7 @@ impl EngineResult {
             failures: Vec::new(),
             false_alarms: Vec::new(),
             unsettled: Vec::new(),
+            c_model: None,
             executions: None,
             compiler: None,
             notes: Vec::new(),

@@ -55,7 +55,11 @@ pub(crate) enum NoteKind {
     Warning,
     /// The `ok` of `isa` needs a dependency, which a compiler may remove.
     Dependency,
-    /// The `ok` is about C11, and no architecture's model ran.
+    /// The `ok` of `c11` needs a release sequence that C++20 and Rust do not have.
+    ReleaseSequence,
+    /// The `ok` of `c11` needs RC11's ban on load buffering, which ISO C does not have.
+    LoadBuffering,
+    /// The `ok` is about RC11, and no architecture's model ran.
     C11Only,
     /// The backend's own C overrides its `ops`, and no engine ran it.
     UnjudgedC,
@@ -88,6 +92,7 @@ impl TestResult {
             self.c11_only().into_iter().chain(self.own_c_note()).chain(contradictions).collect_vec();
         self.notes.retain(|note| match note.kind {
             NoteKind::Warning | NoteKind::Compiler | NoteKind::Surplus => true,
+            NoteKind::ReleaseSequence | NoteKind::LoadBuffering => self.verdict != Verdict::Broken,
             NoteKind::Dependency => !compiled && self.verdict != Verdict::Broken,
             NoteKind::C11Only | NoteKind::UnjudgedC | NoteKind::Contradiction => false,
         });
@@ -146,7 +151,7 @@ impl TestResult {
     fn c11_only(&self) -> Option<Note> {
         (self.verdict == Verdict::Ok && self.answer.is_none() && !self.machine_model_ran()).then(|| Note {
             kind: NoteKind::C11Only,
-            message: "ok is about C11 only: RC11 forbids load buffering, which Arm and RISC-V allow. \
+            message: "ok is about RC11 only: it forbids load buffering, which ISO C, Arm and RISC-V allow. \
                       Add --engine isa to judge the architecture"
                 .to_owned(),
         })

@@ -21,9 +21,10 @@ pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> T
     }
     // herd7 counts every execution, symmetric or not.
     let options = Options { symmetry: false, ..settings.options };
+    let model = if test.isa.is_some() { test.model() } else { options.c_model.model() };
     let exploration = match stop::requested(&options) {
         Some(limit) => Exploration { cut_short: Some(limit), ..Exploration::default() },
-        None => explore(&test.program, test.model(), &options),
+        None => explore(&test.program, model, &options),
     };
     let answer = test.answer(&exploration);
     let cut_short = exploration.cut_short.map(|limit| stop::reason(limit, &test.program, &options));
@@ -40,6 +41,7 @@ pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> T
         outcomes: Arc::new(Outcomes::new(Arc::clone(&observed), outcomes)),
         executions: Some(exploration.executions),
         reason,
+        c_model: test.isa.is_none().then_some(options.c_model),
         ..EngineResult::new(engine, status)
     };
     let answer = Answer {

@@ -61,7 +61,8 @@ fn searched(
         let failure = Finding { replay: token.map(|token| token.to_string()), ..finding(program, witness) };
         trial.explained(failure, code)
     };
-    let model = if engine == Engine::Shuttle { MemoryModel::Sc } else { MemoryModel::Rc11 };
+    let model =
+        if engine == Engine::Shuttle { MemoryModel::Sc } else { trial.settings.options.c_model.model() };
     let (failures, refusals): (Vec<Finding>, Vec<String>) = (search.failures.into_iter())
         .map(|found| match replay(program, model, &found.witness) {
             Ok(_) => Ok(failure(found)),
@@ -79,6 +80,7 @@ fn searched(
         false_alarms: alarms(Standing::False).collect(),
         notes: alarms(Standing::OnlyInCpp20).collect(),
         unsettled,
+        c_model: (engine == Engine::Loom).then_some(trial.settings.options.c_model),
         executions: Some(search.executions),
         ..result(engine, failures, cut_short)
     }

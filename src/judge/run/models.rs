@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::trial::Trial;
 use super::{Checked, Plan, definition, interleavings, stop};
 use crate::base::arch::Arch;
+use crate::engines::standards::Reliance;
 use crate::judge::results::{Definition, Engine, EngineResult, Note, NoteKind, Status, TestResult};
 use crate::judge::target::Target;
 use crate::read::backend::Backend;
@@ -72,8 +73,26 @@ fn on_each_arch(trial: &Trial, blank: &TestResult) -> Vec<TestResult> {
     // A failure in C11 needs explaining only where no failure of the machine code says more.
     let says_more = |result: &TestResult| result.engines.iter().any(|engine| engine.status == Status::Broken);
     let portable = portable_engines(trial, !results.iter().all(says_more));
-    results.iter_mut().for_each(|result| result.engines.extend(portable.iter().cloned()));
+    let notes = if results.iter().all(says_more) { Vec::new() } else { beyond_standards(trial, &portable) };
+    for result in &mut results {
+        result.engines.extend(portable.iter().cloned());
+        result.notes.extend(notes.iter().cloned());
+    }
     results
+}
+
+/// What an `ok` of `c11` needs that a standard does not promise.
+fn beyond_standards(trial: &Trial, portable: &[EngineResult]) -> Vec<Note> {
+    let passed = portable.iter().find(|result| (result.engine, result.status) == (Engine::C11, Status::Ok));
+    let (Ok(program), Some(_)) = (&trial.c11, passed) else { return Vec::new() };
+    let note = |reliance: Reliance| {
+        let kind = match reliance {
+            Reliance::ReleaseSequence => NoteKind::ReleaseSequence,
+            Reliance::BanOnLoadBuffering => NoteKind::LoadBuffering,
+        };
+        Note { kind, message: format!("the ok of c11 {reliance}") }
+    };
+    Reliance::all(program, &trial.settings.options).map(note).collect()
 }
 
 fn with_isa(trial: &Trial, arch: Arch, mut result: TestResult) -> TestResult {

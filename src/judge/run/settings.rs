@@ -50,6 +50,7 @@ impl Settings {
         let options = explore::Options {
             unroll: config.unroll.map_or(explore::DEFAULT_UNROLL, u32::from),
             deadline: config.timeout.and_then(|timeout| Instant::now().checked_add(timeout.0)),
+            c_model: config.c_model.unwrap_or_default(),
             ..explore::Options::default()
         };
         Ok(Settings {

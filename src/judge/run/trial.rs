@@ -93,7 +93,13 @@ impl<'a> Trial<'a> {
         ));
         let failures = failures.into_iter().unique_by(|(_, failure)| failure.message.clone());
         let failures = failures.map(|(program, failure)| self.explained(failure, code(program)));
-        EngineResult { outcomes, executions: Some(executions), ..result(engine, failures.collect(), reason) }
+        let c_model = target.arch().is_none().then_some(self.settings.options.c_model);
+        EngineResult {
+            outcomes,
+            executions: Some(executions),
+            c_model,
+            ..result(engine, failures.collect(), reason)
+        }
     }
 
     /// From each outcome's values and count.

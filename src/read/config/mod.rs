@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 pub(crate) use values::{Arches, Timeout, duration};
 
+use crate::base::arch::CModel;
 use crate::engines::hardware::MachinesConfig;
 use crate::judge::results::{Engine, Gate};
 use crate::read::backend::Known;
@@ -50,6 +51,9 @@ pub(crate) struct Config {
     pub cflags: Vec<String>,
     /// How many turns of a loop are explored, waits aside.
     pub unroll: Option<std::num::NonZeroU32>,
+    /// The standard whose release sequences the `c11` engine follows.
+    #[serde(alias = "c-model")]
+    pub c_model: Option<CModel>,
     /// When a run stops and calls the rest inconclusive, such as `5m`.
     #[schemars(with = "Option<String>")]
     pub timeout: Option<Timeout>,

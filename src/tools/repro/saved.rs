@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::arch::Arch;
+use crate::base::arch::{Arch, CModel};
 use crate::base::error::Error;
 use crate::base::files;
 use crate::base::progress::Progress;
@@ -32,6 +32,8 @@ pub(crate) struct SavedFailure {
     arch: Arch,
     pub engine: Engine,
     unroll: u32,
+    #[serde(default)]
+    c_model: CModel,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     compiler: Option<Compiler>,
     /// The hardware harness's.
@@ -62,6 +64,7 @@ pub(crate) struct Changes {
     pub arch: Option<Arch>,
     pub seed: Option<u64>,
     pub unroll: Option<u32>,
+    pub c_model: Option<CModel>,
 }
 
 pub(crate) enum Replayed {
@@ -126,6 +129,7 @@ impl SavedFailure {
             arch: result.arch?,
             engine: engine.engine,
             unroll: options.unroll,
+            c_model: options.c_model,
             compiler: engine.compiler.clone(),
             seed: engine.hardware.as_ref().and_then(|hardware| hardware.seeds.first().copied()),
             schedule: finding.replay.clone(),
@@ -189,6 +193,7 @@ impl SavedFailure {
         let arch = changes.arch.unwrap_or(self.arch);
         let mut settings = Settings { arches: vec![arch], explain: Some(Detail::Full), ..settings };
         settings.options.unroll = changes.unroll.unwrap_or(self.unroll);
+        settings.options.c_model = changes.c_model.unwrap_or(self.c_model);
         settings.budget.seed = changes.seed.or(self.seed).unwrap_or(settings.budget.seed);
         if settings.engines.is_empty() {
             settings.engines = self.engines(&backend, &settings);

@@ -104,7 +104,7 @@ pub(super) struct Behaviour {
 
 impl Behaviour {
     pub(super) fn of(target: &Target, programs: &[Program], options: &Options) -> Behaviour {
-        Behaviour::under(target.model(), target, programs, options)
+        Behaviour::under(target.model(options), target, programs, options)
     }
 
     /// What they do if their threads take turns.

@@ -14,7 +14,6 @@ use super::alphabet::Change;
 use super::causes::Causes;
 use super::compare::{Comparer, Finding, Hit, Job};
 use super::report::{Covered, Programs};
-use crate::base::arch::MemoryModel;
 use crate::base::error::Error;
 use crate::program::{Operation, Width};
 use crate::tools::search::judge::Behaviour;
@@ -171,7 +170,7 @@ fn rings(comparer: &mut Comparer, causes: &mut Causes, most_separators: usize) -
         .dedup()
         .filter_map(Act::operation)
         .collect();
-    let races_undefined = comparer.new.target.model() == MemoryModel::Rc11;
+    let races_undefined = comparer.new.target.arch().is_none();
     let rings = widths.iter().flat_map(|&width| all_rings(&accesses, width, races_undefined)).collect_vec();
     covered.programs = rings.iter().map(|ring| ring.family(separators.len() as u64, most_separators)).sum();
 

@@ -7,11 +7,12 @@ use serde::Serialize;
 
 use super::Settings;
 use super::solver::{Halt, Problem, Solver, Status};
-use crate::base::arch::Arch;
+use crate::base::arch::{Arch, CModel};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::text::{counted, one_line, printable};
 use crate::engines::explore::Limit;
+use crate::engines::standards::Reliance;
 use crate::report::style::{BAD, GOOD, HEADING, WARN};
 use crate::tools::search::Target;
 
@@ -23,6 +24,7 @@ pub(crate) struct Repair {
     /// The name of the test or the backend.
     pub subject: String,
     pub arches: Vec<Arch>,
+    pub c_model: CModel,
     /// What `cost` is in.
     pub unit: &'static str,
     /// Cheapest first. Each is minimal: weakening any one of its changes breaks it.
@@ -74,6 +76,7 @@ pub(super) fn repair(
     let mut repair = Repair {
         subject: subject.name().to_owned(),
         arches: settings.arches.clone(),
+        c_model: settings.options.c_model,
         unit: settings.costs.unit(),
         fixes: Vec::new(),
         all_fixes: false,
@@ -93,6 +96,13 @@ pub(super) fn repair(
     };
     repair.fixes =
         found.iter().map(|picks| Answer { fragile: is_fragile(picks), ..subject.answer(picks) }).collect();
+    if let Some(picks) = found.first().filter(|_| !repair.fixes[0].fragile) {
+        for &test in &tests {
+            let (program, name) = (subject.expand(test, picks)?, one_line(subject.test_name(test)));
+            let reliances = Reliance::all(&program, &settings.options);
+            repair.notes.extend(reliances.map(|reliance| format!("That {name} holds {reliance}.")));
+        }
+    }
     repair.inconclusive = match halt {
         Some(Halt::Error(error)) => return Err(error),
         Some(Halt::Limit(Limit::Interrupted)) => Some("the search was interrupted".to_owned()),
@@ -145,7 +155,12 @@ impl Repair {
 
     fn holds(&self, answer: &Answer) -> String {
         let arches = Target::mappings(&self.arches).iter().join(", ");
-        if answer.fragile { format!("on {arches} but not in C11") } else { format!("in C11 and on {arches}") }
+        let (model, language) = (self.c_model.model(), self.c_model.to_string().to_uppercase());
+        if answer.fragile {
+            format!("on {arches} but not in {language}")
+        } else {
+            format!("in {model} and on {arches}")
+        }
     }
 
     fn size(&self, answer: &Answer) -> String {
