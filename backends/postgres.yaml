@@ -28,13 +28,21 @@ c:
     #undef strerror
     #undef strerror_r
     #undef qsort
+  # What later versions have.
+  if_declared:
+    - pg_atomic_read_membarrier_u{bits}
+    - pg_atomic_write_membarrier_u{bits}
+    - pg_atomic_unlocked_write_u{bits}
+    - pg_atomic_monotonic_advance_u{bits}
   types: { u32: pg_atomic_uint32, u64: pg_atomic_uint64, flag: pg_atomic_flag }
   ops:
     init(x, v): pg_atomic_init_u{bits}(x, v);
     read(x): return pg_atomic_read_u{bits}(x);
     write(x, v): pg_atomic_write_u{bits}(x, v);
-    unlocked_write_u32(x, v): pg_atomic_unlocked_write_u32(x, v);
+    unlocked_write(x, v): pg_atomic_unlocked_write_u{bits}(x, v);
 
+    read_membarrier(x): return pg_atomic_read_membarrier_u{bits}(x);
+    write_membarrier(x, v): pg_atomic_write_membarrier_u{bits}(x, v);
     exchange(x, v): return pg_atomic_exchange_u{bits}(x, v);
     compare_exchange(x, expected, new): return pg_atomic_compare_exchange_u{bits}(x, expected, new);
     fetch_add(x, v): return pg_atomic_fetch_add_u{bits}(x, v);
@@ -43,6 +51,7 @@ c:
     fetch_or(x, v): return pg_atomic_fetch_or_u{bits}(x, v);
     add_fetch(x, v): return pg_atomic_add_fetch_u{bits}(x, v);
     sub_fetch(x, v): return pg_atomic_sub_fetch_u{bits}(x, v);
+    monotonic_advance(x, target): return pg_atomic_monotonic_advance_u{bits}(x, target);
 
     init_flag(f): pg_atomic_init_flag(f);
     test_set_flag(f): return pg_atomic_test_set_flag(f);

@@ -29,6 +29,45 @@ ops:
   write_barrier(): atomic_signal_fence(release); atomic_thread_fence(release)
   memory_barrier(): atomic_signal_fence(seq_cst); atomic_thread_fence(seq_cst)
   spin_delay(): return
+
+  # The optional operations.
+  compare_exchange_weak(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, seq_cst, seq_cst)
+  fetch_xor(x, v): return atomic_fetch_xor(x, v, seq_cst)
+  test_and_set_bit(x, v): return atomic_fetch_or(x, 1 << v, seq_cst) >> v & 1
+  test_and_clear_bit(x, v): return atomic_fetch_and(x, ~(1 << v), seq_cst) >> v & 1
+
+  exchange_relaxed(x, v): return atomic_exchange(x, v, relaxed)
+  compare_exchange_relaxed(x, expected, new): return atomic_compare_exchange(x, expected, new, relaxed, relaxed)
+  compare_exchange_weak_relaxed(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, relaxed, relaxed)
+  fetch_add_relaxed(x, v): return atomic_fetch_add(x, v, relaxed)
+  fetch_sub_relaxed(x, v): return atomic_fetch_sub(x, v, relaxed)
+  fetch_and_relaxed(x, v): return atomic_fetch_and(x, v, relaxed)
+  fetch_or_relaxed(x, v): return atomic_fetch_or(x, v, relaxed)
+  fetch_xor_relaxed(x, v): return atomic_fetch_xor(x, v, relaxed)
+  test_and_set_bit_relaxed(x, v): return atomic_fetch_or(x, 1 << v, relaxed) >> v & 1
+  test_and_clear_bit_relaxed(x, v): return atomic_fetch_and(x, ~(1 << v), relaxed) >> v & 1
+
+  exchange_acquire(x, v): return atomic_exchange(x, v, acquire)
+  compare_exchange_acquire(x, expected, new): return atomic_compare_exchange(x, expected, new, acquire, acquire)
+  compare_exchange_weak_acquire(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, acquire, acquire)
+  fetch_add_acquire(x, v): return atomic_fetch_add(x, v, acquire)
+  fetch_sub_acquire(x, v): return atomic_fetch_sub(x, v, acquire)
+  fetch_and_acquire(x, v): return atomic_fetch_and(x, v, acquire)
+  fetch_or_acquire(x, v): return atomic_fetch_or(x, v, acquire)
+  fetch_xor_acquire(x, v): return atomic_fetch_xor(x, v, acquire)
+  test_and_set_bit_acquire(x, v): return atomic_fetch_or(x, 1 << v, acquire) >> v & 1
+  test_and_clear_bit_acquire(x, v): return atomic_fetch_and(x, ~(1 << v), acquire) >> v & 1
+
+  exchange_release(x, v): return atomic_exchange(x, v, release)
+  compare_exchange_release(x, expected, new): return atomic_compare_exchange(x, expected, new, release, relaxed)
+  compare_exchange_weak_release(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, release, relaxed)
+  fetch_add_release(x, v): return atomic_fetch_add(x, v, release)
+  fetch_sub_release(x, v): return atomic_fetch_sub(x, v, release)
+  fetch_and_release(x, v): return atomic_fetch_and(x, v, release)
+  fetch_or_release(x, v): return atomic_fetch_or(x, v, release)
+  fetch_xor_release(x, v): return atomic_fetch_xor(x, v, release)
+  test_and_set_bit_release(x, v): return atomic_fetch_or(x, 1 << v, release) >> v & 1
+  test_and_clear_bit_release(x, v): return atomic_fetch_and(x, ~(1 << v), release) >> v & 1
 known:
   - test: [
       read-membarrier-before, read-membarrier-before-relaxed, read-membarrier-after,
@@ -53,7 +92,10 @@ known:
       exchange-after, exchange-across, compare-exchange-after, compare-exchange-across,
       fetch-add-after, fetch-add-across, fetch-sub-after, fetch-sub-across, fetch-and-after,
       fetch-and-across, fetch-or-after, fetch-or-across, add-fetch-after, add-fetch-across,
-      sub-fetch-after, sub-fetch-across, monotonic-advance-after, monotonic-advance-across
+      sub-fetch-after, sub-fetch-across, monotonic-advance-after, monotonic-advance-across,
+      compare-exchange-weak-after, compare-exchange-weak-across, fetch-xor-after, fetch-xor-across,
+      test-and-set-bit-after, test-and-set-bit-across, test-and-clear-bit-after,
+      test-and-clear-bit-across
     ]
     why: >-
       A seq_cst read-modify-write is no full barrier. Where it is an LL/SC loop, a later relaxed
@@ -61,8 +103,16 @@ known:
   - test: [
       exchange-before, compare-exchange-before, fetch-add-before, fetch-sub-before,
       fetch-and-before, fetch-or-before, add-fetch-before, sub-fetch-before,
-      monotonic-advance-before
+      monotonic-advance-before, compare-exchange-weak-before, fetch-xor-before,
+      test-and-set-bit-before, test-and-clear-bit-before
     ]
     why: >-
       C11 does not keep a relaxed store before a seq_cst read-modify-write in the order of seq_cst
       accesses, though every standard mapping does.
+  - cc: gcc-12
+    arch: [riscv64, riscv64-llsc]
+    test: [
+      compare-exchange-release-handover, compare-exchange-release-keeps-stores,
+      compare-exchange-weak-release-handover, compare-exchange-weak-release-keeps-stores
+    ]
+    why: gcc 12 gives a release compare-and-swap no release ordering on RISC-V.

@@ -60,6 +60,66 @@ ops:
   write_barrier(): memory_clobber(); atomic_thread_fence(release)
   memory_barrier(): memory_clobber(); atomic_thread_fence(seq_cst)
   spin_delay(): return
+
+  # The optional operations.
+  compare_exchange_weak(x, expected, new): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_compare_exchange_weak(x, expected, new, relaxed, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  fetch_xor(x, v): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_fetch_xor(x, v, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  test_and_set_bit(x, v): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_fetch_or(x, 1 << v, relaxed) >> v & 1;
+    atomic_thread_fence(seq_cst);
+    return result;
+  test_and_clear_bit(x, v): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_fetch_and(x, ~(1 << v), relaxed) >> v & 1;
+    atomic_thread_fence(seq_cst);
+    return result;
+
+  exchange_relaxed(x, v): return atomic_exchange(x, v, relaxed)
+  compare_exchange_relaxed(x, expected, new): return atomic_compare_exchange(x, expected, new, relaxed, relaxed)
+  compare_exchange_weak_relaxed(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, relaxed, relaxed)
+  fetch_add_relaxed(x, v): return atomic_fetch_add(x, v, relaxed)
+  fetch_sub_relaxed(x, v): return atomic_fetch_sub(x, v, relaxed)
+  fetch_and_relaxed(x, v): return atomic_fetch_and(x, v, relaxed)
+  fetch_or_relaxed(x, v): return atomic_fetch_or(x, v, relaxed)
+  fetch_xor_relaxed(x, v): return atomic_fetch_xor(x, v, relaxed)
+  test_and_set_bit_relaxed(x, v): return atomic_fetch_or(x, 1 << v, relaxed) >> v & 1
+  test_and_clear_bit_relaxed(x, v): return atomic_fetch_and(x, ~(1 << v), relaxed) >> v & 1
+
+  exchange_acquire(x, v): return atomic_exchange(x, v, acquire)
+  compare_exchange_acquire(x, expected, new): return atomic_compare_exchange(x, expected, new, acquire, acquire)
+  compare_exchange_weak_acquire(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, acquire, acquire)
+  fetch_add_acquire(x, v): return atomic_fetch_add(x, v, acquire)
+  fetch_sub_acquire(x, v): return atomic_fetch_sub(x, v, acquire)
+  fetch_and_acquire(x, v): return atomic_fetch_and(x, v, acquire)
+  fetch_or_acquire(x, v): return atomic_fetch_or(x, v, acquire)
+  fetch_xor_acquire(x, v): return atomic_fetch_xor(x, v, acquire)
+  test_and_set_bit_acquire(x, v): return atomic_fetch_or(x, 1 << v, acquire) >> v & 1
+  test_and_clear_bit_acquire(x, v): return atomic_fetch_and(x, ~(1 << v), acquire) >> v & 1
+
+  exchange_release(x, v): return atomic_exchange(x, v, release)
+  # With a fence, since gcc 12 gives a compare-and-swap no release ordering on RISC-V.
+  compare_exchange_release(x, expected, new): |
+    atomic_thread_fence(release);
+    return atomic_compare_exchange(x, expected, new, relaxed, relaxed);
+  compare_exchange_weak_release(x, expected, new): |
+    atomic_thread_fence(release);
+    return atomic_compare_exchange_weak(x, expected, new, relaxed, relaxed);
+  fetch_add_release(x, v): return atomic_fetch_add(x, v, release)
+  fetch_sub_release(x, v): return atomic_fetch_sub(x, v, release)
+  fetch_and_release(x, v): return atomic_fetch_and(x, v, release)
+  fetch_or_release(x, v): return atomic_fetch_or(x, v, release)
+  fetch_xor_release(x, v): return atomic_fetch_xor(x, v, release)
+  test_and_set_bit_release(x, v): return atomic_fetch_or(x, 1 << v, release) >> v & 1
+  test_and_clear_bit_release(x, v): return atomic_fetch_and(x, ~(1 << v), release) >> v & 1
 c:
   # A locked instruction is a full barrier by itself.
   x86_64:

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Instant;
 
-const COLD_TARGET: f64 = 20.0;
-const CACHED_TARGET: f64 = 2.0;
+const COLD_TARGET: f64 = 15.0;
+const CACHED_TARGET: f64 = 5.0;
 
 fn main() {
     println!("{:10} {:8} {:6} {:>8} {:>8}", "arch", "compiler", "flags", "cold", "cached");

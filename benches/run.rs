@@ -25,7 +25,7 @@ fn main() {
         let command = run(&format!("--engine c11,isa --arch {arch}"));
         measure(&format!("the suite on {arch}, c11 and isa"), command, "under 1 s and 100 MiB");
     }
-    measure("the suite on riscv64, default engines", run("--backend stdatomic --arch riscv64"), "under 10 s");
+    measure("the suite on riscv64, default engines", run("--backend stdatomic --arch riscv64"), "under 3 s");
 
     let ring = scratch.path().join("ring.yaml");
     std::fs::write(&ring, ring_of(18)).expect("the test is written");

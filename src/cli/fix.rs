@@ -199,10 +199,15 @@ fn repair_backend(
     let stem =
         args.out.as_ref().and_then(|path| path.file_stem()).map(|stem| stem.to_string_lossy().into_owned());
     let name = stem.unwrap_or_else(|| format!("{}-fixed", backend.name));
+    // The tests that `run` will give the fixed backend, which is a child of this one.
+    let child =
+        backend.extended_by(crate::read::input::Source::new("child.yaml", "name: child\nextends: parent"))?;
+    let offer = crate::judge::run::Offer::new(&child, settings.arches[0], &[]);
+    let tests: Vec<Test> = tests.iter().filter(|test| offer.applies(test)).cloned().collect();
 
     let parent = parent(backend, args.out.as_deref())?;
     args.out.iter().try_for_each(|path| files::spare_inputs(path))?;
-    let repair = fix_backend(backend, [&name, &parent], tests, &args.keep, settings)?;
+    let repair = fix_backend(backend, [&name, &parent], &tests, &args.keep, settings)?;
 
     show(args, &repair, true)?;
     if let (Some(path), Some(best)) = (&args.out, repair.fixes.first()) {

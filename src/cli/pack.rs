@@ -71,13 +71,13 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let Selection { subjects, errors, left_out } = args.tests.select(&config)?;
     crate::report::left_out(&left_out).into_iter().for_each(terminal::warning);
     errors.into_iter().next().map_or(Ok(()), Err)?;
-    let tests = subjects.iter().filter_map(run::Subject::test).collect_vec();
-    if tests.len() < subjects.len() {
+    if subjects.iter().any(|subject| subject.test().is_none()) {
         terminal::warning("herd files do not run on hardware, and are left out");
     }
     let toolchain = args.toolchain(arch, &config)?;
     let mut bundle = Bundle::new(arch, toolchain.as_ref());
     for backend in &run::backends(&or(&args.backends.backends, &config.backend))? {
+        let tests = run::Offer::new(backend, arch, toolchain.as_slice()).tests(&subjects)?;
         let packed = tests.iter().map(|test| packed(test, backend, arch, toolchain.as_ref(), &config));
         bundle.add(backend, packed.collect())?;
     }

@@ -18,6 +18,8 @@ use crate::judge::results::{Engine, Problem, Results, Shard, Verdict};
 use crate::judge::run::{self, Selection, Settings, Subject};
 use crate::read::backend::Backend;
 use crate::read::config::{self, Config, Timeout};
+use crate::read::lang::Test;
+use crate::read::suite;
 use crate::report::Format;
 use crate::tools::repro;
 
@@ -141,13 +143,20 @@ fn save_failures(
     results: &Results,
     settings: &Settings,
 ) -> Result<(), Error> {
-    let mut results = results.results.iter().filter(|result| result.backend.is_some());
-    for (test, backend) in subjects.iter().filter_map(Subject::test).cartesian_product(backends) {
-        let on_each_arch = results.by_ref().take(settings.arches.len());
-        for result in on_each_arch.filter(|result| result.verdict == Verdict::Broken) {
-            if let Some(path) = repro::save(directory, test, backend, result, &settings.options)? {
-                terminal::note(format!("saved {}", path.display()));
-            }
+    for result in results.results.iter().filter(|result| result.verdict == Verdict::Broken) {
+        let Some(backend) = backends.iter().find(|backend| result.backend.as_ref() == Some(&backend.name))
+        else {
+            continue;
+        };
+        let is_its =
+            |test: &&Test| test.name == result.test && result.source.as_deref() == Some(test.source.text());
+        // What was not selected is a stand-in for a test of the suite.
+        let test = match subjects.iter().filter_map(Subject::test).find(is_its) {
+            Some(test) => test,
+            None => &suite::test(&result.test)?,
+        };
+        if let Some(path) = repro::save(directory, test, backend, result, &settings.options)? {
+            terminal::note(format!("saved {}", path.display()));
         }
     }
     Ok(())

@@ -27,6 +27,7 @@ pub(super) fn quiet(results: &Results) -> Vec<Remark> {
     remarks.sort_by(|a, b| a.label.cmp(&b.label));
     remarks
         .extend(results.comparisons.iter().map(|comparison| Remark::new("compared", &compared(comparison))));
+    remarks.extend(super::promises::remarks(results));
     remarks
 }
 

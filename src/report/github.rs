@@ -39,8 +39,10 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         ..Annotation::of_run(warning.to_owned())
     });
     let warnings = footnotes::alerts(results).into_iter().map(Annotation::of_run).chain(suspect).collect();
-    for (level, general) in [(Level::Error, errors), (Level::Warning, warnings), (Level::Notice, Vec::new())]
-    {
+    let promises = super::promises::remarks(results);
+    let promises = promises.iter().map(|remark| format!("{}: {}", remark.label, remark.text)).join("\n");
+    let notices = Vec::from_iter((!promises.is_empty()).then(|| Annotation::of_run(promises)));
+    for (level, general) in [(Level::Error, errors), (Level::Warning, warnings), (Level::Notice, notices)] {
         let of_level = results.results.iter().filter(|result| level_of(results, result) == Some(level));
         let worst_first = of_level.sorted_by_key(|result| (result.known, result.verdict));
         let count = general.len() + worst_first.len();

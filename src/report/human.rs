@@ -1,6 +1,6 @@
 //! The format for a terminal: the table, then each failure, then footnotes, then one summary line.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anstyle::Style;
 use itertools::Itertools;
@@ -15,6 +15,7 @@ use super::{Verbosity, View, footnotes, histogram};
 use crate::base::exit::Exit;
 use crate::base::text::{inert_in_logs, one_line, printable, thousands};
 use crate::judge::results::{Engine, Results, Status, TestResult, Verdict};
+use crate::read::suite;
 
 /// Between two columns.
 const GAP: usize = 2;
@@ -28,6 +29,8 @@ const FEW_RESULTS: usize = 2;
 const FEW_FRAGILE: usize = 5;
 /// More results than this that are inconclusive for one reason are told as one.
 const FEW_ALIKE: usize = 5;
+/// A table of more rows than this leaves out the variants that say nothing new.
+const FEW_ROWS: usize = 40;
 
 pub(super) fn render(results: &Results, view: &View) -> String {
     let mut page =
@@ -43,6 +46,8 @@ pub(super) fn render(results: &Results, view: &View) -> String {
     let quiet = view.verbosity == Verbosity::Quiet;
     let fails = |result: &TestResult| results.gate.exit(result) != Exit::Success;
     let shown = results.results.iter().filter(|result| !quiet || fails(result)).collect_vec();
+    let (shown, folded) =
+        if view.verbosity == Verbosity::Verbose { (shown, 0) } else { fold_variants(shown) };
     page.results(&results.results, &shown);
 
     let verbose = view.verbosity == Verbosity::Verbose || (!quiet && shown.len() <= FEW_RESULTS);
@@ -69,13 +74,35 @@ pub(super) fn render(results: &Results, view: &View) -> String {
             _ => page.details(result, verbose),
         }
     }
-    page.remarks("", &if quiet { footnotes::urgent(results) } else { footnotes::of(results) });
+    let variants = (folded > 0).then(|| {
+        let count = thousands(folded as u64);
+        Remark::new(
+            "variants",
+            &format!("{count} more results have the verdict of their test: -v lists them"),
+        )
+    });
+    let notes = if quiet { footnotes::urgent(results) } else { footnotes::of(results) };
+    page.remarks("", &variants.into_iter().chain(notes).collect_vec());
     page.paragraph();
     if !quiet {
         page.tallies(&results.results);
     }
     page.summary(results, view);
     page.text
+}
+
+/// Of a built-in test and its variants, keeps the first with each verdict. It also gives how many it left out.
+fn fold_variants(results: Vec<&TestResult>) -> (Vec<&TestResult>, usize) {
+    let (count, mut seen) = (results.len(), HashSet::new());
+    let is_news = |result: &&'_ TestResult| {
+        let family = suite::family(&result.test).to_owned();
+        result.test_file.path.is_some()
+            || seen.insert((family, result.backend.clone(), result.arch, result.verdict, result.known))
+            || !result.test.contains('.')
+    };
+    let kept = if count > FEW_ROWS { results.into_iter().filter(is_news).collect() } else { results };
+    let folded = count - kept.len();
+    (kept, folded)
 }
 
 struct Page {

@@ -9,7 +9,7 @@ use super::words::{self, Length};
 use super::{View, details};
 use crate::base::exit::Exit;
 use crate::base::text::{one_line, printable};
-use crate::judge::results::{Gate, Results, Status, TestResult, Verdict};
+use crate::judge::results::{Gate, Promises, Results, Status, TestResult, Verdict};
 
 pub(super) fn write(results: &Results, view: &View, out: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new("litmus");
@@ -19,6 +19,12 @@ pub(super) fn write(results: &Results, view: &View, out: &mut dyn Write) -> io::
     let targets = results.results.iter().into_group_map_by(|result| words::target(result));
     for (target, members) in targets.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
         let mut suite = TestSuite::new(one_line(&target));
+        let is_about = |promises: &&Promises| {
+            (members[0].backend.as_ref(), members[0].arch) == (Some(&promises.backend), Some(promises.arch))
+        };
+        for (label, text) in results.promises.iter().filter(is_about).flat_map(super::promises::sentences) {
+            suite.add_property((label, &*one_line(&text)));
+        }
         suite.add_test_cases(members.into_iter().map(|result| case(result, &target, results.gate)));
         report.add_test_suite(suite);
     }

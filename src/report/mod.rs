@@ -9,6 +9,7 @@ mod html;
 mod human;
 mod junit;
 mod markdown;
+mod promises;
 pub(crate) mod style;
 mod table;
 mod words;

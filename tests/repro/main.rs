@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 
+mod promises;
 mod saved;
 mod scenarios;
 mod suite;

@@ -54,11 +54,15 @@ fn tests_with(stdout: &str, verdict: &str) -> BTreeSet<String> {
     rows.map(|row| row.split(' ').next().unwrap().to_owned()).collect()
 }
 
+fn families(tests: BTreeSet<String>) -> BTreeSet<String> {
+    tests.iter().map(|test| test.split('.').next().unwrap().to_owned()).collect()
+}
+
 #[test]
 fn traditional_passes_everything_everywhere() {
     let report = Scratch::new().run("run -b traditional -a all -e c11,isa --format json").exits(0).json();
     let results = report["results"].as_array().unwrap();
-    assert!(results.len() > 500);
+    assert!(results.len() > 4000);
     for result in results {
         assert_eq!(result["verdict"], "ok", "{} on {}", result["test"], result["arch"]);
     }
@@ -79,10 +83,14 @@ fn every_test_of_ordering_catches_a_backend_with_none() {
     let scratch = Scratch::new();
     scratch.write("unordered.yaml", UNORDERED);
     let ran = scratch
-        .run("run -t full-barrier,one-way,barrier,synchronisation -b unordered.yaml -a riscv64 -e isa")
+        .run("run -t full-barrier,one-way,barrier,synchronisation -b unordered.yaml -a riscv64 -e isa -v")
         .exits(1);
-    assert!(tests_with(&ran.stdout, "broken").len() > 50, "{}", ran.stdout);
-    assert_eq!(tests_with(&ran.stdout, "ok"), ["compiler-barrier-only".to_owned()].into());
+    assert!(tests_with(&ran.stdout, "broken").len() > 150, "{}", ran.stdout);
+    // A later store waits for an LR/SC loop in any case, since it depends on the branch that ends the loop.
+    let is_loop = |test: &str| ["compare-", "monotonic-", ".u8-u16"].iter().any(|word| test.contains(word));
+    let mut passed = tests_with(&ran.stdout, "ok");
+    passed.retain(|test| !(test.contains("-after.store") && is_loop(test)));
+    assert_eq!(passed, ["compiler-barrier-only".to_owned()].into());
 }
 
 #[test]
@@ -93,7 +101,7 @@ fn every_read_modify_write_is_held_to_be_atomic() {
     let operations = "add-fetch compare-exchange exchange fetch-add fetch-and fetch-or fetch-sub monotonic-advance \
                       sub-fetch test-set-flag";
     let expected = operations.split(' ').map(|operation| format!("{operation}-values"));
-    assert_eq!(tests_with(&ran.stdout, "broken"), expected.collect());
+    assert_eq!(families(tests_with(&ran.stdout, "broken")), expected.collect());
 }
 
 /// The weak reads add one failure to `stdatomic`'s, and that one is not accepted.
@@ -109,7 +117,7 @@ fn the_known_entries_are_exactly_the_failures() {
         let file = std::fs::read_to_string(common::repository(&format!("backends/{backend}.yaml"))).unwrap();
         let lists = file.split("- test: [").skip(1).map(|rest| rest.split(']').next().unwrap());
         let listed = lists.flat_map(|list| list.split(',')).map(|name| name.trim().to_owned());
-        assert_eq!(tests_with(&ran.stdout, "(known)"), listed.collect(), "{backend}");
+        assert_eq!(families(tests_with(&ran.stdout, "(known)")), listed.collect(), "{backend}");
     }
 }
 

@@ -272,7 +272,7 @@ fn gate(report: &Report, percent: f64) -> Exit {
 
 fn subjects(name: &str) -> Result<Vec<Subject>, String> {
     let name = name.trim().replace('-', "_");
-    let all = || Subject::operations().chain(Subject::workloads());
+    let all = Subject::all;
     match name.as_str() {
         "operations" => Ok(Subject::operations().collect()),
         "workloads" => Ok(Subject::workloads().collect()),

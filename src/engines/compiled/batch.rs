@@ -25,7 +25,7 @@ pub(crate) fn build(
     backend: &Backend,
     toolchain: &Toolchain,
 ) -> Vec<Result<Compiled, Error>> {
-    let layer = Layer::new(backend, toolchain.arch);
+    let layer = Layer::for_toolchain(backend, toolchain);
     let builder = match Builder::new(&layer, toolchain) {
         Ok(builder) => builder,
         Err(error) => return vec![Err(error); tests.len()],

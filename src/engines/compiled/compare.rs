@@ -3,7 +3,6 @@
 use comfy_table::{ContentArrangement, Table, presets};
 use itertools::Itertools;
 use rayon::prelude::*;
-use strum::VariantArray;
 
 use super::Error;
 use super::effects::Flavour;
@@ -42,7 +41,7 @@ pub(crate) fn side_by_side(
     for (arch, toolchains) in &toolchains.iter().chunk_by(|toolchain| toolchain.arch) {
         let pairs = backends.iter().cartesian_product(toolchains.collect_vec()).collect_vec();
         let column = |&(backend, toolchain): &(&Backend, &Toolchain)| {
-            Column::new(subject, &operations, &Layer::new(backend, arch), toolchain)
+            Column::new(subject, &operations, &Layer::for_toolchain(backend, toolchain), toolchain)
         };
         let columns: Vec<Column> = pairs.par_iter().map(column).collect::<Result<_, _>>()?;
         let mut table = Table::new();
@@ -65,8 +64,8 @@ impl Subject<'_> {
     fn operations(&self) -> Vec<(Operation, Width)> {
         let all: Vec<_> = match *self {
             Subject::Operations(named) => {
-                let operations = if named.is_empty() { Operation::VARIANTS } else { named };
-                operations.iter().copied().cartesian_product([Width::U32, Width::U64]).collect()
+                let operations = if named.is_empty() { Operation::core().collect() } else { named.to_vec() };
+                operations.into_iter().cartesian_product([Width::U32, Width::U64]).collect()
             }
             Subject::Test(test) => emit::operations(test, Width::U32).sorted().collect(),
         };

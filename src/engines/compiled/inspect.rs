@@ -49,7 +49,8 @@ pub(crate) fn survey(backend: &Backend, toolchain: &Toolchain) -> Result<Vec<Opt
         Operation::VARIANTS.iter().copied().filter(|&op| Signature::of(op).subject == Subject::Atomic);
     let wanted =
         Width::VARIANTS.iter().flat_map(|&width| atomic.clone().map(move |op| (op, width))).collect_vec();
-    let inspection = Inspection::of_operations(&Layer::new(backend, toolchain.arch), toolchain, &wanted)?;
+    let inspection =
+        Inspection::of_operations(&Layer::for_toolchain(backend, toolchain), toolchain, &wanted)?;
     let of_width = |pieces: &[Result<Code, Missing>]| {
         let variants = pieces.iter().flatten().flat_map(|code| &code.variants);
         let locking = variants.clone().map(|variant| Locking::of(variant, 1)).max()?;

@@ -86,7 +86,7 @@ impl Work<'_> {
     /// Machines that run the same tests find the first one's programs in the cache.
     fn build_group(&self, group: &[usize]) -> (Vec<Session>, Gathered) {
         let (jobs, first) = (self.jobs, self.jobs[group[0]]);
-        let layer = Layer::new(first.backend, first.toolchain.arch);
+        let layer = Layer::for_toolchain(first.backend, first.toolchain);
         let builder = Builder::new(&layer, first.toolchain, first.machine.link());
         let (mut sessions, mut gathered) = (Vec::new(), Gathered::default());
         let mut runnable = Vec::new();

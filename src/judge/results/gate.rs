@@ -4,7 +4,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, EngineResult, NoteKind, Problem, Results, Status, TestResult, Verdict};
+use super::{Engine, EngineResult, NoteKind, Problem, Promises, Results, Status, TestResult, Verdict};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::text::{counted, one_line};
@@ -87,8 +87,11 @@ impl Results {
     /// A problem for each backend of which nothing was checked on some architecture.
     fn nothing_ran(&self) -> Vec<Problem> {
         let is_skipped = |result: &TestResult| result.verdict == Verdict::Skipped;
-        if !self.errors.is_empty() || !self.results.iter().any(is_skipped) {
+        if !self.errors.is_empty() {
             return Vec::new();
+        }
+        if !self.results.iter().any(is_skipped) {
+            return self.nothing_offered();
         }
         if self.results.iter().all(is_skipped) {
             return vec![tool_problem("nothing could run: every test was skipped".to_owned())];
@@ -108,7 +111,24 @@ impl Results {
                 "nothing could run for backend `{backend}` on {arches}: every test was skipped"
             ))
         };
-        by_backend.into_iter().sorted().map(problem).collect()
+        by_backend.into_iter().sorted().map(problem).chain(self.nothing_offered()).collect()
+    }
+
+    /// A problem for each backend that has no result at all. In one shard, that may be chance.
+    fn nothing_offered(&self) -> Vec<Problem> {
+        let is_shard = self.parts.iter().any(|part| part.shard.is_some()) && self.parts.len() == 1;
+        let has_none = |promises: &&Promises| {
+            let target = (Some(&promises.backend), Some(promises.arch));
+            !is_shard && self.results.iter().all(|result| (result.backend.as_ref(), result.arch) != target)
+        };
+        let backends = self.promises.iter().filter(has_none).map(|promises| one_line(&promises.backend));
+        let problem = |backend| {
+            tool_problem(format!(
+                "nothing could run: backend `{backend}` offers nothing that these tests check, or they are \
+                 tests of a compiler and need --cc"
+            ))
+        };
+        backends.unique().map(problem).collect()
     }
 
     /// What `--deny skipped` and `--deny warnings` fail.

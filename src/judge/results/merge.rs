@@ -99,12 +99,22 @@ pub(crate) fn merge(files: Vec<Saved>) -> Result<Merged, MergeError> {
         all().flat_map(|saved| &saved.results).filter_map(|result| result.test_file.path.as_ref()).collect();
     let left_out = all().flat_map(|saved| &saved.left_out).filter(|path| !ran.contains(path));
     let left_out = left_out.unique().cloned().collect();
+    let promises = super::Promises::merged(all().flat_map(|saved| &saved.promises));
     let gate = all().map(|saved| saved.gate).fold(Gate::default(), Gate::union);
     let interrupted = all().any(|saved| saved.interrupted);
     let parts = all().flat_map(|saved| saved.parts.iter().cloned()).unique().collect();
     let results = add_up(files.into_iter().map(|file| file.results.results).collect());
-    let results =
-        Results { errors, stale, left_out, warnings, gate, interrupted, parts, ..Results::new(results) };
+    let results = Results {
+        errors,
+        stale,
+        left_out,
+        warnings,
+        promises,
+        gate,
+        interrupted,
+        parts,
+        ..Results::new(results)
+    };
     Ok(Merged { results, repeated })
 }
 

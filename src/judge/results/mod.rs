@@ -12,6 +12,7 @@ mod hardware;
 mod merge;
 mod outcomes;
 mod own_c;
+mod promises;
 mod shard;
 mod verdict;
 
@@ -27,6 +28,7 @@ pub(crate) use gate::Gate;
 pub(crate) use hardware::{Comparison, Control, Hardware, Machine, Statistics};
 pub(crate) use merge::{Saved, merge};
 pub(crate) use outcomes::{Outcome, Outcomes};
+pub(crate) use promises::{Promise, Promises};
 pub(crate) use shard::{Part, Shard};
 pub use verdict::Verdict;
 pub(crate) use verdict::{Note, NoteKind};
@@ -57,6 +59,9 @@ pub(crate) struct Results {
     /// What is suspect about the run as a whole.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// What the suite's contract tests covered, for each backend and architecture.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub promises: Vec<Promises>,
     /// Backends against each other, where hardware broke either.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub comparisons: Vec<Comparison>,
@@ -84,6 +89,7 @@ impl Results {
             results,
             errors: Vec::new(),
             stale: Vec::new(),
+            promises: Vec::new(),
             left_out: Vec::new(),
             warnings: Vec::new(),
             gate: Gate::default(),

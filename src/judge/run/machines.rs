@@ -5,7 +5,11 @@ use itertools::Itertools;
 use super::{Checked, Plan, Subject};
 use crate::base::progress::Progress;
 use crate::engines::hardware::{self, Budget, Job};
-use crate::judge::results::{Engine, Problem, TestResult};
+use crate::judge::results::{Engine, EngineResult, Problem, TestResult};
+use crate::read::lang::Role;
+use crate::read::suite;
+
+const EXTRA: &str = "variants and optional operations take minutes there: add --engine hardware";
 
 /// Adds the hardware's results to `checked`, which is in the order of `subjects`.
 pub(super) fn run(
@@ -20,6 +24,10 @@ pub(super) fn run(
     let mut jobs = Vec::new();
     let mut waiting: Vec<(&mut TestResult, usize)> = Vec::new();
     for (test, backend, arch, result) in plan.cases(subjects, checked) {
+        if test.role != Role::Asked && suite::is_extra(test) && !plan.settings.asks_for_hardware() {
+            result.engines.push(EngineResult::skipped(Engine::Hardware, EXTRA));
+            continue;
+        }
         match plan.machines(arch).and_then(|machines| Ok((machines, plan.toolchains(arch)?))) {
             Ok((machines, toolchains)) => {
                 let setups = machines.iter().cartesian_product(toolchains);

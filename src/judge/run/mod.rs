@@ -10,6 +10,7 @@ mod interleavings;
 mod known;
 mod machines;
 mod models;
+mod offer;
 mod plan;
 mod select;
 mod settings;
@@ -24,6 +25,7 @@ use rayon::prelude::*;
 
 pub(crate) use known::covers;
 pub(crate) use models::blank;
+pub(crate) use offer::Offer;
 pub(crate) use select::{Depth, Selection, Subject, backends, select};
 pub(crate) use settings::{Settings, host, pool};
 pub(crate) use shard::take_shard;
@@ -47,6 +49,7 @@ struct Checked {
 }
 
 /// Checks each test with each backend on each architecture, in that order; a herd file gives one result.
+/// A contract test of the suite has a result only where it applies: see [`Offer`].
 ///
 /// It fails only on settings that make no sense. A tool that fails goes into [`Results::errors`], and
 /// the other engines still run. The length of `progress` is set here.
@@ -58,6 +61,8 @@ pub(crate) fn check(
 ) -> Result<Results, Error> {
     let any_yaml = subjects.iter().any(|subject| subject.test().is_some());
     let plan = Plan::new(if any_yaml { backends } else { &[] }, settings)?;
+    let offers = || plan.offers.iter().map(|(_, _, offer)| offer);
+    let subjects = &*offer::with_stand_ins(subjects, offers())?;
     progress.set_length(subjects.len() as u64);
     // One test may take as long as all the others, so each is a task of its own.
     let mut checked: Vec<Checked> =
@@ -67,7 +72,7 @@ pub(crate) fn check(
     let stale = known::apply(subjects, &mut checked, &plan);
     let warnings = known::warnings(&plan);
 
-    let mut problems = plan.problems;
+    let mut problems = plan.problems.clone();
     let mut results = Vec::with_capacity(checked.iter().map(|checked| checked.results.len()).sum());
     for (subject, checked) in subjects.iter().zip(checked) {
         problems.extend(checked.problems);
@@ -82,12 +87,14 @@ pub(crate) fn check(
         }));
     }
     let problems = problems.into_iter().chain(compiler_problems).chain(hardware_problems);
+    let results = Results::new(results);
     Ok(Results {
+        promises: offers().filter_map(|offer| offer.promises(subjects, &results.results)).collect(),
         errors: problems.unique_by(cause).collect(),
         stale,
         warnings,
         interrupted: interrupt::requested(),
-        ..Results::new(results)
+        ..results
     })
 }
 

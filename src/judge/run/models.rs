@@ -13,22 +13,29 @@ use crate::judge::results::{Definition, Engine, EngineResult, Note, NoteKind, St
 use crate::judge::target::Target;
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
+use crate::read::suite;
 use crate::translate::emit::Layer;
 use crate::translate::mapping;
 
+const RACES: &str = "a test of the compiler is about machine code, and may race on purpose";
 const DEPENDENCY: &str =
     "ok rests on a dependency, which a compiler may remove: check with --engine compiled";
 
-/// Gives a result for each backend and architecture, in that order.
+/// Gives a result for each of the plan's targets for it, in their order.
 pub(super) fn check(test: &Test, plan: &Plan) -> Checked {
     let unchecked = test.built_in || stop::requested(&plan.settings.options).is_some();
     let warnings = if unchecked { Vec::new() } else { test.warnings() };
     let notes = warnings.iter().map(|warning| Note { kind: NoteKind::Warning, message: warning.to_string() });
     let blank = TestResult { notes: notes.collect(), ..of_test(test) };
     let with_backend = |(backend, file): &(&Backend, Arc<Definition>)| {
+        let targets = plan.targets(test).filter(|&(target, _)| std::ptr::eq(target, *backend));
+        let arches: Vec<Arch> = targets.map(|(_, arch)| arch).collect();
+        if arches.is_empty() {
+            return Checked::default();
+        }
         let trial = Trial::new(test, backend, &blank.observed, plan.settings);
         let (backend, backend_file) = (Some(backend.name.clone()), Some(Arc::clone(file)));
-        let results = on_each_arch(&trial, &TestResult { backend, backend_file, ..blank.clone() });
+        let results = on_each_arch(&trial, &arches, &TestResult { backend, backend_file, ..blank.clone() });
         Checked { results, problems: trial.into_problems() }
     };
     plan.backends.iter().map(with_backend).fold(Checked::default(), |mut all, more| {
@@ -64,12 +71,12 @@ fn of_test(test: &Test) -> TestResult {
     TestResult { observed, ..TestResult::new(test.name.clone(), file) }
 }
 
-fn on_each_arch(trial: &Trial, blank: &TestResult) -> Vec<TestResult> {
+fn on_each_arch(trial: &Trial, arches: &[Arch], blank: &TestResult) -> Vec<TestResult> {
     let on = |&arch: &Arch| {
         let own_c = own_c(trial.test, trial.backend, arch);
         with_isa(trial, arch, TestResult { arch: Some(arch), own_c, ..blank.clone() })
     };
-    let mut results: Vec<TestResult> = trial.settings.arches.iter().map(on).collect();
+    let mut results: Vec<TestResult> = arches.iter().map(on).collect();
     // A failure in C11 needs explaining only where no failure of the machine code says more.
     let says_more = |result: &TestResult| result.engines.iter().any(|engine| engine.status == Status::Broken);
     let portable = portable_engines(trial, !results.iter().all(says_more));
@@ -109,6 +116,10 @@ fn with_isa(trial: &Trial, arch: Arch, mut result: TestResult) -> TestResult {
 }
 
 fn portable_engines(trial: &Trial, explained: bool) -> Vec<EngineResult> {
+    if suite::races(trial.test) {
+        let skip = |engine| trial.engine(engine, |_| EngineResult::skipped(engine, RACES));
+        return [Engine::C11, Engine::Loom, Engine::Shuttle].into_iter().filter_map(skip).collect();
+    }
     let mut rc11 = None;
     let c11 = trial.engine(Engine::C11, |program| {
         trial.united(&Target::C11, [program], explained, |found| rc11 = Some(found.clone()))

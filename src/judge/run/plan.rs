@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Checked, Settings, Subject, definition, stop};
+use super::{Checked, Offer, Settings, Subject, definition, stop};
 use crate::base::arch::Arch;
 use crate::base::error::{Blame, Blamed, Error};
 use crate::engines::hardware::Machine;
@@ -21,6 +21,8 @@ pub(super) struct Plan<'a> {
     /// For each architecture where an engine needs them.
     toolchains: BTreeMap<Arch, Result<Vec<Toolchain>, Unavailable>>,
     machines: BTreeMap<Arch, Vec<Machine>>,
+    /// For each backend, on each architecture.
+    pub offers: Vec<(&'a Backend, Arch, Offer)>,
     /// What was asked for by name, and cannot run.
     pub problems: Vec<Problem>,
 }
@@ -74,6 +76,7 @@ impl<'a> Plan<'a> {
             backends: backends.iter().map(described).collect(),
             toolchains: BTreeMap::new(),
             machines: BTreeMap::new(),
+            offers: Vec::new(),
             problems: Vec::new(),
         };
         let Some(first) = backends.first() else { return Ok(plan) };
@@ -103,7 +106,19 @@ impl<'a> Plan<'a> {
                 plan.problems.push(Error::from(PlanError::NoMachine(arch)).into());
             }
         }
+        let offer = |(backend, &arch): (&'a Backend, &Arch)| {
+            let is_built = settings.asks_for_hardware() || settings.compiles(backend, arch);
+            let toolchains = plan.toolchains(arch).ok().filter(|_| is_built).unwrap_or_default();
+            (backend, arch, Offer::new(backend, arch, toolchains))
+        };
+        plan.offers = backends.iter().cartesian_product(&settings.arches).map(offer).collect();
         Ok(plan)
+    }
+
+    /// Each backend and architecture that the test applies to, in the order of its results.
+    pub(super) fn targets(&self, test: &Test) -> impl Iterator<Item = (&'a Backend, Arch)> {
+        let applying = self.offers.iter().filter(|(_, _, offer)| offer.applies(test));
+        applying.map(|&(backend, arch, _)| (backend, arch))
     }
 
     fn find_toolchains(&mut self, arch: Arch) -> Result<(), Error> {
@@ -135,9 +150,8 @@ impl<'a> Plan<'a> {
         let tests =
             subjects.iter().zip(checked).filter_map(|(subject, checked)| Some((subject.test()?, checked)));
         tests.flat_map(|(test, checked)| {
-            let targets = self.backends.iter().cartesian_product(&self.settings.arches);
-            let results = targets.zip(&mut checked.results);
-            results.map(move |((&(backend, _), &arch), result)| (test, backend, arch, result))
+            let results = self.targets(test).zip(&mut checked.results);
+            results.map(move |((backend, arch), result)| (test, backend, arch, result))
         })
     }
 

@@ -138,7 +138,8 @@ pub(crate) fn select(
 
 /// The broken forms of scenarios join it only when their tag is asked for.
 fn built_in_suite(tags: &[String]) -> Result<Vec<Wanted>, InputError> {
-    let tests = if tags.iter().any(|tag| tag == suite::BROKEN) { suite::all()? } else { suite::tests()? };
+    let mut tests = if tags.is_empty() { suite::tests()? } else { suite::all()? };
+    tests.retain(|test| !test.has_tag(suite::BROKEN) || tags.iter().any(|tag| tag == suite::BROKEN));
     Ok(tests.into_iter().map(|test| Wanted::BuiltIn(Box::new(test))).collect())
 }
 

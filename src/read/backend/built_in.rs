@@ -36,6 +36,10 @@ pub(super) fn source(name: &str) -> Option<Source> {
     under::<Files>("backends", name).or_else(|| under::<ScenarioFiles>("scenarios/backends", name))
 }
 
+pub(super) fn is_one(file: &Source) -> bool {
+    file.path().to_str().and_then(name_of).and_then(source).is_some_and(|source| source.text() == file.text())
+}
+
 impl Backend {
     /// In alphabetical order.
     pub(crate) fn built_in_names() -> Vec<String> {

@@ -26,6 +26,8 @@ pub(crate) struct CSection {
     pub includes: Vec<String>,
     /// C that goes after the includes.
     pub code: String,
+    /// Names that the headers may lack. A spelling that uses one which they do lack does not count.
+    pub if_declared: Vec<String>,
     /// The C type of an atomic of each width.
     pub types: BTreeMap<Width, String>,
     pub flag_type: Option<String>,
@@ -83,6 +85,7 @@ impl CSection {
         self.prelude += &over.prelude;
         self.includes.extend_from_slice(&over.includes);
         self.code += &over.code;
+        self.if_declared.extend_from_slice(&over.if_declared);
         self.types.extend(over.types.clone());
         self.flag_type = over.flag_type.clone().or(self.flag_type.take());
         self.spellings.retain(|(operation, _), _| !over.spellings.contains_key(&(*operation, None)));
@@ -97,8 +100,18 @@ pub(super) struct Sections {
     by_arch: BTreeMap<Arch, CSection>,
 }
 
-const KEYS: [&str; 9] =
-    ["package", "include_dirs", "host_include_dirs", "cflags", "prelude", "includes", "code", "types", "ops"];
+const KEYS: [&str; 10] = [
+    "package",
+    "include_dirs",
+    "host_include_dirs",
+    "cflags",
+    "prelude",
+    "includes",
+    "code",
+    "if_declared",
+    "types",
+    "ops",
+];
 const TYPES: [&str; 5] = ["u8", "u16", "u32", "u64", "flag"];
 
 impl Sections {
@@ -147,6 +160,7 @@ fn section(fields: &Fields, directory: &Path) -> Result<CSection, InputError> {
         prelude: lines("prelude")?,
         includes: list("includes")?,
         code: lines("code")?,
+        if_declared: fields.items("if_declared").iter().map(c_name).collect::<Result<_, _>>()?,
         ..CSection::default()
     };
     section.include_dirs.extend(take_include_flags(&mut section.cflags));
@@ -174,6 +188,17 @@ fn section(fields: &Fields, directory: &Path) -> Result<CSection, InputError> {
         }
     }
     Ok(section)
+}
+
+fn c_name(node: &Node) -> Result<String, InputError> {
+    let text = node.text("a C name")?;
+    let name = text.replace("{bits}", "8");
+    let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    is_name.then(|| text.to_owned()).ok_or_else(|| {
+        node.error(ErrorKind::Invalid, "this is no C name")
+            .help("name one function or macro, with `{bits}` for its width")
+    })
 }
 
 /// Among the flags, a directory would come after those of every parent.
@@ -219,6 +244,7 @@ pub(super) fn schema() -> Schema {
             "prelude": text("C that goes before the includes."),
             "includes": list("The headers to include."),
             "code": text("C that goes after the includes."),
+            "if_declared": list("Functions or macros that the headers may lack. An operation that uses one is then left out."),
             "types": {
                 "description": "The C type of an atomic of each width, and of a flag.",
                 "type": "object", "propertyNames": { "enum": TYPES }, "additionalProperties": strings

@@ -13,7 +13,7 @@ use crate::read::input::{ErrorKind, InputError};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Known {
-    /// The name of the test.
+    /// The name of the test. That of a built-in test stands for its variants too.
     #[serde(deserialize_with = "one_or_more")]
     #[schemars(with = "OneOrMore<String>")]
     pub test: Vec<String>,
@@ -50,6 +50,12 @@ pub(crate) struct Case<'a> {
     pub engine: Engine,
     /// The compiler's command and version, if the engine used one.
     pub cc: Option<&'a str>,
+}
+
+impl Case<'_> {
+    fn is_variant_of(&self, test: &str) -> bool {
+        self.built_in_test && self.test.strip_prefix(test).is_some_and(|rest| rest.starts_with('.'))
+    }
 }
 
 impl Known {
@@ -91,7 +97,7 @@ impl Known {
 
     pub(crate) fn matches(&self, case: &Case) -> bool {
         (case.built_in_test || !self.built_in)
-            && admits(&self.test, |test| test == case.test)
+            && admits(&self.test, |test| test == case.test || case.is_variant_of(test))
             && admits(&self.backend, |backend| backend == case.backend)
             && admits(&self.arch, |arch| *arch == case.arch)
             && admits(&self.engine, |engine| *engine == case.engine)

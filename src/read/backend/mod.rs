@@ -49,6 +49,20 @@ impl Backend {
         self.definitions.get(&operation).map(Arc::as_ref)
     }
 
+    /// Whether it has the definition that every backend starts with.
+    pub(crate) fn composes(&self, operation: Operation) -> bool {
+        let own = self.definitions.get(&operation);
+        own.is_some_and(|own| built_in::COMPOSED.iter().any(|composed| Arc::ptr_eq(own, composed)))
+    }
+
+    /// Whether its definition is a built-in parent's.
+    pub(crate) fn borrows(&self, operation: Operation) -> bool {
+        let parents = || self.sources.iter().skip(1);
+        self.definition(operation).is_some_and(|definition| {
+            parents().any(|parent| parent.path() == definition.source.path() && built_in::is_one(parent))
+        })
+    }
+
     /// The `c:` section as it applies to one architecture. A spelling there wins over a definition.
     pub(crate) fn c(&self, arch: Arch) -> &CSection {
         &self.c[&arch]

@@ -99,10 +99,20 @@ impl Callee {
         }
     }
 
+    /// A file's own function may take the name of an optional operation, and of nothing else.
+    pub(super) fn is_reserved(self) -> bool {
+        !matches!(self, Callee::Operation(operation) if operation.is_optional())
+    }
+
     /// What a test may count on, in a few words.
     pub(crate) fn promise(self) -> &'static str {
         use Operation::*;
         match self {
+            Callee::Operation(operation) if let Some(order) = operation.weakened() => match order {
+                Order::Acquire => "acquire",
+                Order::Release => "release",
+                _ => "no ordering",
+            },
             Callee::Primitive(Primitive::VolatileLoad | Primitive::VolatileStore) => {
                 "primitive: modelled as relaxed"
             }
@@ -134,16 +144,15 @@ impl fmt::Display for Callee {
 impl Signature {
     pub(crate) fn of(operation: Operation) -> Signature {
         use Operation::*;
-        match operation {
+        match operation.full() {
             Read | ReadAcquire | ReadMembarrier => LOAD,
             Init | Write | UnlockedWrite | WriteRelease | WriteMembarrier => STORE,
-            Exchange | FetchAdd | FetchSub | FetchAnd | FetchOr | AddFetch | SubFetch | MonotonicAdvance => {
-                UPDATE
-            }
-            CompareExchange => COMPARE,
+            CompareExchange | CompareExchangeWeak => COMPARE,
+            TestAndSetBit | TestAndClearBit => Signature { returns: Returns::Truth, ..UPDATE },
             InitFlag | ClearFlag => FLAG,
             TestSetFlag | UnlockedTestFlag => Signature { returns: Returns::Truth, ..FLAG },
             CompilerBarrier | ReadBarrier | WriteBarrier | MemoryBarrier | SpinDelay => BARRIER,
+            _ => UPDATE,
         }
     }
 

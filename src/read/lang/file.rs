@@ -41,6 +41,7 @@ pub(super) fn parse(source: &Source) -> Result<Test, InputError> {
             .map(|tag| tag.text("a tag").map(str::to_owned))
             .collect::<Result<_, _>>()?,
         built_in: false,
+        role: super::Role::Asked,
         observed: outcome.observed,
         shared: locations.all,
         threads,

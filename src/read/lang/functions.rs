@@ -96,7 +96,7 @@ impl<'a> Functions<'a> {
         let mut functions = Functions { source, all: Vec::new(), by_name: FxHashMap::default() };
         for entry in fields.entries("functions", "functions, as `name(parameters): |` and a body")? {
             let header = Header::parse(&entry.key)?;
-            let built_in = spelling::callee(&header.name).is_some();
+            let built_in = spelling::callee(&header.name).is_some_and(Callee::is_reserved);
             if built_in || functions.by_name.insert(header.name.clone(), functions.all.len()).is_some() {
                 let message =
                     format!("`{}` is {}", header.name, if built_in { "built in" } else { "defined twice" });
@@ -118,6 +118,10 @@ impl<'a> Functions<'a> {
 
     pub(super) fn get(&self, name: Name) -> Result<&Function<'a>, InputError> {
         self.index(name).map(|index| &self.all[index])
+    }
+
+    pub(super) fn defines(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
     }
 
     fn index(&self, name: Name) -> Result<usize, InputError> {
@@ -146,6 +150,9 @@ impl<'a> Functions<'a> {
         }
         callers.push(index);
         for call in &self.all[index].block.calls {
+            if !self.defines(call.text) && spelling::callee(call.text).is_some() {
+                continue;
+            }
             let callee = self.index(*call)?;
             if let Some(first) = callers.iter().position(|caller| *caller == callee) {
                 let cycle: Vec<&str> =

@@ -25,7 +25,7 @@ use file::identifier;
 pub(crate) use file::{required_name, schema};
 pub(crate) use functions::Header;
 pub(crate) use spelling::parse_width;
-pub(crate) use test::{Clause, FinalValue, Shared, SharedKind, Test, Thread, Watched};
+pub(crate) use test::{Clause, FinalValue, Role, Shared, SharedKind, Test, Thread, Watched};
 
 use crate::program::{BinOp, Fault};
 use crate::read::input::{ErrorKind, InputError, Source, Span, limits};

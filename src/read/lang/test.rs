@@ -17,6 +17,7 @@ pub(crate) struct Test {
     pub tags: Vec<String>,
     /// It is embedded in the binary.
     pub built_in: bool,
+    pub role: Role,
     /// Indexed by [`LocationId`], as in the expanded program.
     pub shared: Vec<Shared>,
     pub threads: Vec<Thread>,
@@ -24,6 +25,18 @@ pub(crate) struct Test {
     pub observed: Vec<Watched>,
     pub forbid: Option<Clause>,
     pub allow: Option<Clause>,
+}
+
+/// Why a test is part of a run, which decides the backends that it applies to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It applies to every backend.
+    #[default]
+    Asked,
+    /// A contract test that came with the suite: it applies where its operations are offered.
+    Contract,
+    /// Such a test at one of its two widths, for a backend that lacks the other.
+    StandIn { other: Width },
 }
 
 #[derive(Clone, Debug)]

@@ -31,8 +31,13 @@ pub(crate) enum Subject {
 }
 
 impl Subject {
+    /// Those that are measured by default. An optional one must be named.
     pub(crate) fn operations() -> impl Iterator<Item = Subject> {
-        Operation::VARIANTS.iter().copied().map(Subject::Operation)
+        Operation::core().map(Subject::Operation)
+    }
+
+    pub(crate) fn all() -> impl Iterator<Item = Subject> {
+        Operation::VARIANTS.iter().copied().map(Subject::Operation).chain(Subject::workloads())
     }
 
     pub(crate) fn workloads() -> impl Iterator<Item = Subject> {

@@ -208,7 +208,7 @@ impl<'a> Benchmark<'a> {
 
 impl Program {
     fn build(entry: &Entry, machine: &Machine, cells: &[Cell]) -> Result<Program, Error> {
-        let layer = Layer::new(&entry.backend, entry.toolchain.arch);
+        let layer = Layer::for_toolchain(&entry.backend, &entry.toolchain);
         let cells = cells.iter().copied().filter(|cell| source::supports(&layer, cell.kernel)).collect_vec();
         let kernels = cells.iter().map(|cell| cell.kernel).unique().collect_vec();
         if kernels.is_empty() {

@@ -65,14 +65,14 @@ fn pieces(kernel: Kernel) -> Vec<String> {
 
 fn instance(kernel: Kernel, operation: Operation) -> String {
     use Operation::*;
-    let usage = match operation {
+    let usage = match operation.full() {
         Read | ReadAcquire | ReadMembarrier | TestSetFlag | UnlockedTestFlag => "READS",
         Init | Write | UnlockedWrite | WriteRelease | WriteMembarrier => "WRITES",
-        Exchange | FetchAdd | FetchSub | FetchAnd | FetchOr | AddFetch | SubFetch => "UPDATES",
-        CompareExchange => "SWAPS",
+        CompareExchange | CompareExchangeWeak => "SWAPS",
         MonotonicAdvance => "ADVANCES",
         InitFlag | ClearFlag => "CALLS",
         CompilerBarrier | ReadBarrier | WriteBarrier | MemoryBarrier | SpinDelay => "FENCES",
+        _ => "UPDATES",
     };
     let arguments = format!("bench_{kernel}, BENCH_{usage}, lit_{kernel}");
     match kernel.width {

@@ -88,7 +88,7 @@ impl Form {
 
 impl Join {
     pub(super) fn new(form: Form, backend: &Backend, toolchain: &Toolchain) -> Result<Join, Missing> {
-        let (layer, width) = (Layer::new(backend, toolchain.arch), form.width());
+        let (layer, width) = (Layer::for_toolchain(backend, toolchain), form.width());
         let (name, bits) = (form.macro_name(), width.bits());
         let mut prelude = format!(
             "#define ROWS {ROWS}\n#define FORM {name}\n\

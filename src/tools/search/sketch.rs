@@ -57,7 +57,7 @@ impl Letter {
 
     pub(super) fn all() -> Vec<Letter> {
         let mut letters = Vec::new();
-        for &operation in Operation::VARIANTS {
+        for operation in Operation::core() {
             letters.push(Letter::call(operation));
             if matches!(operation, Operation::CompareExchange | Operation::MonotonicAdvance) {
                 letters.push(Letter { idle: true, ..Letter::call(operation) });

@@ -108,6 +108,7 @@ impl Sketch {
             about: String::new(),
             tags: Vec::new(),
             built_in: false,
+            role: Default::default(),
             shared: shared.collect(),
             threads,
             observed,

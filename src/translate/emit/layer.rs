@@ -1,16 +1,18 @@
 //! A backend as a C header for one architecture.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
 use itertools::Itertools;
 use strum::VariantArray;
 
 use super::body::{Scope, Writer};
-use super::{FLAG_TYPE, atomic_type, comment, integer_type};
+use super::{FLAG_TYPE, atomic_type, comment, declared, integer_type};
 use crate::base::arch::Arch;
 use crate::program::{Operation, Width};
 use crate::read::backend::{Backend, CSection, Spelling};
 use crate::read::lang::{Callee, Definition, Returns, SharedKind, Signature, Subject, Test};
+use crate::translate::toolchain::Toolchain;
 
 /// Mistakes in a spelling that would otherwise compile, to something else than was meant.
 const STRICT: [&str; 4] =
@@ -23,6 +25,8 @@ const STRICT: [&str; 4] =
 pub(crate) struct Layer {
     backend: Backend,
     arch: Arch,
+    /// The names under `if_declared` that the headers are not known to have.
+    absent: BTreeSet<String>,
 }
 
 /// An operation that a backend lacks.
@@ -68,7 +72,14 @@ pub(crate) fn operation_of(function: &str) -> Option<Operation> {
 
 impl Layer {
     pub(crate) fn new(backend: &Backend, arch: Arch) -> Layer {
-        Layer { backend: backend.clone(), arch }
+        Layer { backend: backend.clone(), arch, absent: declared::doubtful(backend.c(arch)) }
+    }
+
+    /// It also has the operations that depend on which headers the compiler finds.
+    pub(crate) fn for_toolchain(backend: &Backend, toolchain: &Toolchain) -> Layer {
+        let layer = Layer::new(backend, toolchain.arch);
+        let absent = declared::absent(layer.absent.clone(), &layer.includes(), toolchain, &layer.cflags());
+        Layer { absent, ..layer }
     }
 
     pub(crate) fn backend(&self) -> &Backend {
@@ -98,13 +109,30 @@ impl Layer {
         })
     }
 
+    /// Whether the backend has the operation and, if that is optional, not only from a built-in parent.
+    pub(crate) fn offers(&self, operation: Operation, width: Width) -> bool {
+        match self.implementation(operation, width) {
+            None => false,
+            Some(Implementation::Spelt(_)) => true,
+            Some(Implementation::Defined(_))
+                if operation.is_optional() && self.backend.borrows(operation) =>
+            {
+                false
+            }
+            // A composed operation follows its part, and any other may use what it likes.
+            Some(Implementation::Defined(definition)) if self.backend.composes(operation) => {
+                parts(definition).all(|part| self.offers(part, width))
+            }
+            Some(Implementation::Defined(_)) => self.lacking(operation, width).is_none(),
+        }
+    }
+
     /// Whether the header has every operation that the test calls.
     pub(crate) fn supports(&self, test: &Test) -> Result<(), Missing> {
         self.called(test).try_for_each(|(operation, width)| self.require(operation, width))
     }
 
-    /// It goes first in a C file, since some projects' headers insist on that.
-    pub(crate) fn header(&self) -> String {
+    fn includes(&self) -> String {
         let c = self.section();
         let mut out =
             comment(&format!("Backend {} for {}", self.backend.name, self.arch)) + "\n" + &c.prelude;
@@ -113,7 +141,13 @@ impl Layer {
             let _ =
                 if quoted { writeln!(out, "#include {name}") } else { writeln!(out, "#include <{name}>") };
         }
-        out = out + include_str!("support.h") + "\n" + &c.code + &self.types();
+        out
+    }
+
+    /// It goes first in a C file, since some projects' headers insist on that.
+    pub(crate) fn header(&self) -> String {
+        let c = self.section();
+        let mut out = self.includes() + include_str!("support.h") + "\n" + &c.code + &self.types();
         let functions = self.functions();
         for &(operation, width) in &functions {
             let parameters = Signature::of(operation).parameters();
@@ -192,7 +226,13 @@ impl Layer {
             Subject::Atomic => c.spelling(operation, Some(width)),
             Subject::Flag | Subject::None => general,
         };
+        let is_usable = |spelling: &&Spelling| {
+            self.absent.is_empty()
+                || !declared::words(&spelling.body.replace("{bits}", &width.bits().to_string()))
+                    .any(|word| self.absent.contains(word))
+        };
         spelling
+            .filter(is_usable)
             .map(Implementation::Spelt)
             .or(self.backend.definition(operation).map(Implementation::Defined))
     }

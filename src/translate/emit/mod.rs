@@ -5,6 +5,7 @@
 
 mod body;
 mod call;
+mod declared;
 mod expression;
 mod layer;
 #[cfg(test)]

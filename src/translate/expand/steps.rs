@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use strum::VariantArray;
-
 use super::{ExpandError, expand};
 use crate::base::arch::Arch;
 use crate::program::{Address, Fence, Op, Operation, Program};
@@ -95,13 +93,12 @@ fn describe(op: Op, test: &Test) -> Option<String> {
     Some(format!("{action} {} {order}", test.shared[location.index()].name))
 }
 
-/// A test that calls each of these on a line of its own, or with none, each that the backend has.
+/// A test that calls each of these on a line of its own, or with none, each core one that the backend has.
 pub(crate) fn calling(operations: &[Operation], backend: &Backend) -> Result<Test, InputError> {
     let mut text = "name: operations\nobserve: x\nshared: {x: atomic u32, f: flag}\nthreads:\n  all: |\n    v = 1; new = 1\n".to_owned();
-    let all =
-        Operation::VARIANTS.iter().filter(|operation| operations.is_empty() && has(backend, **operation));
-    for operation in operations.iter().chain(all) {
-        let _ = writeln!(text, "    {}", Callee::Operation(*operation).usage());
+    let all = Operation::core().filter(|operation| operations.is_empty() && has(backend, *operation));
+    for operation in operations.iter().copied().chain(all) {
+        let _ = writeln!(text, "    {}", Callee::Operation(operation).usage());
     }
     Test::parse(Source::new("operations", text))
 }

@@ -104,6 +104,12 @@ impl Toolchain {
         Ok((image, String::from_utf8_lossy(&self.cache.read(&listing)?).into_owned()))
     }
 
+    /// What the preprocessor makes of some C.
+    pub(crate) fn preprocess(&self, source: &str, flags: &[String]) -> Result<String, Error> {
+        let command = self.compiler.command().args(self.flags()).args(flags);
+        Ok(command.args(["-E", "-P", "-xc", "-"]).stdin(source.to_owned()).run()?.stdout)
+    }
+
     /// The file that `#include <header>` finds, if any.
     pub(crate) fn locate(&self, header: &str, flags: &[String]) -> Option<PathBuf> {
         let command = self.compiler.command().args(self.flags()).args(flags).args(["-E", "-H", "-xc", "-"]);

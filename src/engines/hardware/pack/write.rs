@@ -61,7 +61,10 @@ impl<'a> Bundle<'a> {
     }
 
     pub(crate) fn add(&mut self, backend: &Backend, tests: Vec<Packed<'_>>) -> Result<(), Error> {
-        let layer = Layer::new(backend, self.arch);
+        let layer = match self.toolchain {
+            Some(toolchain) => Layer::for_toolchain(backend, toolchain),
+            None => Layer::new(backend, self.arch),
+        };
         let (mut runnable, mut cases) = (Vec::new(), Vec::new());
         for Packed { test, mut result, known } in tests {
             if let Err(missing) = layer.supports(test) {

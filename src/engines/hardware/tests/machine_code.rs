@@ -126,9 +126,10 @@ fn threads_have_exactly_the_outcomes_of_the_compiled_engine_and_controls_have_no
 }
 
 #[test]
-#[ignore = "compiles and explores the whole suite twelve times"]
+#[ignore = "compiles and explores the suite, without its extras, twelve times"]
 fn so_has_the_whole_suite() {
-    let tests = suite::tests().unwrap();
+    let mut tests = suite::tests().unwrap();
+    tests.retain(|test| !suite::is_extra(test));
     check(&tests.iter().collect_vec(), "stdatomic");
     check(&tests.iter().collect_vec(), "traditional");
 }

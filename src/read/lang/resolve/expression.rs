@@ -49,12 +49,12 @@ impl<'f> Resolver<'f> {
             Written::Conditional(a, b, c) => {
                 Ok(ExprKind::Conditional(self.boxed(a)?, self.branch(b, need)?, self.branch(c, need)?))
             }
-            Written::Call { name, built_in: Some(callee), arguments } => {
+            Written::Call { name, built_in: Some(callee), arguments }
+                if !self.functions.defines(name.text) =>
+            {
                 self.call(*callee, *name, arguments, expr.span, need)
             }
-            Written::Call { name, built_in: None, arguments } => {
-                self.inline(*name, arguments, expr.span, need)
-            }
+            Written::Call { name, arguments, .. } => self.inline(*name, arguments, expr.span, need),
             Written::Assign(assignment) => self.assignment_as_value(assignment, expr.span),
             Written::Member(..) => Err(self
                 .invalid(expr.span, "`thread.local` is only for `forbid`, `allow` and `observe`")

@@ -198,7 +198,8 @@ impl<'a> Parser<'a> {
         self.advance();
         let arguments = self.bracketed(|parser| parser.list(")", Parser::expression))?;
         let built_in = spelling::callee(name.text);
-        let by_reference = match built_in {
+        let reserved = built_in.filter(|callee| callee.is_reserved());
+        let by_reference = match reserved {
             None => &arguments[..],
             Some(callee) if callee.signature().expected => arguments.get(1..2).unwrap_or_default(),
             Some(_) => &[],
@@ -208,7 +209,7 @@ impl<'a> Parser<'a> {
                 self.block.changed.push(name.text);
             }
         }
-        self.block.calls.extend(built_in.is_none().then_some(name));
+        self.block.calls.extend(reserved.is_none().then_some(name));
         Ok(ExprKind::Call { name, built_in, arguments })
     }
 }

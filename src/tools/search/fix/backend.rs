@@ -87,8 +87,9 @@ pub(crate) fn fix_backend(
     };
     let pinned = keep.iter().rev().unique_by(|keep| keep.operation).filter_map(pin).collect_vec();
     // `add_fetch` and `sub_fetch` follow the operations that they are composed of.
-    let is_composed = |operation| {
-        matches!(operation, Operation::AddFetch | Operation::SubFetch) && !callees(base, operation).is_empty()
+    let is_composed = |operation: Operation| {
+        matches!(operation.full(), Operation::AddFetch | Operation::SubFetch)
+            && !callees(base, operation).is_empty()
     };
     let is_free = |operation| {
         kind(operation).is_some()

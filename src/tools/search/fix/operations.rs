@@ -50,13 +50,13 @@ impl FromStr for Keep {
 /// The primitive that the operation is made of, if its orders are the search's to choose.
 pub(super) fn kind(operation: Operation) -> Option<Kind> {
     use Operation::*;
-    Some(match operation {
+    Some(match operation.full() {
         Read | ReadAcquire | ReadMembarrier | UnlockedTestFlag => Kind::Load,
         Write | UnlockedWrite | WriteRelease | WriteMembarrier | ClearFlag => Kind::Store,
-        Exchange | FetchAdd | FetchSub | FetchAnd | FetchOr | AddFetch | SubFetch | TestSetFlag => Kind::Rmw,
-        CompareExchange => Kind::Cas,
+        CompareExchange | CompareExchangeWeak => Kind::Cas,
         ReadBarrier | WriteBarrier | MemoryBarrier => Kind::Fence,
         Init | InitFlag | MonotonicAdvance | CompilerBarrier | SpinDelay => return None,
+        _ => Kind::Rmw,
     })
 }
 
@@ -65,17 +65,20 @@ pub(super) fn definition(operation: Operation, form: &Form, base: &Backend) -> S
     use Operation::*;
     let (free, orders) = (base.flag.free, form.kind.spell(form.orders));
     let fence = |order| (order != Order::Relaxed).then(|| format!("atomic_thread_fence({order});"));
-    let access = match operation {
+    let access = match operation.full() {
         ReadBarrier | WriteBarrier | MemoryBarrier => "compiler_barrier()".to_owned(),
         Read | ReadAcquire | ReadMembarrier => format!("atomic_load(x, {orders})"),
         UnlockedTestFlag => format!("atomic_load(f, {orders}) == {free}"),
         TestSetFlag => format!("atomic_exchange(f, {}, {orders}) == {free}", u64::from(free == 0)),
         ClearFlag => format!("atomic_store(f, {free}, {orders})"),
         CompareExchange => format!("atomic_compare_exchange(x, expected, new, {orders})"),
+        CompareExchangeWeak => format!("atomic_compare_exchange_weak(x, expected, new, {orders})"),
+        TestAndSetBit => format!("atomic_fetch_or(x, 1 << v, {orders}) >> v & 1"),
+        TestAndClearBit => format!("atomic_fetch_and(x, ~(1 << v), {orders}) >> v & 1"),
         AddFetch => format!("atomic_fetch_add(x, v, {orders}) + v"),
         SubFetch => format!("atomic_fetch_sub(x, v, {orders}) - v"),
         _ if form.kind == Kind::Store => format!("atomic_store(x, v, {orders})"),
-        _ => format!("atomic_{operation}(x, v, {orders})"),
+        update => format!("atomic_{update}(x, v, {orders})"),
     };
     let rest = match (form.kind, fence(form.after)) {
         (Kind::Fence, _) => [Some(format!("{access};")), fence(form.orders.0), None],

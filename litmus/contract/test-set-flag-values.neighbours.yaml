@@ -1,0 +1,16 @@
+name: test-set-flag-values.neighbours
+about: >-
+  The flag operations change their own flag alone, while another thread takes those beside it.
+tags: [contract, flag, values]
+shared:
+  locks: flag[4]
+threads:
+  user: |
+    init_flag(locks[1]);
+    assert(test_set_flag(locks[1]));
+    assert(test_set_flag(locks[2]));
+    clear_flag(locks[2]);
+  neighbour: |
+    assert(test_set_flag(locks[0]));
+    assert(test_set_flag(locks[3]));
+forbid: locks[0] != 1 || locks[1] != 1 || locks[2] != 0 || locks[3] != 1
