@@ -3,15 +3,20 @@
 //! Expanded YAML tests, their standard mappings, herd files and lifted machine code all become a
 //! [`Program`]. What its orders and fences mean is up to the memory model that it is run under.
 
+mod backoff;
 mod condition;
+mod counting;
 mod flow;
 mod instruction;
+mod liveness;
+mod operands;
 mod operation;
 mod value;
 mod weak;
 
+pub(crate) use backoff::WithoutBackOff;
 pub(crate) use condition::{Condition, Observable, Observed};
-pub(crate) use flow::{Flow, Loop};
+pub(crate) use flow::{Checkpoint, Flow, Loop};
 pub(crate) use instruction::{
     Accesses, Address, Fault, Fence, Instruction, Op, Order, Origin, RmwForm, RmwOp,
 };

@@ -1,53 +1,8 @@
-//! The points at which executions differ, and the options that keep each cell coherent and each
-//! read-modify-write atomic.
+//! The options that keep each cell coherent and each read-modify-write atomic, and taking one of them.
 
-use std::ops::Range;
-
-use super::machine::{Guess, Machine, Pause, Slot, Status};
-use crate::engines::model::{Bits, CellId, EventId, Position, Site};
-
-#[derive(Clone, Debug)]
-pub(super) struct Choice {
-    pub question: Question,
-    pub options: Range<usize>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Question {
-    /// Which position does a read see? The option `later` is a write that is not there yet.
-    Source { read: Read, later: Position },
-    /// After which position does a write go?
-    Place { site: Site, cell: CellId, value: u64 },
-    /// Is this slot false (0) or true (1)?
-    Either { thread: usize, slot: u32 },
-    /// Does a thread whose turn looks like a wait stay there (0), or go on (1)?
-    Turn { thread: usize, index: usize },
-    /// Which postponed thread guesses which value? Options go by thread, then by `Plan::guesses`.
-    Guess,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Read {
-    pub site: Site,
-    pub cell: CellId,
-    /// If it was postponed, how many events there were then.
-    pub seen: Option<EventId>,
-    pub updates: Updates,
-}
-
-/// When a read is sure to be followed by its own atomic write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Updates {
-    Unsure,
-    Always,
-    OnValue(u64),
-}
-
-impl Choice {
-    pub(super) fn either(thread: usize, slot: u32) -> Choice {
-        Choice { question: Question::Either { thread, slot }, options: 0..2 }
-    }
-}
+use super::machine::{Guess, Machine, Slot, Status};
+use super::pause::{Choice, Pause, Question, Read, Updates};
+use crate::engines::model::{Bits, CellId, Position, Site};
 
 impl<const N: usize> Machine<'_, N> {
     pub(super) fn source_choice(&self, read: Read) -> Choice {
@@ -65,8 +20,8 @@ impl<const N: usize> Machine<'_, N> {
 
         let later = options.end.max(options.start);
         let is_ahead = self.threads[site.thread].status != Status::Running;
-        let may_wait = self.others_may_write(site.thread, cell)
-            || is_ahead && self.may_write(site.thread).contains(cell);
+        let may_wait =
+            self.others_may_write(site.thread, cell) || is_ahead && self.may_write(site.thread, cell);
         Choice {
             question: Question::Source { read, later },
             options: options.start..later + usize::from(may_wait),
@@ -137,11 +92,7 @@ impl<const N: usize> Machine<'_, N> {
         self.tick()?;
         match *question {
             Question::Source { read: Read { site, cell, .. }, later } if option == later => {
-                self.set_slot(
-                    site.thread,
-                    site.slot,
-                    Slot::Postponed { cell, seen: self.graph.events.len() },
-                );
+                self.postpone(site, Slot::Postponed { cell, seen: self.graph.events.len() });
             }
             Question::Source { read, .. } => {
                 if !self.may_read(&read, option) {
@@ -161,17 +112,30 @@ impl<const N: usize> Machine<'_, N> {
                 self.set_slot(site.thread, site.slot, Slot::Event(event));
             }
             Question::Either { thread, slot } => self.set_slot(thread, slot, Slot::Chosen(option == 1)),
-            Question::Turn { thread, index } if option == 0 => self.park(thread, index)?,
-            Question::Turn { thread, index } => self.take_extra_turn(thread, index)?,
+            Question::AfterIdleTurn { thread, since } if option == Question::PARK => self.park(thread, since),
+            Question::AfterIdleTurn { thread, since } => self.go_on(thread, since)?,
             Question::Guess => {
                 let values = self.plan.guesses();
                 let (thread, value) = (option / values.len(), values[option % values.len()]);
                 if self.wanted_from(thread).is_none() {
                     return Err(Pause::Dead);
                 }
-                self.progress.guess = Some(Guess { thread, slot: self.threads[thread].slot, value });
+                self.progress.guess = Some(Guess { thread, slot: self.threads[thread].cursor.slot, value });
             }
         }
         Ok(())
+    }
+
+    /// If one of some identical threads reads a write that is there, it can as well be the first of them.
+    /// So where that one does not, neither do those that it holds back.
+    fn postpone(&mut self, site: Site, postponed: Slot) {
+        self.set_slot(site.thread, site.slot, postponed);
+        let mut last = site.thread;
+        for thread in (site.thread + 1..self.plan.threads.len()).filter(|_| site.slot == 0) {
+            if self.plan.threads[thread].twin == Some(last) && self.held_back(thread) {
+                self.set_slot(thread, site.slot, postponed);
+                last = thread;
+            }
+        }
     }
 }

@@ -2,49 +2,20 @@
 
 use std::time::Instant;
 
-use super::choice::Choice;
-use super::memory::Span;
+use super::exploration::Limit;
+use super::history::History;
+use super::instruction::{Cursor, Value};
+use super::options::Dependencies;
+use super::pause::{Abort, Pause};
 use super::plan::Plan;
+use super::scratch::Scratch;
 use super::trail::Trailed;
-use super::{Dependencies, Limit, ahead};
 use crate::base::interrupt;
-use crate::engines::model::{self, Bits, CellId, EventId, Graph, GraphMark, Model, Site, Taint, Traits};
-use crate::program::{Fault, Operand, Reg, Width};
+use crate::engines::model::{self, Bits, CellId, EventId, Graph, GraphMark, Model, Traits};
+use crate::program::{Fault, Reg};
 
 /// How much work is done between two looks at the clock.
 const POLL_INTERVAL: u64 = 1 << 10;
-
-/// Why the machine cannot go on by itself.
-pub(super) enum Pause {
-    Choose(Choice),
-    /// Every thread has ended, waits or was stopped.
-    Complete,
-    /// No execution that matters starts like this.
-    Dead,
-    Abort(Abort),
-}
-
-/// Why a whole search ends early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Abort {
-    /// It must start again, with this location cut into smaller cells.
-    TooCoarse {
-        location: usize,
-        grain: Width,
-    },
-    /// It must start again, with larger event sets.
-    Overflow,
-    /// It must start again, with one more of the turns that only seem to be waits.
-    TooFewTurns,
-    Limit(Limit),
-    FirstFailure,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Value<const N: usize> {
-    pub number: u64,
-    pub taint: Taint<N>,
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Status {
@@ -55,8 +26,12 @@ pub(super) enum Status {
         cell: CellId,
         seen: EventId,
     },
-    /// It has made one turn of a wait.
-    Parked,
+    /// It goes on from an idle turn when no other thread can move.
+    Yielded,
+    /// Its last events are an idle turn, and it makes no more.
+    Parked {
+        turn_events: usize,
+    },
     Finished,
     /// By a fault or a limit.
     Stopped,
@@ -65,17 +40,45 @@ pub(super) enum Status {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct ThreadState<const N: usize> {
     pub status: Status,
-    pub pc: u32,
-    /// The first slot of the instruction at `pc`.
-    pub slot: u32,
+    pub cursor: Cursor<N>,
     /// Its committed events.
     pub po: Bits<N>,
-    pub control: Bits<N>,
-    pub earlier_addresses: Bits<N>,
-    /// The cells and the events of its last load-exclusive.
-    pub reservation: Option<(Span, Bits<N>)>,
-    /// When parked, the events of its last turn.
-    pub turn: Bits<N>,
+    /// How often it has yielded.
+    pub yields: u32,
+    /// The header of a loop that has had more turns than the bound.
+    pub overdue: Option<u32>,
+    /// Whether it has jumped over back-off with a fence in it.
+    pub left_out_a_fence: bool,
+}
+
+/// An idle turn that its thread went on from.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct IdleTurn<const N: usize> {
+    pub thread: usize,
+    pub events: Bits<N>,
+}
+
+/// The bounds on loops that some branch has met.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Cuts {
+    pub unroll: Option<Limit>,
+    /// `Plan::yields`, which another round of the search can raise.
+    pub yields: Option<Limit>,
+}
+
+impl Cuts {
+    pub(super) fn beyond_unroll(&mut self, limit: Limit) {
+        self.merge(Cuts { unroll: Some(limit), yields: None });
+    }
+
+    pub(super) fn beyond_yields(&mut self, limit: Limit) {
+        self.merge(Cuts { unroll: None, yields: Some(limit) });
+    }
+
+    pub(super) fn merge(&mut self, other: Cuts) {
+        self.unroll = self.unroll.into_iter().chain(other.unroll).min();
+        self.yields = self.yields.into_iter().chain(other.yields).min();
+    }
 }
 
 /// What has been decided about one step of a thread. Steps are numbered in program order, so a
@@ -92,7 +95,7 @@ pub(super) enum Slot {
     Chosen(bool),
 }
 
-/// A value that a postponed read is taken to return, under [`Dependencies::Removed`].
+/// A value that a postponed read is taken to return, under `Dependencies::Removed`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Guess {
     pub thread: usize,
@@ -120,7 +123,9 @@ pub(super) struct Mark<const N: usize> {
     registers: usize,
     threads: usize,
     slots: usize,
-    extra_turns: usize,
+    turns: usize,
+    history: usize,
+    idle_turns: usize,
 }
 
 pub(super) struct Machine<'a, const N: usize> {
@@ -131,12 +136,17 @@ pub(super) struct Machine<'a, const N: usize> {
     pub tracks_dependencies: bool,
     pub threads: Trailed<ThreadState<N>>,
     pub progress: Progress<N>,
-    /// The turns that looked like waits, and were gone past.
-    pub extra_turns: Vec<Bits<N>>,
-    pub scratch: ahead::Scratch,
+    /// By loop, of all threads: its turns since it was entered.
+    pub turns: Trailed<u32>,
+    /// With each visit, the thread's events before it.
+    pub history: History<u64, Bits<N>, N>,
+    pub idle_turns: Vec<IdleTurn<N>>,
+    pub scratch: Scratch<N>,
+    /// In all executions so far.
+    pub cuts: Cuts,
     /// Steps taken, in all executions so far.
     pub work: u64,
-    registers: Trailed<Value<N>>,
+    registers: Trailed<Value<u64, N>>,
     slots: Vec<Vec<Slot>>,
     slot_trail: Vec<(usize, u32, Slot)>,
 }
@@ -153,8 +163,11 @@ impl<'a, const N: usize> Machine<'a, N> {
             tracks_dependencies: traits.load_buffering && plan.options.dependencies == Dependencies::Kept,
             threads: Trailed::new(ThreadState::default(), threads),
             progress: Progress::default(),
-            extra_turns: Vec::new(),
-            scratch: ahead::Scratch::default(),
+            turns: Trailed::new(0, plan.loops),
+            history: History::default(),
+            idle_turns: Vec::new(),
+            scratch: Scratch::default(),
+            cuts: Cuts::default(),
             work: 0,
             registers: Trailed::new(Value::default(), plan.registers),
             slots: vec![Vec::new(); threads],
@@ -170,7 +183,9 @@ impl<'a, const N: usize> Machine<'a, N> {
             registers: self.registers.mark(),
             threads: self.threads.mark(),
             slots: self.slot_trail.len(),
-            extra_turns: self.extra_turns.len(),
+            turns: self.turns.mark(),
+            history: self.history.len(),
+            idle_turns: self.idle_turns.len(),
         }
     }
 
@@ -183,7 +198,9 @@ impl<'a, const N: usize> Machine<'a, N> {
         for (thread, index, slot) in self.slot_trail.drain(mark.slots..).rev() {
             self.slots[thread][index as usize] = slot;
         }
-        self.extra_turns.truncate(mark.extra_turns);
+        self.turns.undo(mark.turns);
+        self.history.truncate(mark.history);
+        self.idle_turns.truncate(mark.idle_turns);
     }
 
     /// Counts a step, and now and then looks for a reason to stop.
@@ -195,7 +212,9 @@ impl<'a, const N: usize> Machine<'a, N> {
         }
         let abort = if interrupt::requested() {
             Some(Abort::Limit(Limit::Interrupted))
-        } else if self.plan.options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        } else if self.plan.options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || self.plan.options.most_steps.is_some_and(|most| self.work > most)
+        {
             Some(Abort::Limit(Limit::Timeout))
         } else {
             self.plan.abort.get().copied()
@@ -204,16 +223,13 @@ impl<'a, const N: usize> Machine<'a, N> {
     }
 
     #[inline]
-    pub(super) fn get(&self, thread: usize, operand: Operand) -> Value<N> {
-        match operand {
-            Operand::Reg(reg) => self.registers[self.plan.threads[thread].first_register + reg.index()],
-            Operand::Const(number) => Value { number, taint: Taint::default() },
-        }
+    pub(super) fn register(&self, thread: usize, reg: Reg) -> Value<u64, N> {
+        self.registers[self.plan.threads[thread].first_register + reg.index()]
     }
 
     #[inline]
-    pub(super) fn set(&mut self, thread: usize, reg: Reg, number: u64, taint: Taint<N>) {
-        self.registers[self.plan.threads[thread].first_register + reg.index()] = Value { number, taint };
+    pub(super) fn set_register(&mut self, thread: usize, reg: Reg, value: Value<u64, N>) {
+        self.registers[self.plan.threads[thread].first_register + reg.index()] = value;
     }
 
     #[inline]
@@ -223,7 +239,7 @@ impl<'a, const N: usize> Machine<'a, N> {
 
     /// The slots of `thread` from its current instruction on.
     pub(super) fn open_slots(&self, thread: usize) -> &[Slot] {
-        self.slots[thread].get(self.threads[thread].slot as usize..).unwrap_or_default()
+        self.slots[thread].get(self.threads[thread].cursor.slot as usize..).unwrap_or_default()
     }
 
     #[inline]
@@ -233,12 +249,6 @@ impl<'a, const N: usize> Machine<'a, N> {
             slots.resize((index as usize + 1).next_multiple_of(8), Slot::Empty);
         }
         self.slot_trail.push((thread, index, std::mem::replace(&mut slots[index as usize], slot)));
-    }
-
-    /// Where the thread's current instruction has its slot number `offset`.
-    #[inline]
-    pub(super) fn site(&self, thread: usize, offset: u32) -> Site {
-        Site { thread, slot: self.threads[thread].slot + offset, pc: self.threads[thread].pc }
     }
 
     /// The events that `thread` added by running ahead, and has not come to yet.

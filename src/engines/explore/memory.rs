@@ -10,7 +10,7 @@ use crate::engines::model::CellId;
 use crate::program::{Address, Fault, Location, Program, Width};
 
 /// The cells of one access, lowest address first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Span {
     pub first: CellId,
     pub pieces: u32,
@@ -22,12 +22,12 @@ impl Span {
     }
 }
 
-/// Why an access has no span.
+/// Why an instruction cannot be carried out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Miss {
     Fault(Fault),
-    /// No architecture promises that it is atomic, and no model says what it does.
-    Misaligned,
+    /// No model says what it does. It may be misaligned, for one.
+    Unsupported,
     /// The location's cells must be no larger than this.
     TooCoarse {
         location: usize,
@@ -117,7 +117,7 @@ impl<'a> Memory<'a> {
                 let pointer = value.wrapping_add_signed(offset);
                 let found = self.find(pointer)?;
                 if pointer & (width.bytes() - 1) != 0 {
-                    return Err(Miss::Misaligned);
+                    return Err(Miss::Unsupported);
                 }
                 found
             }

@@ -7,8 +7,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use super::choice::{Choice, Question};
-use super::machine::{Abort, Machine, Mark, Pause};
+use super::machine::{Machine, Mark};
+use super::meter::{Gauge, Meter};
+use super::pause::{Abort, Choice, Pause, Question};
 use super::plan::Plan;
 use super::tally::Tally;
 
@@ -27,6 +28,8 @@ struct Frame<const N: usize> {
     taken: usize,
     /// The options after `taken` and before this are still to come.
     end: usize,
+    /// The part of the whole search that each option stands for.
+    share: f64,
     mark: Mark<N>,
 }
 
@@ -36,16 +39,25 @@ struct Search<'a, const N: usize> {
     /// The part that it was given, until it has got there.
     part: Option<Part>,
     tally: Tally,
+    /// The executions and the share of the search that the meter has not been told of.
+    unreported: (u64, f64),
 }
 
 /// Searches everything, unless that sets `plan.abort`.
 pub(super) fn search<const N: usize>(plan: &Plan) -> Tally {
     let mut search = Search::<N>::new(plan, None);
-    if search.run_slice() {
-        return search.tally;
+    let mut is_done = search.run_slice();
+    while !is_done && plan.options.most_steps.is_some() {
+        is_done = search.run_slice();
     }
-    let Search { tally, frames, .. } = search;
-    let team = Team { plan, tally: Mutex::new(tally), part_waiting: AtomicBool::new(false) };
+    if is_done {
+        return search.into_tally();
+    }
+    let gauge = plan.options.meter.map(Meter::start);
+    search.report(gauge.as_ref());
+    let frames = std::mem::take(&mut search.frames);
+    let team =
+        Team { plan, tally: Mutex::new(search.into_tally()), part_waiting: AtomicBool::new(false), gauge };
     let taken: Vec<usize> = frames.iter().map(|frame| frame.taken).collect();
     rayon::in_place_scope(|scope| {
         for (depth, frame) in frames.iter().enumerate().filter(|(_, frame)| frame.taken + 1 < frame.end) {
@@ -63,6 +75,7 @@ struct Team<'a> {
     tally: Mutex<Tally>,
     /// Whether the part that was offered last is still there for an idle core to take.
     part_waiting: AtomicBool,
+    gauge: Option<Gauge>,
 }
 
 impl Team<'_> {
@@ -72,26 +85,44 @@ impl Team<'_> {
             self.part_waiting.store(false, Ordering::Relaxed);
             let mut search = Search::<N>::new(self.plan, Some(part));
             while !search.run_slice() {
+                search.report(self.gauge.as_ref());
                 if !self.part_waiting.load(Ordering::Relaxed)
                     && let Some(part) = search.split()
                 {
                     self.spawn::<N>(scope, part);
                 }
             }
-            self.tally.lock().unwrap_or_else(PoisonError::into_inner).merge(search.tally);
+            search.report(self.gauge.as_ref());
+            self.tally.lock().unwrap_or_else(PoisonError::into_inner).merge(search.into_tally());
         });
     }
 }
 
 impl<'a, const N: usize> Search<'a, N> {
     fn new(plan: &'a Plan<'a>, part: Option<Part>) -> Self {
-        Search { machine: Machine::new(plan), frames: Vec::with_capacity(16), part, tally: Tally::default() }
+        let (frames, tally) = (Vec::with_capacity(16), Tally::default());
+        Search { machine: Machine::new(plan), frames, part, tally, unreported: (0, 0.0) }
+    }
+
+    fn into_tally(mut self) -> Tally {
+        (self.tally.cuts, self.tally.steps) = (self.machine.cuts, self.machine.work);
+        self.tally
+    }
+
+    fn report(&mut self, gauge: Option<&Gauge>) {
+        let (executions, share) = std::mem::take(&mut self.unreported);
+        gauge.inspect(|gauge| gauge.add(executions, share));
+    }
+
+    /// The part of the whole search that starts with the current execution.
+    fn share(&self) -> f64 {
+        self.frames.last().map_or(1.0, |frame| frame.share)
     }
 
     /// Searches for a while, and says whether it is done. If not, it stands at the end of an execution.
     fn run_slice(&mut self) -> bool {
         let until = self.machine.work + SLICE;
-        let mut step = if self.frames.is_empty() { self.machine.tick() } else { self.backtrack() };
+        let mut step = if self.frames.is_empty() { self.machine.start() } else { self.backtrack() };
         loop {
             match step.err().unwrap_or_else(|| self.machine.advance()) {
                 Pause::Choose(choice) => {
@@ -106,6 +137,8 @@ impl<'a, const N: usize> Search<'a, N> {
                 Pause::Dead => {}
                 Pause::Abort(abort) => return self.abort(abort),
             }
+            self.tally.branches += 1;
+            self.unreported.1 += self.share();
             while self.frames.pop_if(|frame| frame.taken + 1 == frame.end).is_some() {}
             if self.frames.is_empty() || self.machine.work >= until {
                 return self.frames.is_empty();
@@ -120,6 +153,7 @@ impl<'a, const N: usize> Search<'a, N> {
             1 => return self.machine.answer(&question, options.start),
             _ => {}
         }
+        let share = self.share() / options.len() as f64;
         if let Some(part) = &self.part {
             options =
                 part.prefix.get(self.frames.len()).map_or(part.options.clone(), |option| *option..option + 1);
@@ -129,6 +163,7 @@ impl<'a, const N: usize> Search<'a, N> {
             question,
             taken: options.start,
             end: options.end,
+            share,
             mark: self.machine.mark(),
         });
         self.machine.answer(&question, options.start)
@@ -143,14 +178,20 @@ impl<'a, const N: usize> Search<'a, N> {
     }
 
     fn record(&mut self) -> Option<Abort> {
-        self.tally.record(&self.machine, || self.frames.iter().map(|frame| frame.taken).collect());
-        if self.machine.plan.options.first_failure && self.tally.has_failure() {
-            return Some(Abort::FirstFailure);
+        let (machine, before) = (&self.machine, self.tally.executions);
+        let shows = self.tally.record(machine, || self.frames.iter().map(|frame| frame.taken).collect());
+        self.unreported.0 += self.tally.executions - before;
+        if shows && machine.threads.iter().any(|state| state.left_out_a_fence) {
+            return Some(Abort::BackOffOrders);
         }
-        (!self.tally.is_cut_short() && self.machine.needs_more_turns()).then_some(Abort::TooFewTurns)
+        (machine.plan.options.first_failure && self.tally.has_failure()).then_some(Abort::FirstFailure)
     }
 
     fn abort(&mut self, abort: Abort) -> bool {
+        if abort == Abort::BackOffOrders {
+            // What it has just found may not be real.
+            self.tally = Tally::default();
+        }
         // The first reason stands, and the other cores see it when they next look.
         _ = self.machine.plan.abort.set(abort);
         true

@@ -4,8 +4,9 @@ use rayon::slice::ParallelSliceMut;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::machine::{Machine, Status};
-use super::{Exploration, Limit, Outcome};
+use super::exploration::{Exploration, Limit, MOST_OUTCOMES, Outcome};
+use super::hang::{Prognoses, Prognosis};
+use super::machine::{Cuts, Machine, Status};
 use crate::base::packing::{pack, unpack};
 use crate::engines::execution::{Failure, Waiter, Witness};
 use crate::program::{Fault, Observable};
@@ -18,6 +19,19 @@ struct Seen {
     count: u64,
     racy: bool,
     forbidden: bool,
+}
+
+/// Decides which outcomes are listed if there are too many, in a way that does not depend on the cores.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    allowed: bool,
+    values: Packed,
+}
+
+impl Rank {
+    fn of(values: &[u8], forbidden: bool) -> Rank {
+        Rank { allowed: !forbidden, values: Packed::from_slice(values) }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,10 +57,17 @@ impl Smallest {
 
 #[derive(Default)]
 pub(super) struct Tally {
+    pub executions: u64,
+    /// The ends of the search's branches, dead ones included.
+    pub branches: u64,
+    pub steps: u64,
+    pub cuts: Cuts,
     outcomes: FxHashMap<Packed, Seen>,
+    /// Once outcomes have been dropped, the first of them.
+    first_dropped: Option<Rank>,
     failures: Vec<Smallest>,
     limit: Option<Limit>,
-    executions: u64,
+    prognoses: Prognoses,
     values: Vec<u64>,
     packed: Vec<u8>,
 }
@@ -56,16 +77,16 @@ impl Tally {
         !self.failures.is_empty()
     }
 
-    pub(super) fn is_cut_short(&self) -> bool {
-        self.limit.is_some()
-    }
-
     pub(super) fn cut_short(&mut self, limit: Limit) {
         self.limit = Some(self.limit.map_or(limit, |earlier| earlier.min(limit)));
     }
 
-    /// Counts the machine's complete execution, which `path` leads to.
-    pub(super) fn record<const N: usize>(&mut self, machine: &Machine<N>, path: impl Fn() -> Vec<usize>) {
+    /// Counts the machine's complete execution, which `path` leads to. Says whether it shows anything.
+    pub(super) fn record<const N: usize>(
+        &mut self,
+        machine: &Machine<N>,
+        path: impl Fn() -> Vec<usize>,
+    ) -> bool {
         let progress = &machine.progress;
         let fail = |tally: &mut Tally, kind, failure: &dyn Fn(&[usize]) -> Failure| {
             let size = machine.graph.events.len();
@@ -87,19 +108,28 @@ impl Tally {
         if let Some((thread, pc, fault)) = progress.fault {
             fail(self, FailureKind::Fault(fault), &|_| Failure::Fault { thread, pc, fault });
         } else if let Some(limit) = progress.limit {
-            return self.cut_short(limit);
+            self.cut_short(limit);
+            return progress.race.is_some();
         } else if machine.threads.iter().all(|state| state.status == Status::Finished) {
             if self.count_outcome(machine) {
                 fail(self, FailureKind::Forbidden, &|_| Failure::Forbidden {
                     outcome: outcome(machine).collect(),
                 });
             }
-        } else if machine.threads.iter().all(|state| machine.repeats_for_ever(state.turn)) {
-            fail(self, FailureKind::Hang, &|_| Failure::Hang { waiting: waiters(machine) });
         } else {
-            return;
+            let prognosis = self.prognoses.of(machine);
+            if let (Prognosis::Unknown, Some(Waiter { thread, pc, .. })) =
+                (prognosis, waiters(machine).next())
+            {
+                self.cut_short(Limit::Unroll { thread, pc });
+            }
+            if prognosis != Prognosis::Hangs {
+                return progress.race.is_some();
+            }
+            fail(self, FailureKind::Hang, &|_| Failure::Hang { waiting: waiters(machine).collect() });
         }
         self.executions += 1;
+        true
     }
 
     /// Says whether the outcome is forbidden.
@@ -115,8 +145,27 @@ impl Tally {
             return seen.forbidden;
         }
         let forbidden = machine.plan.program.forbid.as_ref().is_some_and(|forbid| forbid.holds(&self.values));
-        self.outcomes.insert(Packed::from_slice(&self.packed), Seen { count: 1, racy, forbidden });
+        let rank = Rank::of(&self.packed, forbidden);
+        if self.first_dropped.as_ref().is_none_or(|dropped| rank < *dropped) {
+            self.outcomes.insert(rank.values, Seen { count: 1, racy, forbidden });
+            self.trim(2 * MOST_OUTCOMES);
+        }
         forbidden
+    }
+
+    /// Keeps the first [`MOST_OUTCOMES`], if there are more than `tolerated`.
+    fn trim(&mut self, tolerated: usize) {
+        if self.outcomes.len() > tolerated {
+            let mut ranks: Vec<Rank> =
+                self.outcomes.iter().map(|(values, seen)| Rank::of(values, seen.forbidden)).collect();
+            self.drop_from(ranks.select_nth_unstable(MOST_OUTCOMES).1.clone());
+        }
+    }
+
+    fn drop_from(&mut self, first: Rank) {
+        let first = self.first_dropped.take().into_iter().fold(first, Rank::min);
+        self.outcomes.retain(|values, seen| Rank::of(values, seen.forbidden) < first);
+        self.first_dropped = Some(first);
     }
 
     fn keep(&mut self, new: Smallest) {
@@ -140,13 +189,21 @@ impl Tally {
             seen.count += more.count;
             seen.racy |= more.racy;
         }
+        if let Some(first) = other.first_dropped.or_else(|| self.first_dropped.clone()) {
+            self.drop_from(first);
+        }
+        self.trim(2 * MOST_OUTCOMES);
         other.failures.into_iter().for_each(|failure| self.keep(failure));
         other.limit.into_iter().for_each(|limit| self.cut_short(limit));
+        self.cuts.merge(other.cuts);
         self.executions += other.executions;
+        self.branches += other.branches;
+        self.steps += other.steps;
     }
 
     /// The outcomes come apart, in order, and each is unpacked only when it is taken.
     pub(super) fn finish(mut self, observed: usize) -> (Exploration, impl Iterator<Item = Outcome>) {
+        self.trim(MOST_OUTCOMES);
         let mut rows: Vec<(Packed, Seen)> = self.outcomes.into_iter().collect();
         if rows.iter().all(|(packed, _)| packed.len() == observed) {
             // Each value is one byte.
@@ -165,7 +222,8 @@ impl Tally {
             Exploration {
                 outcomes: Vec::new(),
                 failures,
-                cut_short: self.limit,
+                outcomes_cut: self.first_dropped.is_some(),
+                cut_short: [self.limit, self.cuts.unroll, self.cuts.yields].into_iter().flatten().min(),
                 executions: self.executions,
             },
             outcomes,
@@ -181,7 +239,7 @@ fn outcome<const N: usize>(machine: &Machine<N>) -> impl Iterator<Item = u64> {
             .fold(0, |value, cell| value | machine.graph.final_value(cell) << memory.shift(span, cell))
     };
     program.observed.iter().map(move |observed| match observed.what {
-        Observable::Register { thread, reg } => machine.get(thread, reg.into()).number,
+        Observable::Register { thread, reg } => machine.register(thread, reg).number,
         Observable::Memory { location, index } => final_value(location.index(), index),
         Observable::Changed { location, index } => u64::from(
             final_value(location.index(), index) != program.locations[location.index()].initial[index],
@@ -189,9 +247,9 @@ fn outcome<const N: usize>(machine: &Machine<N>) -> impl Iterator<Item = u64> {
     })
 }
 
-fn waiters<const N: usize>(machine: &Machine<N>) -> Vec<Waiter> {
-    let parked = machine.threads.iter().enumerate().filter(|(_, state)| state.status == Status::Parked);
-    parked
-        .map(|(thread, state)| Waiter { thread, pc: state.pc, turn_events: state.turn.iter().count() })
-        .collect()
+fn waiters<const N: usize>(machine: &Machine<N>) -> impl Iterator<Item = Waiter> {
+    machine.threads.iter().enumerate().filter_map(|(thread, state)| match state.status {
+        Status::Parked { turn_events } => Some(Waiter { thread, pc: state.cursor.pc, turn_events }),
+        _ => None,
+    })
 }

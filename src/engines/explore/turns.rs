@@ -1,146 +1,133 @@
-//! Loops: which turns are waits, and which states are hangs.
+//! Loops: counting their turns, and what a thread does after an idle one.
 //!
-//! A turn that changes nothing can be cut out of an execution, and what is left is consistent and has
-//! the same outcome. So a thread is parked after one such turn, and the execution then counts only
-//! for its failures, a hang among them.
-//!
-//! Some turns leave everything as it was, and may matter all the same: another thread can see a value
-//! that the turn wrote and took back, put a write between two of its equal ones, or race with it.
-//! An execution may go past `Plan::extra_turns` of those. If one is found in which all that it went
-//! past do matter, the search starts again with one more.
+//! An *idle turn* takes a thread from a checkpoint back to the same state there, and leaves the values in
+//! memory as it found them. The thread may then be *parked* for good, which is how an execution that never
+//! ends is represented (`hang`). Or it goes on, unless the turn is sure to be *spare* (`spare`): the same
+//! execution without that turn then does all that this one could. docs/waits.md has the argument.
 
-use super::Limit;
-use super::choice::{Choice, Question};
-use super::machine::{Machine, Pause, Status};
-use crate::engines::model::{Bits, CellId, EventId, Position, Taint};
-use crate::program::Reg;
+use super::exploration::Limit;
+use super::history::{Reading, Visit};
+use super::machine::{IdleTurn, Machine, Status};
+use super::pause::{Choice, Pause, Question};
+use crate::engines::model::{Bits, CellId, EventId, Position};
+use crate::program::Checkpoint;
 
 impl<const N: usize> Machine<'_, N> {
-    /// The thread has come to the header of loop `index` from the instruction `from`.
-    pub(super) fn reach_loop(&mut self, thread: usize, index: usize, from: u32) -> Result<(), Pause> {
-        if !self.plan.threads[thread].flow.loops[index].latches.contains(&from) {
-            self.begin_turn(thread, index, 0);
-            return Ok(());
+    /// The thread has come to its current instruction from the one at `from`, or is starting.
+    pub(super) fn arrive(&mut self, thread: usize, from: Option<u32>) -> Result<(), Pause> {
+        let (plan, pc) = (&self.plan.threads[thread], self.threads[thread].cursor.pc);
+        if from.is_some_and(|from| plan.jumps_over_fences.contains(&from)) {
+            self.threads[thread].left_out_a_fence = true;
         }
-        self.tick()?;
-        let turn = self.turn(thread, index);
-        if !(self.uncommitted(thread).is_empty()
-            && self.same_locals(thread, index)
-            && self.restores_memory(turn))
-        {
-            return self.next_turn(thread, index);
+        if let Some(index) = plan.flow.loop_at(pc) {
+            self.tick()?;
+            if self.threads[thread].overdue.is_some() {
+                return self.stop_if_overdue(thread);
+            }
+            let turns = &mut self.turns[plan.first_loop + index];
+            *turns = plan.turns_on_arrival(index, from, *turns);
+            if *turns > self.plan.options.unroll {
+                // It may yet turn out to have been idle.
+                self.threads[thread].overdue = Some(pc);
+            }
         }
-        if self.can_be_cut_out(thread, turn) || self.extra_turns.len() == self.plan.extra_turns {
-            return self.park(thread, index);
-        }
-        Err(Pause::Choose(Choice { question: Question::Turn { thread, index }, options: 0..2 }))
-    }
-
-    pub(super) fn take_extra_turn(&mut self, thread: usize, index: usize) -> Result<(), Pause> {
-        self.extra_turns.push(self.turn(thread, index));
-        self.next_turn(thread, index)
-    }
-
-    fn next_turn(&mut self, thread: usize, index: usize) -> Result<(), Pause> {
-        let turns = self.get(thread, self.plan.threads[thread].loop_registers[index].into()).number;
-        if turns >= u64::from(self.plan.options.unroll) {
-            self.stop_at_limit(thread, Limit::Unroll { thread, pc: self.threads[thread].pc })?;
-        } else {
-            self.begin_turn(thread, index, turns + 1);
-        }
-        Ok(())
-    }
-
-    /// The loop's counter keeps the events before the turn as its taint.
-    fn begin_turn(&mut self, thread: usize, index: usize, turns: u64) {
-        let plan = &self.plan.threads[thread];
-        self.set(thread, plan.loop_registers[index], turns, Taint::from(self.threads[thread].po));
-        for (live, copy) in plan.copies(index) {
-            let value = self.get(thread, live.into());
-            self.set(thread, copy, value.number, value.taint);
+        match plan.flow.checkpoint_at(pc) {
+            Some(checkpoint) if self.plan.options.waits => self.reach_checkpoint(thread, checkpoint),
+            Some(_) => self.stop_if_overdue(thread),
+            None => Ok(()),
         }
     }
 
-    /// The events of the current turn.
-    pub(super) fn turn(&self, thread: usize, index: usize) -> Bits<N> {
-        self.threads[thread].po
-            - self.get(thread, self.plan.threads[thread].loop_registers[index].into()).taint.direct
+    pub(super) fn finish(&mut self, thread: usize) -> Result<(), Pause> {
+        self.threads[thread].status = Status::Finished;
+        self.stop_if_overdue(thread)
     }
 
-    /// A turn that keeps a value and drops its dependency has changed it. Reading it again has not.
-    fn same_locals(&self, thread: usize, index: usize) -> bool {
-        let unchanged = |(live, copy): (Reg, Reg)| {
-            let (now, then) = (self.get(thread, live.into()), self.get(thread, copy.into()));
-            let renewed = |source| self.graph.same_cell(source).meets(now.taint.any);
-            now.number == then.number && (then.taint.any - now.taint.any).iter().all(renewed)
+    /// The limit is noted at once. Whether the rest of this branch is worth exploring may depend on what
+    /// the thread would have done next.
+    fn stop_if_overdue(&mut self, thread: usize) -> Result<(), Pause> {
+        let Some(pc) = self.threads[thread].overdue else { return Ok(()) };
+        self.cuts.beyond_unroll(Limit::Unroll { thread, pc });
+        if !self.uncommitted(thread).is_empty() {
+            return Err(Pause::Dead);
+        }
+        self.progress.limit.get_or_insert(Limit::Unroll { thread, pc });
+        self.stop(thread)
+    }
+
+    fn reach_checkpoint(&mut self, thread: usize, checkpoint: &Checkpoint) -> Result<(), Pause> {
+        let now = self.remember(thread, checkpoint);
+        let is_idle = |then: &usize| self.restores_memory(self.events_since(thread, *then));
+        let Some(since) = self.history.repeated_by(now).find(is_idle) else {
+            return self.stop_if_overdue(thread);
         };
-        self.plan.threads[thread].copies(index).all(unchanged)
+        let turn = self.events_since(thread, since);
+        let first = if self.can_park(thread, turn) { Question::PARK } else { Question::GO_ON };
+        let is_spare = self.can_be_left_out(since, now) && self.is_spare(&IdleTurn { thread, events: turn });
+        let options = first..Question::GO_ON + usize::from(!is_spare);
+        Err(Pause::Choose(Choice { question: Question::AfterIdleTurn { thread, since }, options }))
     }
 
-    /// For each cell that `turn` writes: the cell, and the positions of its first and last write there.
-    fn written(&self, turn: Bits<N>) -> impl Iterator<Item = (CellId, Position, Position)> {
-        let mut writes = turn & self.graph.committed.writes;
-        std::iter::from_fn(move || {
-            let any = writes.first()?;
-            let positions =
-                || (writes & self.graph.same_cell(any)).iter().map(|write| self.graph.position(write));
-            let range = (self.graph.events[any].cell, positions().min()?, positions().max()?);
-            writes -= self.graph.same_cell(any);
-            Some(range)
-        })
+    fn remember(&mut self, thread: usize, checkpoint: &Checkpoint) -> usize {
+        let (state, mut history) = (&self.threads[thread], std::mem::take(&mut self.history));
+        let reservation = state.cursor.reservation.filter(|_| checkpoint.reservation_is_live);
+        let visit = Visit { thread, pc: state.cursor.pc, reservation, progress: state.po };
+        let now = history.push(visit, checkpoint.live.iter().map(|reg| self.register(thread, *reg)));
+        self.history = history;
+        now
+    }
+
+    fn events_since(&self, thread: usize, visit: usize) -> Bits<N> {
+        self.threads[thread].po - self.history.progress(visit)
+    }
+
+    /// Whether the thread's own later events are as free without the turn as with it.
+    fn can_be_left_out(&self, then: usize, now: usize) -> bool {
+        self.history.keeps_dependencies(then, now, &self.graph, |read| Reading::committed(&self.graph, read))
     }
 
     fn restores_memory(&self, turn: Bits<N>) -> bool {
-        self.written(turn).all(|(cell, first, last)| {
-            self.graph.value_at(cell, first - 1) == self.graph.value_at(cell, last)
+        let graph = &self.graph;
+        let writes = turn & graph.committed.writes;
+        writes.iter().all(|write| {
+            let positions = || (writes & graph.same_cell(write)).iter().map(|write| graph.position(write));
+            let value =
+                |position: Option<Position>| position.map(|at| graph.value_at(graph.events[write].cell, at));
+            value(positions().min().map(|first| first - 1)) == value(positions().max())
         })
     }
 
-    /// Whether every write of `turn` has the value that was there.
-    pub(super) fn is_quiet(&self, turn: Bits<N>) -> bool {
-        (turn & self.graph.committed.writes).iter().all(|write| {
-            let event = &self.graph.events[write];
-            event.value == self.graph.value_at(event.cell, self.graph.position(write) - 1)
+    /// Whether the only writes of `turn` are updates that put back what they read.
+    fn is_quiet(&self, turn: Bits<N>) -> bool {
+        let graph = &self.graph;
+        (turn & graph.committed.writes).iter().all(|write| {
+            let event = &graph.events[write];
+            graph.follows_its_read(write)
+                && event.value == graph.value_at(event.cell, graph.position(write) - 1)
         })
     }
 
-    /// Whether nothing that the other threads may do can make `turn` matter.
-    fn can_be_cut_out(&self, thread: usize, turn: Bits<N>) -> bool {
-        let (sets, others) = (&self.graph.committed, &self.plan.threads[thread].others);
-        let matters = |access: EventId| {
-            let (cell, writes) = (self.graph.events[access].cell, sets.writes.contains(access));
-            let racing = match (sets.plain.contains(access), writes) {
-                (true, true) => others.accesses,
-                (true, false) => others.writes,
-                (false, true) => others.plain_accesses,
-                (false, false) => others.plain_writes,
-            };
-            let can_overwrite =
-                writes && self.graph.effects[access].paired.is_empty() && others.writes.contains(cell);
-            can_overwrite || self.traits.data_races && racing.contains(cell)
-        };
-        self.is_quiet(turn) && !(turn & (sets.reads | sets.writes)).iter().any(matters)
-    }
-
-    /// Ends the thread in a wait. A quiet turn can always come last and see the latest values, and
-    /// whatever goes wrong while it sees older ones goes wrong then too.
-    pub(super) fn park(&mut self, thread: usize, index: usize) -> Result<(), Pause> {
-        let (turn, graph) = (self.turn(thread, index), &self.graph);
-        if turn.iter().any(|event| graph.events[event].kind.is_spurious()) {
-            return Err(Pause::Dead);
-        }
-        let watched = (turn & graph.committed.reads).when(self.is_quiet(turn));
+    /// A quiet turn can always be the last thing that happens, and see the final values. So only those
+    /// executions are kept in which it does.
+    fn can_park(&self, thread: usize, turn: Bits<N>) -> bool {
+        let graph = &self.graph;
         let is_outdated = |read: EventId| {
-            let later = graph.writes_after(graph.events[read].cell, graph.position(read));
-            later.iter().any(|write| graph.events[write].value != graph.events[read].value)
+            let later = &graph.cells[graph.events[read].cell].writes[graph.position(read)..];
+            later.iter().any(|write| graph.events[*write].value != graph.events[read].value)
         };
-        if watched.iter().any(is_outdated) {
-            return Err(Pause::Dead);
-        }
-        self.progress.watched |= watched;
-        let state = &mut self.threads[thread];
-        (state.status, state.turn) = (Status::Parked, turn);
-        Ok(())
+        self.uncommitted(thread).is_empty()
+            && !turn.iter().any(|event| graph.events[event].kind.is_spurious())
+            && !self.watched(turn).iter().any(is_outdated)
+    }
+
+    fn watched(&self, turn: Bits<N>) -> Bits<N> {
+        (turn & self.graph.committed.reads).when(self.is_quiet(turn))
+    }
+
+    pub(super) fn park(&mut self, thread: usize, since: usize) {
+        let turn = self.events_since(thread, since);
+        self.progress.watched |= self.watched(turn);
+        self.threads[thread].status = Status::Parked { turn_events: turn.iter().count() };
     }
 
     /// Whether writing `value` after `position` leaves a parked thread looking at an old value.
@@ -151,36 +138,23 @@ impl<const N: usize> Machine<'_, N> {
             .any(|read| self.graph.position(read) <= position && self.graph.events[read].value != value)
     }
 
-    /// Whether `turn`, run again on the final values, would do just the same.
-    pub(super) fn repeats_for_ever(&self, turn: Bits<N>) -> bool {
-        let graph = &self.graph;
-        let sees_the_end = |read: EventId| {
-            graph.source(read).is_some_and(|write| turn.contains(write))
-                || graph.events[read].value == graph.final_value(graph.events[read].cell)
-        };
-        (turn & graph.committed.reads).iter().all(sees_the_end)
-            && self.written(turn).all(|(cell, _, last)| graph.value_at(cell, last) == graph.final_value(cell))
-    }
-
-    /// Whether this execution has used up its extra turns, and none of them could be cut out of it.
-    pub(super) fn needs_more_turns(&self) -> bool {
-        if self.extra_turns.len() < self.plan.extra_turns {
-            return false;
+    /// Goes on after an idle turn, which the rest of the execution now has to need. If others can see the
+    /// turn, they move first, which mostly settles that before this thread makes another.
+    pub(super) fn go_on(&mut self, thread: usize, since: usize) -> Result<(), Pause> {
+        let now = self.history.len() - 1;
+        let turns: Vec<IdleTurn<N>> = (self.history.repeated_by(now))
+            .filter(|then| self.can_be_left_out(*then, now))
+            .map(|then| IdleTurn { thread, events: self.events_since(thread, then) })
+            .filter(|turn| self.restores_memory(turn.events))
+            .collect();
+        self.idle_turns.extend(turns);
+        if self.has_spare_turn() {
+            return Err(Pause::Dead);
         }
-        let graph = &self.graph;
-        let parked = self.threads.iter().fold(Bits::EMPTY, |all, state| all | state.turn);
-        let matters = |turn: &Bits<N>| {
-            self.written(*turn).any(|(cell, first, last)| {
-                let (restored, writes) =
-                    (graph.value_at(cell, last), &graph.cells[cell].writes[first - 1..last]);
-                let shows = |write: &EventId| {
-                    let event = &graph.events[*write];
-                    let intrudes = !(*turn | parked).contains(*write);
-                    intrudes || event.value != restored && !(event.readers - *turn - parked).is_empty()
-                };
-                graph.value_at(cell, first - 1) != restored || writes.iter().any(shows)
-            })
-        };
-        self.extra_turns.iter().all(matters)
+        if !self.is_quiet(self.events_since(thread, since)) {
+            let state = &mut self.threads[thread];
+            (state.status, state.yields) = (Status::Yielded, state.yields + 1);
+        }
+        self.stop_if_overdue(thread)
     }
 }

@@ -52,6 +52,17 @@ impl<const N: usize> Architecture<N> for Armv8<N> {
         let stores = (overlapping & sets.writes) - sets.amos - sets.exclusives;
         (overlapping & sets.reads) - stores.union_of(|store| graph.effects[store].po)
     }
+
+    /// Of bob.
+    fn before_later_reads(graph: &Graph<N>, po: Bits<N>) -> Bits<N> {
+        graph.fenced(po, graph.committed.reads - graph.committed.without_result, false)
+            | (po & acquires(graph))
+    }
+
+    /// Of aob.
+    fn before_forwarded_read(graph: &Graph<N>, write: EventId, acquires: bool) -> Bits<N> {
+        graph.effects[write].paired.when(acquires)
+    }
 }
 
 fn local_write_successor<const N: usize>(graph: &Graph<N>, access: EventId) -> Bits<N> {

@@ -21,7 +21,7 @@ impl<const N: usize> Dag<N> {
         if targets.is_empty() {
             return true;
         }
-        if sources.closure(|node| self.predecessors[node]).meets(targets) {
+        if self.up_to(sources).meets(targets) {
             return false;
         }
         for target in targets.iter() {
@@ -29,6 +29,11 @@ impl<const N: usize> Dag<N> {
             self.predecessors[target] |= sources;
         }
         true
+    }
+
+    /// `nodes`, and all that is before them.
+    pub(super) fn up_to(&self, nodes: Bits<N>) -> Bits<N> {
+        nodes.closure(|node| self.predecessors[node])
     }
 
     pub(super) fn mark(&self) -> usize {

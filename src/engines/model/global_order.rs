@@ -6,13 +6,22 @@
 //! Communication that reaches one piece of an access reaches them all (single-copy atomicity).
 
 use super::dag::Dag;
-use super::{Bits, EventId, Graph, Model, Traits};
+use super::{Bits, EventId, Graph, Model, Reader, Substitution, Traits};
 
 pub(super) trait Architecture<const N: usize> {
     const TRAITS: Traits;
 
     /// The accesses before `access` in program order that stay before it.
     fn preserved(&mut self, graph: &Graph<N>, access: EventId) -> Bits<N>;
+
+    /// The accesses in `po` that stay before every later read, dependencies aside.
+    fn before_later_reads(graph: &Graph<N>, po: Bits<N>) -> Bits<N>;
+
+    /// The accesses that stay before a read because it sees `write` of its own thread, dependencies
+    /// aside. It is all the same to most architectures whether that read `acquires`.
+    fn before_forwarded_read(_graph: &Graph<N>, _write: EventId, _acquires: bool) -> Bits<N> {
+        Bits::EMPTY
+    }
 
     /// The accesses that stay before every other thread's write that `read` is too early to see, though
     /// they need not stay before `read` itself.
@@ -60,6 +69,27 @@ impl<const N: usize, A: Architecture<N>> Model<N> for GlobalOrder<N, A> {
             self.order.link(Bits::only(piece), whole(after))
                 && (hazards.is_empty() || self.order.link(hazards, whole(after & external)))
         })
+    }
+
+    /// The read gains an edge from the stand-in, or from what that depends on if it is of its own thread.
+    /// That closes no cycle where a path was there before. Another thread's read has one through the write.
+    fn can_stand_in(&self, graph: &Graph<N>, substitution: Substitution, reader: Reader<N>) -> bool {
+        let Substitution { write, stand_in: Some(stand_in) } = substitution else { return true };
+        let (before, may_acquire) = match reader {
+            Reader::Foreign => return true,
+            Reader::Own(read) => (Bits::only(read), graph.committed.acquires.contains(read)),
+            Reader::OwnAfter(po) => {
+                (A::before_later_reads(graph, po) | A::before_forwarded_read(graph, write, false), true)
+            }
+        };
+        let before = self.order.up_to(before & (graph.committed.reads | graph.committed.writes));
+        if before.contains(stand_in) || !graph.same_thread(write).contains(stand_in) {
+            return before.contains(stand_in);
+        }
+        let [gained, had] =
+            [stand_in, write].map(|each| graph.effects[each].address | graph.effects[each].data);
+        let forwarded = A::before_forwarded_read(graph, stand_in, may_acquire);
+        (((gained.direct - had.direct) | (gained.any - had.any) | forwarded) - before).is_empty()
     }
 
     fn mark(&self) -> usize {

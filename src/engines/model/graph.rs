@@ -323,6 +323,14 @@ impl<const N: usize> Graph<N> {
         self.events[event].kind == Kind::Write
     }
 
+    /// Whether `write` is a committed update that comes directly after the write that it read.
+    pub(crate) fn follows_its_read(&self, write: EventId) -> bool {
+        self.committed.all.contains(write)
+            && (self.effects[write].paired & self.same_cell(write))
+                .first()
+                .is_some_and(|read| self.position(read) + 1 == self.position(write))
+    }
+
     #[inline]
     pub(crate) fn same_cell(&self, access: EventId) -> Bits<N> {
         self.cells[self.events[access].cell].accesses

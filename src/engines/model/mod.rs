@@ -36,9 +36,32 @@ pub(crate) trait Model<const N: usize> {
         Bits::EMPTY
     }
 
+    /// Whether an execution stays consistent, as far as `reader` goes, if that reads the stand-in in
+    /// place of the write, and the write is gone. When in doubt, no. A yes holds as the graph grows.
+    fn can_stand_in(&self, graph: &Graph<N>, substitution: Substitution, reader: Reader<N>) -> bool;
+
     fn mark(&self) -> usize;
 
     fn undo(&mut self, mark: usize);
+}
+
+/// A committed write that is left out, with all writes between it and an earlier one of the same value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Substitution {
+    pub write: EventId,
+    /// None is the initial value.
+    pub stand_in: Option<EventId>,
+}
+
+/// A read of a write, seen from the thread that made the write.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reader<const N: usize> {
+    /// Any read of another thread.
+    Foreign,
+    /// A committed one.
+    Own(EventId),
+    /// Any that comes after these events.
+    OwnAfter(Bits<N>),
 }
 
 /// What the explorer must do differently for a model.

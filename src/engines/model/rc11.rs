@@ -5,7 +5,7 @@
 //! event happens before nothing, happens-before among the old ones never changes.
 
 use super::dag::{Dag, store};
-use super::{Bits, EventId, Graph, Kind, Model, Traits};
+use super::{Bits, EventId, Graph, Kind, Model, Reader, Substitution, Traits};
 
 /// What continues a release sequence.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +64,14 @@ impl<const N: usize> Model<N> for Rc11<N> {
         let conflicting = graph.same_cell(access) & (sets.writes | sets.reads.when(graph.is_write(access)));
         let not_both_atomic = sets.plain | sets.all.when(sets.plain.contains(access));
         (conflicting & not_both_atomic) - self.hb[access]
+    }
+
+    /// Nothing more may happen before the read than did. And the stand-in must have been added first, so
+    /// that `sb ∪ rf` still runs in the order of adding.
+    fn can_stand_in(&self, _: &Graph<N>, substitution: Substitution, reader: Reader<N>) -> bool {
+        let Substitution { write, stand_in: Some(stand_in) } = substitution else { return true };
+        let known = self.released[write] | self.hb[write].when(!matches!(reader, Reader::Foreign));
+        stand_in < write && (self.released[stand_in] - known).is_empty()
     }
 
     fn mark(&self) -> usize {

@@ -43,4 +43,15 @@ impl<const N: usize> Architecture<N> for Rvwmo {
 
         r3 | r4 | r5 | r6 | r7 | r8 | r9 | r10 | r11 | r12 | r13
     }
+
+    /// Rules 4 and 5.
+    fn before_later_reads(graph: &Graph<N>, po: Bits<N>) -> Bits<N> {
+        let sets = &graph.committed;
+        graph.fenced(po, sets.reads | sets.amos, false) | (po & sets.acquires)
+    }
+
+    /// Rule 3.
+    fn before_forwarded_read(graph: &Graph<N>, write: EventId, _: bool) -> Bits<N> {
+        Bits::only(write) & (graph.committed.amos | graph.committed.exclusives)
+    }
 }

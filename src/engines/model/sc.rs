@@ -11,4 +11,8 @@ impl<const N: usize> Architecture<N> for Sc {
     fn preserved(&mut self, graph: &Graph<N>, access: EventId) -> Bits<N> {
         graph.effects[access].po
     }
+
+    fn before_later_reads(_: &Graph<N>, po: Bits<N>) -> Bits<N> {
+        po
+    }
 }

@@ -19,4 +19,9 @@ impl<const N: usize> Architecture<N> for Tso {
 
         after_reads | before_writes | mfence | locked
     }
+
+    fn before_later_reads(graph: &Graph<N>, po: Bits<N>) -> Bits<N> {
+        let sets = &graph.committed;
+        (po & (sets.reads | sets.amos)) | graph.fenced(po, sets.reads, false)
+    }
 }

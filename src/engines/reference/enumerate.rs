@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::axioms::judge;
 use super::candidate::Candidate;
-use super::trace::{Kind, Oracle, Trace, Visit, trace};
+use super::trace::{Kind, Oracle, Trace, trace};
 use crate::base::arch::MemoryModel;
 use crate::engines::execution::Cell;
 use crate::program::{Program, Width};
@@ -186,7 +186,7 @@ impl Oracle for Odometer<'_> {
         self.choose(2) == 1
     }
 
-    fn goes_on(&self, _: usize, visits: &[Visit]) -> bool {
-        visits.len() <= MOST_VISITS
+    fn goes_on(&self, _: usize, visits: usize) -> bool {
+        visits <= MOST_VISITS
     }
 }

@@ -13,6 +13,9 @@ mod axioms;
 mod candidate;
 #[cfg(test)]
 mod enumerate;
+mod interleavings;
+#[cfg(test)]
+mod loops;
 #[cfg(test)]
 mod programs;
 #[cfg(test)]

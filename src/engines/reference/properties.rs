@@ -92,7 +92,7 @@ fn replay_failures(program: &Program, model: MemoryModel, found: &Exploration) -
     Ok(())
 }
 
-fn exactly(outcome: &[u64]) -> Condition {
+pub(super) fn exactly(outcome: &[u64]) -> Condition {
     outcome.iter().enumerate().fold(Condition::Const(1), |all, (index, value)| {
         let equal =
             Condition::Binary(BinOp::Eq, Condition::Value(index).into(), Condition::Const(*value).into());

@@ -5,15 +5,16 @@ use itertools::Itertools;
 
 use super::axioms::{Judgement, Rule, judge};
 use super::candidate::Candidate;
-use super::trace::{Kind, Oracle, Trace, Visit, trace};
+use super::interleavings::{self, Byte, Local, State};
+use super::trace::{Kind, Oracle, Trace, trace};
 use crate::base::arch::MemoryModel;
-use crate::engines::execution::{Action, Cell, Event, EventIndex, Failure, Waiter, Witness};
+use crate::engines::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
 use crate::program::{Program, Width};
 
 /// More events than the explorer ever makes.
 const MOST_EVENTS: usize = 2048;
 /// Turns of loops in one thread, with or without events.
-const MOST_TURNS: usize = 1 << 16;
+const MOST_TURNS: usize = 1 << 20;
 /// An execution does not say where each successful `cas` on Arm took its result from, so the
 /// combinations are tried, for this many of them.
 const MOST_OPEN_CHOICES: u32 = 8;
@@ -118,8 +119,12 @@ impl Oracle for Script<'_> {
         self.choices.reloads.unbounded_shr(self.choices.asked - 1) & 1 == 1
     }
 
-    fn goes_on(&self, steps: usize, visits: &[Visit]) -> bool {
-        steps <= self.events.len() && visits.len() < MOST_TURNS
+    fn goes_on(&self, steps: usize, visits: usize) -> bool {
+        steps <= self.events.len() && visits < MOST_TURNS
+    }
+
+    fn rests_after(&self, steps: usize) -> bool {
+        steps == self.events.len()
     }
 }
 
@@ -218,37 +223,47 @@ impl Checked<'_> {
                 let unfinished = self.traces.iter().positions(|trace| trace.registers.is_none());
                 !waiting.is_empty()
                     && unfinished.eq(waiting.iter().map(|waiter| waiter.thread))
-                    && waiting.iter().all(|waiter| self.waits_for_ever(waiter))
+                    && self.end_state().is_some_and(|state| interleavings::hangs(self.program, state))
             }
         }
     }
 
-    /// Its last turn keeps the live registers, and does just the same when run on the final values.
-    fn waits_for_ever(&self, waiter: &Waiter) -> bool {
-        let trace = self.traces[waiter.thread];
-        let Some(start) = trace.steps.len().checked_sub(waiter.turn_events) else { return false };
-        let visits_at = |steps| {
-            trace.visits.iter().enumerate().filter(move |(_, at)| (at.pc, at.steps) == (waiter.pc, steps))
-        };
-        let keeps_registers = visits_at(trace.steps.len())
-            .rev()
-            .take(1)
-            .cartesian_product(visits_at(start))
-            .any(|((last, after), (earlier, before))| earlier < last && before.live == after.live);
+    /// The final values, and where each unfinished thread stands after its last event.
+    fn end_state(&self) -> Option<State> {
+        let mut state = State::initial(self.program);
+        for cell in self.candidate.steps.iter().filter_map(|step| step.cell()) {
+            let bytes: Vec<Byte> = Byte::of(cell).collect();
+            state.store(&bytes, self.candidate.final_value(self.program, cell));
+        }
+        let mut first = 0;
+        for (thread, trace) in self.traces.iter().enumerate() {
+            state.threads[thread] = None;
+            if trace.registers.is_none() {
+                let (local, reserved_by) = trace.rest.clone()?;
+                let reserved = reserved_by.map(|load| self.still_reserved(first + load)).unwrap_or_default();
+                state.threads[thread] = Some(Local { reserved, ..local });
+            }
+            first += trace.steps.len();
+        }
+        Some(state)
+    }
 
-        let final_value = |cell| self.candidate.final_value(self.program, cell);
-        let mut written = std::collections::BTreeMap::new();
-        let repeats = trace.steps[start..].iter().all(|step| match step.kind {
-            Kind::Read(cell, value) => {
-                value == written.get(&cell).copied().unwrap_or_else(|| final_value(cell))
-            }
-            Kind::Write(cell, value) => {
-                written.insert(cell, value);
-                true
-            }
-            Kind::Fence(_) | Kind::FailedStoreExclusive => true,
-            Kind::Spurious { happens } => !happens,
-        });
-        keeps_registers && repeats && written.into_iter().all(|(cell, value)| value == final_value(cell))
+    /// The bytes of the load-exclusive that starts with event `load`, unless another thread wrote one later.
+    fn still_reserved(&self, load: EventIndex) -> Vec<Byte> {
+        let Candidate { steps, sources, positions, .. } = self.candidate;
+        let of_load = |event: &usize| {
+            (steps[*event].thread, steps[*event].instruction) == (steps[load].thread, steps[load].instruction)
+        };
+        let is_overwritten = |read: usize| {
+            let seen = sources[read].map_or(0, |write| positions[write]);
+            steps.iter().zip(positions).any(|(step, position)| {
+                step.cell() == steps[read].cell() && step.thread != steps[read].thread && *position > seen
+            })
+        };
+        let reads = (load..steps.len()).take_while(of_load);
+        if reads.clone().any(is_overwritten) {
+            return Vec::new();
+        }
+        reads.filter_map(|read| steps[read].cell()).flat_map(Byte::of).collect()
     }
 }

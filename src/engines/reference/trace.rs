@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::interleavings::Local;
 use crate::base::arch::MemoryModel;
 use crate::engines::execution::Cell;
 use crate::program::{Address, Fault, Fence, Flow, Op, Operand, Order, Program, Reg, RmwForm, RmwOp, Width};
@@ -17,7 +18,11 @@ pub(super) trait Oracle {
     /// Whether a successful `cas` on Arm takes its result from memory, or keeps its register.
     fn reloads(&mut self) -> bool;
     /// Whether to go on, after this many steps and this many visits to loop headers.
-    fn goes_on(&self, steps: usize, visits: &[Visit]) -> bool;
+    fn goes_on(&self, steps: usize, visits: usize) -> bool;
+    /// Whether the thread's state after this many steps is of interest.
+    fn rests_after(&self, _steps: usize) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,18 +70,11 @@ pub(super) struct Step {
     pub control: Sources,
 }
 
-/// An arrival at a loop's header.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Visit {
-    pub pc: u32,
-    pub steps: usize,
-    pub live: Vec<u64>,
-}
-
 #[derive(Clone, Debug, Default)]
 pub(super) struct Trace {
     pub steps: Vec<Step>,
-    pub visits: Vec<Visit>,
+    /// The thread's state where the oracle had it rest, and the first step of its reservation's read.
+    pub rest: Option<(Local, Option<usize>)>,
     pub faults: Vec<(u32, Fault)>,
     /// If it ran to its end.
     pub registers: Option<Vec<u64>>,
@@ -104,12 +102,17 @@ pub(super) fn trace(
         instruction: 0,
         trace: Trace::default(),
     };
+    let mut visits = 0;
     while let Some(instruction) = code.get(tracer.pc as usize) {
         tracer.instruction = tracer.trace.steps.len();
-        if let Some(index) = flow.loop_at(tracer.pc) {
-            let live = flow.loops[index].live.iter().map(|reg| tracer.registers[reg.index()].0).collect();
-            tracer.trace.visits.push(Visit { pc: tracer.pc, steps: tracer.instruction, live });
-            if !tracer.oracle.goes_on(tracer.instruction, &tracer.trace.visits) {
+        if tracer.trace.rest.is_none() && tracer.oracle.rests_after(tracer.instruction) {
+            let registers = tracer.registers.iter().map(|(value, _)| *value).collect();
+            let reserved_by = tracer.reservation.as_ref().map(|(_, load)| *load);
+            tracer.trace.rest = Some((Local { pc: tracer.pc, registers, reserved: Vec::new() }, reserved_by));
+        }
+        if flow.loop_at(tracer.pc).is_some() {
+            visits += 1;
+            if !tracer.oracle.goes_on(tracer.instruction, visits) {
                 return tracer.trace;
             }
         }

@@ -1,0 +1,30 @@
+//! What a thread knows while it runs ahead of a read.
+
+use super::history::{History, Reading};
+use super::instruction::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Known {
+    Value(u64),
+    /// It needs a choice that can be made now.
+    Soon,
+    /// It needs a postponed read. Copies of one value have the same tag.
+    Blocked(u32),
+}
+
+impl From<u64> for Known {
+    fn from(value: u64) -> Known {
+        Known::Value(value)
+    }
+}
+
+/// Buffers that walks reuse.
+#[derive(Default)]
+pub(super) struct Scratch<const N: usize> {
+    pub registers: Vec<Value<Known, N>>,
+    /// By loop.
+    pub turns: Vec<u32>,
+    /// With each visit, how many writes that could be needed the walk had passed.
+    pub history: History<Known, u32, N>,
+    pub readings: Vec<Reading<N>>,
+}

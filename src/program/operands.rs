@@ -1,0 +1,105 @@
+//! What an instruction reads, writes and leads to.
+
+use super::{Address, Observable, Op, Operand, Program, Reg};
+
+impl Program {
+    /// The registers of `thread` that are part of the outcome.
+    pub(crate) fn observed_registers(&self, thread: usize) -> impl Iterator<Item = Reg> {
+        self.observed.iter().filter_map(move |observed| match observed.what {
+            Observable::Register { thread: owner, reg } if owner == thread => Some(reg),
+            _ => None,
+        })
+    }
+}
+
+impl Op {
+    /// The instructions that may run after this one, which is at `pc`.
+    pub(crate) fn successors(&self, pc: u32) -> impl Iterator<Item = u32> + use<> {
+        match *self {
+            Op::Jump { target } => [Some(target), None],
+            Op::Branch { target, .. } => [Some(pc + 1), Some(target)],
+            _ => [Some(pc + 1), None],
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    /// The register that it writes.
+    pub(crate) fn destination(&self) -> Option<Reg> {
+        let mut op = *self;
+        op.destination_mut().copied()
+    }
+
+    pub(crate) fn destination_mut(&mut self) -> Option<&mut Reg> {
+        match self {
+            Op::Move { dst, .. }
+            | Op::Binary { dst, .. }
+            | Op::Extend { dst, .. }
+            | Op::Select { dst, .. }
+            | Op::Load { dst, .. }
+            | Op::LoadExclusive { dst, .. }
+            | Op::Spurious { dst }
+            | Op::StoreExclusive { status: dst, .. } => Some(dst),
+            Op::Rmw { dst, .. } | Op::Cas { dst, .. } => dst.as_mut(),
+            _ => None,
+        }
+    }
+
+    /// Where it accesses memory, and how much.
+    pub(crate) fn access(&self) -> Option<(Address, super::Width)> {
+        match *self {
+            Op::Load { address, width, .. }
+            | Op::Store { address, width, .. }
+            | Op::Rmw { address, width, .. }
+            | Op::Cas { address, width, .. }
+            | Op::LoadExclusive { address, width, .. }
+            | Op::StoreExclusive { address, width, .. } => Some((address, width)),
+            _ => None,
+        }
+    }
+
+    /// Whether all that it does is to set a register from others.
+    pub(crate) fn only_computes(&self) -> bool {
+        matches!(self, Op::Move { .. } | Op::Binary { .. } | Op::Extend { .. } | Op::Select { .. })
+    }
+
+    pub(crate) fn may_read(&self) -> bool {
+        matches!(self, Op::Load { .. } | Op::Rmw { .. } | Op::Cas { .. } | Op::LoadExclusive { .. })
+    }
+
+    pub(crate) fn may_write(&self) -> bool {
+        matches!(self, Op::Store { .. } | Op::Rmw { .. } | Op::Cas { .. } | Op::StoreExclusive { .. })
+    }
+
+    /// The registers that it reads.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = Reg> + use<> {
+        let none = Operand::Const(0);
+        let address = self.access().map_or(none, |(address, _)| address.operand());
+        match *self {
+            Op::Move { src, .. }
+            | Op::Extend { src, .. }
+            | Op::Branch { condition: src, .. }
+            | Op::Check { condition: src, .. }
+            | Op::Store { src, .. }
+            | Op::Rmw { operand: src, .. }
+            | Op::StoreExclusive { src, .. } => [address, src, none],
+            Op::Binary { lhs, rhs, .. } | Op::Cas { expected: lhs, new: rhs, .. } => [address, lhs, rhs],
+            Op::Select { condition, then, otherwise, .. } => [condition, then, otherwise],
+            _ => [address, none, none],
+        }
+        .into_iter()
+        .filter_map(|operand| match operand {
+            Operand::Reg(reg) => Some(reg),
+            Operand::Const(_) => None,
+        })
+    }
+}
+
+impl Address {
+    /// The part that is computed.
+    pub(crate) fn operand(self) -> Operand {
+        match self {
+            Address::Element { index: operand, .. } | Address::Pointer { base: operand, .. } => operand,
+        }
+    }
+}
