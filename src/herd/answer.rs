@@ -106,7 +106,7 @@ impl HerdTest {
         let fault = self.fault(exploration);
         let (looped, printed) = match (exploration.cut_short, &fault) {
             (None, None) => (false, so_far),
-            (Some(Limit::Unroll { .. }), None) => (true, so_far),
+            (Some(Limit::Unroll { .. } | Limit::Wait { .. }), None) => (true, so_far),
             _ => (false, Reply::Unknown),
         };
         let log = Log {

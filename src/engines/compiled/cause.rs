@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::engines::checked;
-use crate::engines::explore::{Dependencies, Options, explore};
+use crate::engines::explore::{Options, explore};
 use crate::engines::standards::Reliance;
 use crate::judge::results::{Engine, EngineResult, Status};
 use crate::program::Program;
@@ -68,7 +68,7 @@ pub(crate) fn surplus(
         models.iter().flat_map(|model| model.outcomes.iter()).map(|seen| seen.values).collect();
     let mut outcomes = found.outcomes.iter().filter(|_| found.status == Status::Ok);
     let extra = outcomes.find(|outcome| !known.contains(&outcome.values))?.values;
-    let (arch, options) = (toolchain.arch, Options { dependencies: Dependencies::Removed, ..*options });
+    let (arch, options) = (toolchain.arch, mapping::without_dependencies(options));
     let has_it = |standard: &Program| {
         explore(standard, arch.isa().model(), &options).outcomes.iter().any(|outcome| outcome.values == extra)
     };

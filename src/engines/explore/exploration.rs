@@ -45,6 +45,12 @@ pub(crate) enum Limit {
         thread: usize,
         pc: u32,
     },
+    /// Other threads keep needing the idle turns of the loop that has this instruction, or it is not known
+    /// whether that loop can end.
+    Wait {
+        thread: usize,
+        pc: u32,
+    },
     /// An execution has more events than this.
     Events(usize),
     /// The search finished without a single execution. Only `checked` gives this and the next.

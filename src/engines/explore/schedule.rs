@@ -70,7 +70,7 @@ impl<const N: usize> Machine<'_, N> {
             return Err(Pause::Dead);
         }
         if self.threads.iter().map(|state| state.yields).sum::<u32>() > self.plan.yields {
-            self.cuts.beyond_yields(Limit::Unroll { thread, pc });
+            self.cuts.beyond_yields(Limit::Wait { thread, pc });
             return Err(Pause::Dead);
         }
         Ok(Some(thread))

@@ -121,7 +121,7 @@ impl Tally {
             if let (Prognosis::Unknown, Some(Waiter { thread, pc, .. })) =
                 (prognosis, waiters(machine).next())
             {
-                self.cut_short(Limit::Unroll { thread, pc });
+                self.cut_short(Limit::Wait { thread, pc });
             }
             if prognosis != Prognosis::Hangs {
                 return progress.race.is_some();

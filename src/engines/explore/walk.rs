@@ -143,7 +143,7 @@ impl<const N: usize> Walk<'_, '_, N> {
         }
         self.idle_turns += 1;
         if self.idle_turns > self.machine.plan.yields {
-            return Err(self.once_decided(End::BeyondYields(Limit::Unroll { thread, pc })));
+            return Err(self.once_decided(End::BeyondYields(Limit::Wait { thread, pc })));
         }
         Ok(())
     }

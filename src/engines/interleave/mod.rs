@@ -70,7 +70,9 @@ impl fmt::Display for Cut {
             Cut::Limit(Limit::Interrupted) => f.write_str("it was interrupted"),
             Cut::Limit(Limit::Timeout) => f.write_str("it ran out of time (--timeout)"),
             Cut::Limit(Limit::Unsupported { .. }) => f.write_str("it reached an instruction that C11 lacks"),
-            Cut::Limit(Limit::Unroll { .. }) => f.write_str("a loop takes more turns than --unroll"),
+            Cut::Limit(Limit::Unroll { .. } | Limit::Wait { .. }) => {
+                f.write_str("a loop takes more turns than --unroll")
+            }
             Cut::Limit(Limit::Events(most)) => write!(f, "an execution takes more than {most} steps"),
             Cut::Limit(Limit::Unreplayed(cause)) => write!(f, "a failure does not replay: {cause}"),
             Cut::NoneEnded | Cut::Limit(Limit::NoExecution) => f.write_str("it took no execution to its end"),

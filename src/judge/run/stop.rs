@@ -37,6 +37,11 @@ pub(super) fn reason(limit: Limit, program: &Program, options: &explore::Options
                 origin(thread, pc).0
             )
         }
+        Limit::Wait { thread, pc } => format!(
+            "other threads can react to any number of turns of a wait ({}): raise --unroll to search \
+             further, or give the loop a count",
+            origin(thread, pc).0
+        ),
         Limit::Events(most) => format!("an execution has more than {most} accesses: make the test smaller"),
         Limit::NoExecution => format!("the search found no execution at all. {BUG}"),
         Limit::Unreplayed(cause) => format!("a failure was found, and does not replay: {cause}. {BUG}"),

@@ -4,10 +4,20 @@ use crate::base::arch::Arch;
 use crate::engines::explore::{Dependencies, Options, explore};
 use crate::program::{Address, Op, Operand, Program, Thread};
 
+/// The steps that the search for a note may take: some milliseconds, whatever the test's size. A search
+/// with guessed values can be far longer than the one for the verdict.
+const NOTE_STEPS: u64 = 1 << 15;
+
+/// The options for a search as if a compiler had removed every dependency. It is cut short when its
+/// budget is spent.
+pub(crate) fn without_dependencies(options: &Options) -> Options {
+    Options { dependencies: Dependencies::Removed, most_steps: Some(NOTE_STEPS), ..*options }
+}
+
 /// For a C11 `program` whose standard mapping passes on `arch`: whether it may fail once the
 /// dependencies that the source writes no longer order anything.
 pub(crate) fn rests_on_dependency(program: &Program, arch: Arch, options: &Options) -> bool {
-    let options = Options { dependencies: Dependencies::Removed, first_failure: true, ..*options };
+    let options = Options { first_failure: true, ..without_dependencies(options) };
     arch != Arch::X86_64
         && (0..program.threads.len()).any(|thread| may_order_shared_access(program, thread))
         && super::standard(program, arch)

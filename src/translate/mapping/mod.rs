@@ -11,7 +11,7 @@ mod tests;
 mod weak;
 mod x86_64;
 
-pub(crate) use dependency::rests_on_dependency;
+pub(crate) use dependency::{rests_on_dependency, without_dependencies};
 
 use crate::base::arch::Arch;
 use crate::program::{Fence, Instruction, Op, Order, Origin, Program, Thread};

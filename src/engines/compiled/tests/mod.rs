@@ -86,7 +86,7 @@ fn behaviour(program: &Program, found: &Exploration) -> (BTreeSet<Vec<u64>>, BTr
             let index = program.threads[thread].code[pc as usize].origin.listing;
             format!("not modelled: {:?}", index.map(|index| &program.listing[index as usize]))
         }
-        Some(Limit::Unroll { .. }) => "unroll".to_owned(),
+        Some(Limit::Unroll { .. } | Limit::Wait { .. }) => "unroll".to_owned(),
         other => format!("{other:?}"),
     };
     (outcomes(found), kinds.collect(), limit)
