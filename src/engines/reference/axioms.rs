@@ -186,3 +186,28 @@ fn rvwmo(x: &Candidate) -> Vec<(Rule, Relation)> {
         (Rule::Dependency, r9 | r10 | r11 | r12 | r13),
     ]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::enumerate::enumerate;
+    use crate::base::arch::MemoryModel;
+    use crate::program::Width;
+    use crate::read::input::Source;
+
+    /// Random programs seldom have this shape: a narrow read sees a wide write, and then a wide read misses it.
+    #[test]
+    fn arms_hazard_rule_holds_across_an_update_and_is_left_out_across_a_store() {
+        let misses = |first: &str, second: &str| {
+            let text = format!(
+                "AArch64 t\n{{ uint32_t x; 0:X0=x; 0:X2=7; 1:X0=x; 1:X2=0x10001; }}\nP0 | P1;\n\
+                 {first} | STR W2,[X0];\n{second} | ;\nLDR W3,[X0] | ;\nexists (0:X1=1 /\\ 0:X3=7)"
+            );
+            let program = crate::herd::parse(&Source::new("t.litmus", text)).unwrap().program;
+            let found = enumerate(&program, MemoryModel::Armv8, &[Width::U16], 100_000).unwrap();
+            found.outcomes.contains_key(&vec![1, 7])
+        };
+        assert!(!misses("SWPH W2,W1,[X0]", ""));
+        assert!(!misses("LDXRH W1,[X0]", "STXRH W4,W2,[X0]"));
+        assert!(misses("LDRH W1,[X0]", "STRH W2,[X0]"));
+    }
+}

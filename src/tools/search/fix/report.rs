@@ -100,7 +100,7 @@ pub(super) fn repair(
         for &test in &tests {
             let (program, name) = (subject.expand(test, picks)?, one_line(subject.test_name(test)));
             let reliances = Reliance::all(&program, &settings.options);
-            repair.notes.extend(reliances.map(|reliance| format!("That {name} holds {reliance}.")));
+            repair.notes.extend(reliances.map(|reliance| format!("For {name}, this {reliance}.")));
         }
     }
     repair.inconclusive = match halt {
