@@ -1,7 +1,5 @@
 //! Whether a pass under RC11 needs something that a standard does not promise.
 
-use std::time::{Duration, Instant};
-
 use itertools::Itertools;
 use strum::{Display, VariantArray};
 
@@ -10,8 +8,8 @@ use crate::base::arch::{Arch, CModel, MemoryModel};
 use crate::program::{Address, Fence, LocationId, Op, Order, Program, Thread};
 use crate::translate::mapping;
 
-/// The most time for the search for load buffering.
-const BUDGET: Duration = Duration::from_millis(500);
+/// The most steps of the search for load buffering.
+const BUDGET: u64 = 1 << 15;
 
 /// It displays as the end of a sentence about a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
@@ -44,8 +42,8 @@ impl Reliance {
 /// RISC-V has load buffering, and its mapping gives only what ISO C allows. That stays so without the orders
 /// that have nothing to synchronise with, which mean nothing in C and order accesses on the machine.
 fn fails_by_load_buffering(program: &Program, options: &Options) -> bool {
-    let deadline = options.deadline.into_iter().chain([Instant::now() + BUDGET]).min();
-    let (program, options) = (without_unpaired_orders(program), Options { deadline, ..*options });
+    let (program, options) =
+        (without_unpaired_orders(program), Options { most_steps: Some(BUDGET), ..*options });
     program.threads.iter().any(store_may_pass_load)
         && mapping::standard(&program, Arch::Riscv64)
             .iter()
