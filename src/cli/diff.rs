@@ -10,7 +10,7 @@ use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::text::{counted, shell_word};
 use crate::read::backend::Backend;
-use crate::tools::search::diff::{Comparison, MAX_SIZE, Settings, diff};
+use crate::tools::search::diff::{Comparison, MAX_SIZE, Neighbours, Settings, diff};
 use crate::tools::search::{Judge, Target};
 use crate::translate::toolchain::{Cache, Toolchain};
 
@@ -40,7 +40,7 @@ pub(super) struct Args {
     #[command(flatten)]
     arches: Arches,
 
-    /// Engines, separated by commas [default: isa, or compiled with a header or a compiler]
+    /// Engines, separated by commas [default: isa, or compiled with a backend's own C or a compiler]
     #[arg(long = "engine", short = 'e', value_name = "ENGINE", value_delimiter = ',')]
     engines: Vec<Engine>,
 
@@ -97,6 +97,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let scratch = tempfile::tempdir().map_err(Error::tool)?;
     let options = args.bounds.options();
     let mut comparisons = Vec::new();
+    let mut neighbours = Neighbours::new(&backends);
     for targets in targets(&args, &backends, &scratch)? {
         let compiled = matches!(targets[0], Target::Compiled(_));
         let settings = Settings {
@@ -104,15 +105,18 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
             random: args.random.unwrap_or(if compiled { 300 } else { 2000 }),
             seed: args.seed,
             operations: args.operations.operations.clone(),
+            compiles_too: args.engines.contains(&Engine::Compiled),
             options,
         };
         let [old, new] =
             [0, 1].map(|side| Judge { backend: backends[side].clone(), target: targets[side].clone() });
         let bar = terminal::progress("Comparing", 0);
-        let comparison = diff(&old, &new, &settings, &|done, planned| {
+        let progress = |done, planned| {
             bar.set_length(planned);
             bar.set_position(done);
-        })?;
+        };
+        let mut comparison = diff(&old, &new, &settings, &progress)?;
+        neighbours.look(&mut comparison, &settings, &progress)?;
         drop(bar);
         if args.format == Format::Human {
             terminal::print(format!("{}{comparison}", if comparisons.is_empty() { "" } else { "\n" }))?;
@@ -137,7 +141,9 @@ fn targets(
 ) -> Result<Vec<[Target; 2]>, Error> {
     let Compilers { cc, cflags } = &args.compilers;
     let names_compiler = !cc.is_empty() || !cflags.is_empty();
-    let compiles = names_compiler || backends.iter().any(|backend| backend.wraps_header);
+    let has_own_c = |arch| backends.iter().any(|backend| backend.has_own_c(arch));
+    let compiles =
+        names_compiler || (args.engines.is_empty() && args.arches.or_host()?.into_iter().any(has_own_c));
     let default = [if compiles { Engine::Compiled } else { Engine::Isa }];
     let engines = if args.engines.is_empty() { &default[..] } else { &args.engines };
     if names_compiler && !engines.contains(&Engine::Compiled) {

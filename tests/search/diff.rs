@@ -119,6 +119,92 @@ fn what_was_not_checked_is_no_pass() {
 }
 
 #[test]
+fn a_wrong_value_is_found_at_any_width_and_at_the_edges() {
+    for (ops, culprit, shown) in [
+        ("fetch_sub(x, v): return fetch_add(x, (0 - v) & 0xffffffff)", "fetch_sub", "atomic u64"),
+        ("write(x, v): volatile_store(x, v & 0xffffffff)", "write", "atomic u64"),
+        ("read(x): return volatile_load(x) & 0x7fffffffffffffff", "read", "atomic u64"),
+        ("write(x, v): if (v == 0x8000) { v = 0; } volatile_store(x, v)", "write", "atomic u16"),
+        ("fetch_xor(x, v): return fetch_or(x, v)", "fetch_xor", "fetch_xor(x"),
+    ] {
+        let scratch = Scratch::new();
+        variant(&scratch, ops);
+        let only = format!("--op {culprit} --size 1 --random 0");
+        let comparison = found(&scratch, ["traditional", "new.yaml"], "--arch riscv64 --engine isa", &only);
+        assert_eq!(blamed(&comparison), [culprit]);
+        assert!(text(&comparison["causes"][0]["examples"][0]["test"]).contains(shown), "{comparison}");
+    }
+}
+
+#[test]
+fn a_short_cut_for_a_special_operand_must_keep_the_barrier() {
+    for (culprit, condition, said) in [
+        ("fetch_add", "v == 0", "`fetch_add` of 0"),
+        ("exchange", "volatile_load(x) == v", "`exchange` of the same value"),
+        ("fetch_add", "(v >> 31) == 1", "`fetch_add` of a negative number"),
+        ("fetch_or", "v == 0x100000000", "`fetch_or` of a large number"),
+    ] {
+        let (scratch, update) = (Scratch::new(), format!("r = atomic_{culprit}(x, v, relaxed);"));
+        let define = |first: &str| {
+            let rest = format!("memory_barrier(); {update} memory_barrier(); return r");
+            variant(&scratch, &format!("{culprit}(x, v): if ({condition}) {{ {first} return r; }} {rest}"));
+        };
+        let (target, only) = ("--arch riscv64 --engine isa", format!("--op {culprit} --size 4 --random 0"));
+        define(&update);
+        let comparison = found(&scratch, ["traditional", "new.yaml"], target, &only);
+        assert!(comparison["causes"].to_string().contains(said), "{comparison}");
+        define(&format!("memory_barrier(); {update} memory_barrier();"));
+        scratch.run(&format!("diff traditional new.yaml {target} {only}")).exits(0);
+    }
+}
+
+#[test]
+fn a_backend_s_own_c_is_compiled_or_else_the_answer_is_inconclusive() {
+    if missing(&["riscv64-linux-gnu-gcc-12"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let diff = |operation: &str, body: &str, more: &str| {
+        let c = format!("c:\n  ops:\n    {operation}(x, v): '{body}'\n");
+        scratch.write("new.yaml", format!("name: new\nextends: stdatomic\n{c}"));
+        scratch.run(&format!("diff stdatomic new.yaml -a riscv64 --op fetch_add --size 2 --random 0 {more}"))
+    };
+    let torn = "{type} old = *(volatile {type} *)x; *(volatile {type} *)x = old + v; return old;";
+    diff("fetch_add", torn, "").exits(1).prints("- fetch_add");
+    diff("fetch_add_u16", torn, "").exits(1).prints("- fetch_add");
+    diff("fetch_add", torn, "--engine isa").exits(3).prints("their C differs");
+    diff("fetch_add", "return __atomic_fetch_add(x, v, __ATOMIC_SEQ_CST);", "")
+        .exits(0)
+        .prints("Not covered");
+}
+
+#[test]
+fn a_clean_answer_names_what_it_left_out_and_where_they_do_differ() {
+    let scratch = Scratch::new();
+    let diff = |rest: &str| scratch.run(&format!("diff stdatomic {rest} --size 5 --random 0")).exits(0);
+    let acquire = diff("stdatomic-acquire-read -a aarch64-lse --op read,write_membarrier");
+    assert!(!acquire.stdout.contains("No difference"), "{}", acquire.stdout);
+    acquire
+        .prints("They differ in C11, in read")
+        .prints("They differ on aarch64-rcpc, in read")
+        .prints("Nor do the small programs differ on aarch64.");
+
+    let weak = "name: weak\nextends: stdatomic\nops:\n  memory_barrier(): atomic_thread_fence(release)\n";
+    scratch.write("weak.yaml", weak);
+    diff("weak.yaml -a aarch64 --op read,write,write_membarrier,memory_barrier")
+        .prints("They differ in C11, in memory_barrier")
+        .prints("They differ on aarch64-rcpc, in memory_barrier");
+    diff("weak.yaml -a aarch64 --op read")
+        .prints("No difference")
+        .prints("memory_barrier, whose definitions differ");
+    assert!(!diff("stdatomic -a aarch64 --op read").stdout.contains("Not covered"));
+    scratch
+        .run("diff stdatomic weak.yaml -a riscv64 --op read,memory_barrier --size 4 --random 0")
+        .exits(3)
+        .prints("raise --size");
+}
+
+#[test]
 fn bad_arguments_are_named() {
     let scratch = Scratch::new();
     scratch.run("diff traditional stdatomc").exits(2).complains("stdatomic");

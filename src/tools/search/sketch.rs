@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use strum::VariantArray;
+use strum::{Display, VariantArray};
 
 use crate::program::{Operation, Width};
 use crate::read::lang::{Returns, SharedKind, Signature, Subject};
@@ -15,11 +15,26 @@ pub(super) enum Act {
     Call(Operation),
     PlainLoad,
     PlainStore,
+    /// A call with an operand that tempts a short cut.
+    Special(Operation, Special),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, VariantArray)]
+pub(super) enum Special {
+    #[strum(to_string = "0")]
+    Zero,
+    #[strum(to_string = "the same value")]
+    Same,
+    #[strum(to_string = "a negative number")]
+    Negative,
+    /// Past 32 bits, or else the top bit.
+    #[strum(to_string = "a large number")]
+    Large,
 }
 
 impl Act {
     pub(super) fn operation(self) -> Option<Operation> {
-        if let Act::Call(operation) = self { Some(operation) } else { None }
+        if let Act::Call(operation) | Act::Special(operation, _) = self { Some(operation) } else { None }
     }
 }
 
@@ -27,6 +42,7 @@ impl fmt::Display for Act {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Act::Call(operation) => write!(f, "`{operation}`"),
+            Act::Special(operation, operand) => write!(f, "`{operation}` of {operand}"),
             Act::PlainLoad => f.write_str("plain load"),
             Act::PlainStore => f.write_str("plain store"),
         }
@@ -56,10 +72,23 @@ impl Letter {
     }
 
     pub(super) fn all() -> Vec<Letter> {
+        Letter::of(Operation::core())
+    }
+
+    /// The operation with each special operand, if it takes one.
+    pub(super) fn special(operation: Operation) -> impl Iterator<Item = Letter> {
+        let call = Letter::call(operation);
+        let takes_one = Signature::of(operation).value && !call.initialises() && !call.numbers_a_bit();
+        let operands = Special::VARIANTS.iter().filter(move |_| takes_one);
+        operands.map(move |&operand| Letter { act: Act::Special(operation, operand), idle: false })
+    }
+
+    /// Those of the operations, and the plain accesses.
+    pub(super) fn of(operations: impl Iterator<Item = Operation>) -> Vec<Letter> {
         let mut letters = Vec::new();
-        for operation in Operation::core() {
+        for operation in operations {
             letters.push(Letter::call(operation));
-            if matches!(operation, Operation::CompareExchange | Operation::MonotonicAdvance) {
+            if Signature::of(operation).expected || operation == Operation::MonotonicAdvance {
                 letters.push(Letter { idle: true, ..Letter::call(operation) });
             }
         }
@@ -69,7 +98,7 @@ impl Letter {
 
     /// None for a barrier.
     pub(super) fn medium(self) -> Option<Medium> {
-        let Act::Call(operation) = self.act else { return Some(Medium::Plain) };
+        let Some(operation) = self.act.operation() else { return Some(Medium::Plain) };
         match Signature::of(operation).subject {
             Subject::None => None,
             Subject::Atomic => Some(Medium::Word),
@@ -79,7 +108,9 @@ impl Letter {
 
     pub(super) fn reads(self) -> bool {
         match self.act {
-            Act::Call(operation) => Signature::of(operation).returns != Returns::Nothing,
+            Act::Call(operation) | Act::Special(operation, _) => {
+                Signature::of(operation).returns != Returns::Nothing
+            }
             act => act == Act::PlainLoad,
         }
     }
@@ -99,7 +130,17 @@ impl Letter {
     }
 
     pub(super) fn compares(self) -> bool {
-        self.act == Act::Call(Operation::CompareExchange)
+        self.act.operation().is_some_and(|operation| Signature::of(operation).expected)
+    }
+
+    /// Whether its operand is the number of a bit.
+    pub(super) fn numbers_a_bit(self) -> bool {
+        matches!(self.update(), Some(Operation::TestAndSetBit | Operation::TestAndClearBit))
+    }
+
+    /// Its operation, whatever order that has in its name.
+    fn update(self) -> Option<Operation> {
+        self.act.operation().map(Operation::full)
     }
 }
 
@@ -160,18 +201,32 @@ impl Sketch {
         sketch
     }
 
+    /// One thread that does only this.
+    pub(super) fn alone(letter: Letter, width: Width) -> Sketch {
+        Sketch::new(width, vec![vec![Step::new(letter, 0)]], 1)
+    }
+
     fn give_values(&mut self, variable: usize) {
         let mut steps: Vec<&mut Step> =
             self.threads.iter_mut().flatten().filter(|step| step.variable == Some(variable)).collect();
-        // `fetch_and` can only clear bits, so it gets some of its own to clear.
-        let clears = steps.iter().any(|step| step.letter.act == Act::Call(Operation::FetchAnd));
+        // An operation that clears bits gets some of its own to clear.
+        let clears = steps.iter().any(|step| {
+            matches!(step.letter.update(), Some(Operation::FetchAnd | Operation::TestAndClearBit))
+                || matches!(step.letter.act, Act::Special(_, Special::Zero | Special::Same))
+        });
         let initial = if clears { 0xf0 } else { 0 };
         self.variables[variable].initial = initial;
         steps.retain(|step| step.letter.may_write());
         for (index, step) in steps.iter_mut().enumerate() {
-            step.value = match step.letter.act {
-                Act::Call(Operation::FetchAnd) => 0xff ^ (0x10 << (index % 4)),
-                Act::Call(Operation::MonotonicAdvance) => initial + (1 << (index % 31)),
+            step.value = match (step.letter.act, step.letter.update()) {
+                (Act::Special(_, Special::Zero), _) => 0,
+                (Act::Special(_, Special::Same), _) => initial,
+                (Act::Special(_, Special::Negative), _) => self.width.cut(u64::MAX),
+                (Act::Special(_, Special::Large), _) => 1 << (self.width.bits() - 1).min(32),
+                (_, Some(Operation::FetchAnd)) => 0xff ^ (0x10 << (index % 4)),
+                (_, Some(Operation::MonotonicAdvance)) => initial + (1 << (index % 31)),
+                (_, Some(Operation::TestAndSetBit)) => index as u64 % 4,
+                (_, Some(Operation::TestAndClearBit)) => 4 + index as u64 % 4,
                 _ => 1 << (index % 31),
             };
         }

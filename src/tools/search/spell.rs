@@ -179,14 +179,16 @@ impl Placed<'_> {
             None => StatementKind::Evaluate(expr(value)),
         };
         let action = match (step.letter.act, place) {
-            (Act::Call(operation), place) => assign(ExprKind::Call(Box::new(Call {
-                callee: Callee::Operation(operation),
-                name: Span::default(),
-                place,
-                expected: self.expected().map(local),
-                value: Signature::of(operation).value.then(|| expr(ExprKind::Const(step.value))),
-                orders: Default::default(),
-            }))),
+            (Act::Call(operation) | Act::Special(operation, _), place) => {
+                assign(ExprKind::Call(Box::new(Call {
+                    callee: Callee::Operation(operation),
+                    name: Span::default(),
+                    place,
+                    expected: self.expected().map(local),
+                    value: Signature::of(operation).value.then(|| expr(ExprKind::Const(step.value))),
+                    orders: Default::default(),
+                })))
+            }
             (Act::PlainLoad, Some(place)) => assign(ExprKind::Load(place)),
             (Act::PlainStore, Some(place)) => StatementKind::Store(place, expr(ExprKind::Const(step.value))),
             (_, None) => return Vec::new(),
@@ -206,7 +208,7 @@ impl Placed<'_> {
         let (step, name) = (self.step, |index: usize| locals[index].0.clone());
         let variable = step.variable.map(variable_name);
         let action = match step.letter.act {
-            Act::Call(operation) => {
+            Act::Call(operation) | Act::Special(operation, _) => {
                 let value = Signature::of(operation).value.then(|| step.value.to_string());
                 format!(
                     "{operation}({})",

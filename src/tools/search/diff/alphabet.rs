@@ -2,13 +2,18 @@
 
 use itertools::Itertools;
 
+use super::gaps::redefined;
+use crate::base::arch::MemoryModel;
 use crate::base::error::Error;
-use crate::program::{Fence, Op, Operation, Order, Program, RmwForm, Width};
+use crate::engines::explore::Options;
+use crate::program::{Condition, Fence, Op, Operation, Order, Program, RmwForm, Width};
 use crate::read::lang::Test;
 use crate::tools::search::Judge;
-use crate::tools::search::sketch::{Act, Letter, Sketch, Step};
+use crate::tools::search::sketch::{Act, Letter, Sketch};
 
-const WIDTHS: [Width; 2] = [Width::U32, Width::U64];
+pub(super) const WIDTHS: [Width; 2] = [Width::U32, Width::U64];
+/// If more optional operations than this are redefined, they are searched only on request.
+const MOST_OPTIONAL: usize = 3;
 
 /// How an operation differs between the backends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,8 +41,8 @@ enum Mark {
 /// The marks of each program that an operation may be.
 type Shape = Vec<Vec<Mark>>;
 
-fn shape(programs: &[Program]) -> Shape {
-    let mark = |op| match op {
+fn mark(op: Op) -> Option<Mark> {
+    match op {
         Op::Load { order, .. } => Some(Mark::Load(order)),
         Op::Store { order, .. } => Some(Mark::Store(order)),
         Op::Rmw { order, form, dst, .. } => Some(Mark::Rmw { order, form, returns: dst.is_some() }),
@@ -49,8 +54,23 @@ fn shape(programs: &[Program]) -> Shape {
         Op::Branch { .. } => Some(Mark::Branch),
         Op::Unsupported => Some(Mark::Unsupported),
         _ => None,
-    };
+    }
+}
+
+fn shape(programs: &[Program]) -> Shape {
     programs.iter().map(|program| ops(program).filter_map(mark).collect()).collect()
+}
+
+/// Only the marks on the way that one thread takes, when nothing disturbs it.
+fn path(judge: &Judge, programs: &[Program], options: &Options) -> Shape {
+    let taken = |program: &Program| {
+        let any_end = Program { forbid: Some(Condition::Const(1)), ..program.clone() };
+        let (found, _) = judge.target.explore_under(MemoryModel::Sc, &any_end, options);
+        let Some(shortest) = found.failures.first() else { return vec![Mark::Unsupported] };
+        let pcs = shortest.execution.events.iter().map(|event| event.pc).dedup();
+        pcs.filter_map(|pc| mark(program.threads[0].code[pc as usize].op)).collect()
+    };
+    programs.iter().map(taken).collect()
 }
 
 fn ops(program: &Program) -> impl Iterator<Item = Op> {
@@ -82,18 +102,30 @@ pub(super) struct Alphabet {
     entries: Vec<Entry>,
     /// The operations that the old backend lacks, and those that only the new one does.
     pub lacking: [Vec<Operation>; 2],
+    /// Those that the backends write differently, whether or not they are searched.
+    pub redefined: Vec<Operation>,
     compositional: bool,
 }
 
 impl Alphabet {
-    /// Takes every operation if `only` is empty.
-    pub(super) fn probe(old: &Judge, new: &Judge, only: &[Operation]) -> Result<Alphabet, Error> {
-        let mut letters = Letter::all();
-        letters.retain(
-            |letter| !matches!(letter.act, Act::Call(called) if !only.is_empty() && !only.contains(&called)),
-        );
-        let alone =
-            |&letter| WIDTHS.map(|width| Sketch::new(width, vec![vec![Step::new(letter, 0)]], 1).test());
+    /// If `only` is empty, it takes every core operation, and the optional ones that are redefined if
+    /// those are few. An operand gets a letter of its own if it leads either backend another way.
+    pub(super) fn probe(
+        old: &Judge,
+        new: &Judge,
+        only: &[Operation],
+        options: &Options,
+    ) -> Result<Alphabet, Error> {
+        let redefined = redefined(old, new);
+        let optional = redefined.iter().copied().filter(|operation| operation.is_optional()).collect_vec();
+        let operations = match only {
+            [] if optional.len() > MOST_OPTIONAL => Operation::core().collect_vec(),
+            [] => Operation::core().chain(optional).collect(),
+            _ => only.iter().copied().sorted().dedup().collect(),
+        };
+        let mut letters = Letter::of(operations.iter().copied());
+        letters.extend(operations.into_iter().flat_map(Letter::special));
+        let alone = |&letter| WIDTHS.map(|width| Sketch::alone(letter, width).test());
         let tests: Vec<Test> = letters.iter().flat_map(alone).collect();
         let tests: Vec<&Test> = tests.iter().collect();
         let (old_built, new_built) = (old.build(&tests)?, new.build(&tests)?);
@@ -102,24 +134,37 @@ impl Alphabet {
             // What was not built would pass for an operation that a backend lacks.
             return Err(Error::tool("stopped before the operations were compiled, so nothing was compared"));
         }
-        let mut alphabet = Alphabet { entries: Vec::new(), lacking: Default::default(), compositional };
+        let mut alphabet =
+            Alphabet { entries: Vec::new(), lacking: Default::default(), redefined, compositional };
+        let mut paths_seen = Vec::new();
         for (letter, built) in
             letters.into_iter().zip(old_built.chunks(WIDTHS.len()).zip(new_built.chunks(WIDTHS.len())))
         {
             let lacks = [built.0, built.1].iter().position(|programs| programs.contains(&None));
-            if let (Some(side), Act::Call(operation)) = (lacks, letter.act) {
-                alphabet.lacking[side].push(operation);
-                alphabet.lacking[side].dedup();
+            if let Some(side) = lacks {
+                if let Act::Call(operation) = letter.act {
+                    alphabet.lacking[side].push(operation);
+                    alphabet.lacking[side].dedup();
+                }
                 continue;
             }
             let pairs = built.0.iter().flatten().zip(built.1.iter().flatten());
-            let shapes = pairs.clone().map(|(old, new)| [shape(old), shape(new)]).collect_vec();
-            let changes = pairs.map(|(old, new)| match shape(old) == shape(new) {
+            let paths =
+                pairs.clone().map(|(a, b)| [path(old, a, options), path(new, b, options)]).collect_vec();
+            let way = (letter.act.operation(), paths.clone());
+            let shapes = match letter.act {
+                Act::Special(..) if paths_seen.contains(&way) => continue,
+                Act::Special(..) => paths,
+                _ => pairs.clone().map(|(old, new)| [shape(old), shape(new)]).collect_vec(),
+            };
+            paths_seen.push(way);
+            let changes = pairs.zip(&shapes).map(|((old, new), shapes)| match shapes[0] == shapes[1] {
                 false => Change::Reordered,
                 true if compositional && same_code(old, new) => Change::None,
                 true => Change::Respelt,
             });
-            alphabet.entries.push(Entry { letter, changes: changes.collect(), shapes });
+            let changes = changes.collect();
+            alphabet.entries.push(Entry { letter, changes, shapes });
         }
         Ok(alphabet)
     }
@@ -175,11 +220,6 @@ impl Alphabet {
                     act,
                     Act::Call(Operation::CompilerBarrier | Operation::ReadBarrier | Operation::WriteBarrier)
                 ))
-    }
-
-    /// The widths that can compute differently.
-    pub(super) fn value_widths(&self) -> &'static [Width] {
-        if self.compositional { &WIDTHS[..1] } else { &WIDTHS }
     }
 
     /// The widths that are ordered differently.

@@ -60,6 +60,9 @@ impl<'a> Causes<'a> {
 
     /// Whether the act is a cause by itself, or is ordered like one that is.
     pub(super) fn blames(&self, act: Act) -> bool {
+        if matches!(act, Act::Special(operation, _) if self.blames(Act::Call(operation))) {
+            return true;
+        }
         self.found.iter().any(|cause| match cause.culprits[..] {
             [culprit] if cause.stands_for_class => self.alphabet.alike(culprit).contains(&act),
             [culprit] => culprit == act,

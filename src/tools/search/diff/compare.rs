@@ -2,14 +2,16 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::alphabet::{Alphabet, Change, same_code};
 use crate::base::error::Error;
 use crate::engines::explore::{Limit, Options};
+use crate::program::{Operation, Width};
 use crate::read::lang::Test;
 use crate::tools::search::Judge;
 use crate::tools::search::judge::{Behaviour, Built, Mishap, stop_requested};
-use crate::tools::search::sketch::Sketch;
+use crate::tools::search::sketch::{Act, Sketch};
 
 /// Enough to keep the cores and a compiler busy, and few enough to keep memory small.
 const BATCH: usize = 2048;
@@ -51,6 +53,12 @@ pub(super) struct Comparer<'a> {
     pub explored: u64,
     pub unknown: u64,
     pub stopped: Option<Limit>,
+    /// What the programs that were run are made of.
+    pub tried: FxHashSet<Act>,
+    /// The narrow widths at which only the old backend has an operation.
+    pub lost_widths: Vec<(Operation, Width)>,
+    /// The operands are those that the alphabet has probed, so it knows which code is unchanged.
+    probed: bool,
 }
 
 impl<'a> Comparer<'a> {
@@ -61,7 +69,19 @@ impl<'a> Comparer<'a> {
         options: Options,
         progress: &'a (dyn Fn(u64, u64) + Sync),
     ) -> Comparer<'a> {
-        Comparer { old, new, alphabet, options, progress, explored: 0, unknown: 0, stopped: None }
+        Comparer {
+            old,
+            new,
+            alphabet,
+            options,
+            progress,
+            explored: 0,
+            unknown: 0,
+            stopped: None,
+            tried: FxHashSet::default(),
+            lost_widths: Vec::new(),
+            probed: true,
+        }
     }
 
     pub(super) fn is_stopped(&mut self) -> bool {
@@ -71,7 +91,7 @@ impl<'a> Comparer<'a> {
 
     /// Whether it is known to be the same code under both backends.
     pub(super) fn is_unchanged(&self, sketch: &Sketch) -> bool {
-        sketch.steps().all(|step| self.alphabet.change(step.letter.act) == Change::None)
+        self.probed && sketch.steps().all(|step| self.alphabet.change(step.letter.act) == Change::None)
     }
 
     /// What each does under the old backend, if all its threads take turns.
@@ -96,6 +116,7 @@ impl<'a> Comparer<'a> {
             };
             for (&index, finding) in batch.iter().zip(results) {
                 *(if finding == Finding::Unknown { &mut self.unknown } else { &mut self.explored }) += 1;
+                self.tried.extend(jobs[index].0.steps().map(|step| step.letter.act));
                 findings[index] = finding;
             }
             (self.progress)(self.explored, planned);
@@ -112,6 +133,14 @@ impl<'a> Comparer<'a> {
             _ => None,
         };
         Ok(jobs.into_iter().zip(findings).map(hit).collect())
+    }
+
+    /// The hits among sketches whose operands the alphabet has not seen.
+    pub(super) fn hits_on_any_operands(&mut self, sketches: Vec<Sketch>) -> Result<Vec<Hit>, Error> {
+        self.probed = false;
+        let hits = self.hits(sketches);
+        self.probed = true;
+        Ok(hits?.into_iter().flatten().collect())
     }
 
     fn batch(&self, jobs: &[&Job]) -> Result<Vec<Finding>, Error> {

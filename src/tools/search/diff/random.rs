@@ -9,6 +9,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::Settings;
+use super::alphabet::WIDTHS;
 use super::causes::Causes;
 use super::compare::{Comparer, Hit};
 use super::report::{Covered, Programs};
@@ -87,14 +88,14 @@ pub(super) fn search(
     causes: &mut Causes,
     settings: &Settings,
 ) -> Result<Covered, Error> {
-    let (alphabet, widths) = (comparer.alphabet, comparer.alphabet.value_widths());
+    let (alphabet, widths) = (comparer.alphabet, &WIDTHS);
     let programs = Programs::Random { threads: MAX_THREADS, operations: MAX_OPERATIONS, seed: settings.seed };
     let mut covered = Covered::begin(programs, widths, comparer);
     let (left_out, letters): (Vec<Letter>, Vec<Letter>) = alphabet
         .letters()
         .filter(|letter| !letter.initialises())
         .partition(|letter| causes.blames(letter.act));
-    covered.left_out = left_out.iter().map(|letter| letter.act).dedup().filter_map(Act::operation).collect();
+    covered.left_out = left_out.iter().map(|letter| letter.act).filter_map(Act::operation).unique().collect();
     let letters = letters.into_iter().sorted_by_key(|letter| alphabet.change(letter.act)).collect_vec();
 
     let mut seed = [0; 32];

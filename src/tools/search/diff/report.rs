@@ -6,10 +6,10 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::compare::Comparer;
+use super::elsewhere::Elsewhere;
 use crate::base::arch::Arch;
 use crate::base::exit::Exit;
 use crate::base::text::{counted, thousands};
-use crate::engines::explore::Limit;
 use crate::judge::results::Engine;
 use crate::program::{Operation, Width};
 use crate::report::style::{BAD, GOOD, HEADING, WARN};
@@ -27,6 +27,12 @@ pub(crate) struct Comparison {
     pub not_in_old: Vec<Operation>,
     /// Why the search is not complete.
     pub inconclusive: Vec<String>,
+    /// The operations that the backends write differently.
+    pub redefined: Vec<Operation>,
+    /// Where a difference could hide even from a complete search.
+    pub not_covered: Vec<String>,
+    /// C11 and the sister targets, if nothing was found here.
+    pub elsewhere: Vec<Elsewhere>,
 }
 
 /// The hits that one operation causes, or several together.
@@ -56,6 +62,7 @@ pub(crate) enum Programs {
     OneLocation { operations: usize },
     Rings { separators: usize },
     Random { threads: usize, operations: usize, seed: u64 },
+    Operands,
 }
 
 /// One family of programs that was searched.
@@ -95,25 +102,44 @@ impl Covered {
 }
 
 impl Comparison {
-    pub(super) fn new(comparer: &Comparer, causes: Vec<Blamed>, coverage: Vec<Covered>) -> Comparison {
+    pub(super) fn new(
+        comparer: &Comparer,
+        causes: Vec<Blamed>,
+        coverage: Vec<Covered>,
+        compiles_too: bool,
+    ) -> Comparison {
         let Comparer { old, new, alphabet, .. } = comparer;
-        let [not_in_old, not_in_new] = alphabet.lacking.clone();
-        let mut inconclusive = Vec::new();
-        match comparer.stopped {
-            Some(Limit::Interrupted) => inconclusive.push("the search was interrupted".to_owned()),
-            Some(_) => inconclusive.push("the search ran out of time: raise --timeout".to_owned()),
-            None if comparer.unknown > 0 => inconclusive.push(format!(
-                "{} got no answer, for a bound (--unroll, --timeout) or an instruction that is not modelled",
-                counted(comparer.unknown, "program")
-            )),
-            None => {}
+        Comparison {
+            old: old.to_string(),
+            new: new.to_string(),
+            engine: new.target.engine(),
+            arch: new.target.arch(),
+            causes,
+            coverage,
+            not_in_old: alphabet.lacking[0].clone(),
+            inconclusive: comparer.doubts(compiles_too),
+            redefined: alphabet.redefined.clone(),
+            not_covered: comparer.not_covered(),
+            elsewhere: Vec::new(),
         }
-        if !not_in_new.is_empty() {
-            inconclusive.push(format!("{new} lacks {}: choose the others with --op", names(&not_in_new)));
+    }
+
+    /// The answer when nothing was found, with all that qualifies it.
+    fn write_clean(&self, f: &mut fmt::Formatter<'_>, place: &str) -> fmt::Result {
+        let Comparison { old, new, .. } = self;
+        if !self.not_covered.is_empty() {
+            writeln!(f, "{HEADING}Not covered{HEADING:#}:")?;
+            self.not_covered.iter().try_for_each(|gap| writeln!(f, "  - {gap}"))?;
         }
-        let engine = new.target.engine();
-        let (old, arch, new) = (old.to_string(), new.target.arch(), new.to_string());
-        Comparison { old, new, engine, arch, causes, coverage, not_in_old, inconclusive }
+        let (style, answer) = match self.elsewhere.iter().any(|other| other.differs) {
+            true => (WARN, "Alike here, but not everywhere"),
+            false => (GOOD, "No difference"),
+        };
+        writeln!(
+            f,
+            "\n{style}{answer}{style:#}: in these programs {new} allows nothing {place} that {old} forbids."
+        )?;
+        self.elsewhere.iter().try_for_each(|other| writeln!(f, "  {other}"))
     }
 
     pub(crate) fn examples(&self) -> impl Iterator<Item = &Example> {
@@ -129,7 +155,7 @@ impl Comparison {
     }
 }
 
-fn names(operations: &[Operation]) -> String {
+pub(super) fn names(operations: &[Operation]) -> String {
     operations.iter().join(", ")
 }
 
@@ -140,8 +166,9 @@ fn indented(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
 impl fmt::Display for Covered {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let all = if self.complete { "all" } else { "some of the" };
+        let between = if self.widths.len() > 2 { ", " } else { " and " };
         let (count, bits) =
-            (thousands(self.programs), self.widths.iter().map(|width| width.bits()).join(" and "));
+            (thousands(self.programs), self.widths.iter().map(|width| width.bits()).join(between));
         match self.family {
             Programs::OneLocation { operations } => {
                 write!(
@@ -157,6 +184,12 @@ impl fmt::Display for Covered {
                     f,
                     "{}{between}",
                     if separators > 0 { ", with up to one more operation in between" } else { "" }
+                )
+            }
+            Programs::Operands => {
+                write!(
+                    f,
+                    "{all} {count} programs of one operation on 0, the same value, and values at the edges"
                 )
             }
             Programs::Random { threads, operations, seed } => {
@@ -211,14 +244,9 @@ impl fmt::Display for Comparison {
         for reason in &self.inconclusive {
             writeln!(f, "{WARN}Not complete:{WARN:#} {reason}.")?;
         }
-        let place = self.arch.map_or("in C11".to_owned(), |arch| format!("on {arch} ({engine})"));
+        let place = self.arch.map_or("in RC11".to_owned(), |arch| format!("on {arch} ({engine})"));
         match self.exit() {
-            Exit::Success => {
-                return writeln!(
-                    f,
-                    "\n{GOOD}No difference{GOOD:#}: in these programs {new} allows nothing {place} that {old} forbids."
-                );
-            }
+            Exit::Success => return self.write_clean(f, &place),
             Exit::Broken => writeln!(
                 f,
                 "\n{BAD}Not a safe replacement{BAD:#}: {place}, {new} allows what {old} forbids."

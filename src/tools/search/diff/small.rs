@@ -10,7 +10,7 @@
 
 use itertools::{Itertools, iproduct};
 
-use super::alphabet::Change;
+use super::alphabet::{Change, WIDTHS};
 use super::causes::Causes;
 use super::compare::{Comparer, Finding, Hit, Job};
 use super::report::{Covered, Programs};
@@ -23,22 +23,23 @@ const RING_ACCESSES: usize = 4;
 /// The rings whose extensions are in memory at one time.
 const RINGS_AT_ONCE: usize = 512;
 
-pub(super) fn search(
+/// None if `size` is too small for a ring.
+pub(super) fn two_locations(
     comparer: &mut Comparer,
     causes: &mut Causes,
     size: usize,
-) -> Result<Vec<Covered>, Error> {
-    let mut coverage = vec![one_location(comparer, causes, size)?];
-    if size >= RING_ACCESSES {
-        coverage.push(rings(comparer, causes, size - RING_ACCESSES)?);
-    }
-    Ok(coverage)
+) -> Result<Option<Covered>, Error> {
+    size.checked_sub(RING_ACCESSES).map(|separators| rings(comparer, causes, separators)).transpose()
 }
 
-fn one_location(comparer: &mut Comparer, causes: &mut Causes, size: usize) -> Result<Covered, Error> {
+pub(super) fn one_location(
+    comparer: &mut Comparer,
+    causes: &mut Causes,
+    size: usize,
+) -> Result<Covered, Error> {
     let alphabet = comparer.alphabet;
     let size = size.min(if alphabet.is_compositional() { 3 } else { 2 });
-    let widths = alphabet.value_widths();
+    let widths = &WIDTHS;
     let mut covered = Covered::begin(Programs::OneLocation { operations: size }, widths, comparer);
     for (length, &width, medium) in iproduct!(1..=size, widths, [Medium::Word, Medium::Flag]) {
         let letters = alphabet.letters().filter(|letter| letter.medium() == Some(medium)).collect_vec();
@@ -147,7 +148,8 @@ pub(super) fn all_rings(letters: &[Letter], width: Width, races_undefined: bool)
 fn rings(comparer: &mut Comparer, causes: &mut Causes, most_separators: usize) -> Result<Covered, Error> {
     let alphabet = comparer.alphabet;
     // Its loop would more than double the time that a compiler takes.
-    let too_slow = |act| act == Act::Call(Operation::MonotonicAdvance) && !alphabet.is_compositional();
+    let too_slow =
+        |act: Act| act.operation() == Some(Operation::MonotonicAdvance) && !alphabet.is_compositional();
     let usable = |act| !causes.blames(act) && !too_slow(act);
     let stands_for_class = |act| alphabet.alike(act).into_iter().find(|&other| usable(other)) == Some(act);
     let letters = alphabet
@@ -167,8 +169,8 @@ fn rings(comparer: &mut Comparer, causes: &mut Causes, most_separators: usize) -
         .letters()
         .map(|letter| letter.act)
         .filter(|&act| !usable(act))
-        .dedup()
         .filter_map(Act::operation)
+        .unique()
         .collect();
     let races_undefined = comparer.new.target.arch().is_none();
     let rings = widths.iter().flat_map(|&width| all_rings(&accesses, width, races_undefined)).collect_vec();

@@ -87,7 +87,7 @@ fn pruning_loses_no_cause() {
     let [old, new] = [old, new].map(|backend| Judge { backend, target: Target::Isa(Arch::Riscv64) });
     let (operations, options) =
         (vec![Read, Write, ReadBarrier, WriteBarrier, MemoryBarrier], Options::default());
-    let alphabet = Alphabet::probe(&old, &new, &operations).unwrap();
+    let alphabet = Alphabet::probe(&old, &new, &operations, &options).unwrap();
 
     let (barriers, accesses): (Vec<Letter>, Vec<Letter>) =
         alphabet.letters().partition(|letter| letter.medium().is_none());
@@ -106,8 +106,13 @@ fn pruning_loses_no_cause() {
         hits.iter().any(|hit| hit.sketch.steps().all(|step| step.letter.medium() != Some(Medium::Plain)))
     );
 
-    let pruned =
-        diff(&old, &new, &Settings { size: 6, random: 0, seed: 0, operations, options }, &|_, _| {}).unwrap();
+    let pruned = diff(
+        &old,
+        &new,
+        &Settings { size: 6, random: 0, seed: 0, operations, compiles_too: false, options },
+        &|_, _| {},
+    )
+    .unwrap();
     assert_eq!(pruned.coverage[1].programs, all);
     assert!(pruned.coverage[1].explored < all);
     assert_eq!(
