@@ -32,6 +32,12 @@ static inline uint32_t fails(uint32_t *p, uint32_t value)
 
 static inline uint32_t add(uint32_t *p, uint32_t value)
 {
+#ifdef ROTATED
+    uint32_t seen = 0, sum = value, status;
+    ASM("1: stlxr %w2, %w1, [%3]; cbz %w2, 2f; ldaxr %w0, [%3]; add %w1, %w0, %w4; b 1b; 2:"
+        : "+&r"(seen), "+&r"(sum), "=&r"(status) : "r"(p), "r"(value));
+    return seen;
+#endif
 #ifdef TRIES
     for (int tries = 0; tries < TRIES; tries++) {
 #else

@@ -56,6 +56,13 @@ fn a_riscv_loop_hangs_unless_it_is_constrained() {
 }
 
 #[test]
+fn a_loop_that_starts_at_its_store_carries_its_reservation_round() {
+    if !missing(&[ARM_GCC]) {
+        check(COUNTER, "aarch64", &["-DROTATED"], &[]);
+    }
+}
+
+#[test]
 fn wfe_needs_an_armed_monitor_or_an_event_that_follows_the_store() {
     if !missing(&[ARM_GCC]) {
         let passing = ["-O2", "-DBLIND -DSEND=dsb"];
