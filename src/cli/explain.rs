@@ -120,6 +120,7 @@ impl Args {
             unroll: self.bounds.unroll.or(config.unroll.map(u32::from)),
             timeout: self.bounds.timeout.or(config.timeout.map(|timeout| timeout.0)),
             c_model: self.bounds.c_model.or(config.c_model),
+            ..self.bounds.clone()
         };
         Ok(Settings {
             arches: arches.map_or_else(|| self.arches.or_host(), Ok)?,

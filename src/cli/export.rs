@@ -92,7 +92,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let text = match args.to {
         Kind::Herd => {
             let arch = (args.engine != Some(Level::C11)).then(arch).transpose()?;
-            let bounds = Bounds { timeout: args.bounds.timeout.or(Some(SEARCH_TIME)), ..args.bounds };
+            let bounds = Bounds { timeout: args.bounds.timeout.or(Some(SEARCH_TIME)), ..args.bounds.clone() };
             match herd_file(&test, &backend, arch, bounds)? {
                 Err(error @ herd::WriteError::CutShort) => {
                     terminal::error(error);
@@ -136,5 +136,5 @@ fn herd_file(
         allow,
         options: bounds.options(),
     };
-    Ok(export.text())
+    Ok(terminal::progress("Listing", 0).step(&test.name, || export.text()))
 }

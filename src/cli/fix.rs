@@ -207,7 +207,9 @@ fn repair_backend(
 
     let parent = parent(backend, args.out.as_deref())?;
     args.out.iter().try_for_each(|path| files::spare_inputs(path))?;
+    let progress = terminal::progress("Searching", 0);
     let repair = fix_backend(backend, [&name, &parent], &tests, &args.keep, settings)?;
+    drop(progress);
 
     show(args, &repair, true)?;
     if let (Some(path), Some(best)) = (&args.out, repair.fixes.first()) {
@@ -251,7 +253,8 @@ fn repair_test(
         };
         return Err(Error::input(format!("--write cannot change {}, since {why}", one_line(&test.name))));
     }
-    let repair = fix_test(test, saved.unwrap_or_default(), backend, (&args.lines, args.prune), settings)?;
+    let search = || fix_test(test, saved.unwrap_or_default(), backend, (&args.lines, args.prune), settings);
+    let repair = terminal::progress("Searching", 0).step(&test.name, search)?;
     show(args, &repair, first)?;
     if let Some(best) = repair.fixes.first().filter(|best| args.write && !best.changes.is_empty()) {
         files::rewrite(path, &best.text)?;

@@ -96,7 +96,7 @@ impl Jobs {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Bounds {
     /// How many turns of a loop are explored, waits aside [default: 16]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -109,18 +109,44 @@ pub(super) struct Bounds {
     /// Stop after this long (30, 500ms, 5m), keep what is done and call the rest inconclusive
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub timeout: Option<Duration>,
+
+    /// Search without these reductions, separated by commas
+    #[arg(long, value_name = "REDUCTION", value_delimiter = ',')]
+    pub without: Vec<Reduction>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Reduction {
+    /// One execution stands for all that differ by swapping identical threads
+    Symmetry,
+    /// The idle turns of a wait are left out
+    Waits,
+    /// The code with which a spin counts its turns and backs off is left out
+    BackOff,
 }
 
 impl Bounds {
-    /// The time limit counts from now, and holds for every child too.
-    pub(super) fn options(self) -> explore::Options {
+    /// The time limit counts from now.
+    pub(super) fn options(&self) -> explore::Options {
         let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        interrupt::set_deadline(deadline);
-        explore::Options {
+        self.adopt(explore::Options {
             unroll: self.unroll.unwrap_or(explore::DEFAULT_UNROLL),
             deadline,
             c_model: self.c_model.unwrap_or_default(),
             ..explore::Options::default()
+        })
+    }
+
+    /// Makes `options` the command's own: their deadline holds for its children, and its searches show.
+    pub(super) fn adopt(&self, options: explore::Options) -> explore::Options {
+        interrupt::set_deadline(options.deadline);
+        let keeps = |reduction| !self.without.contains(&reduction);
+        explore::Options {
+            symmetry: keeps(Reduction::Symmetry),
+            waits: keeps(Reduction::Waits),
+            back_off: keeps(Reduction::BackOff),
+            meter: Some(&super::progress::SEARCHES),
+            ..options
         }
     }
 }

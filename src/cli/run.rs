@@ -11,7 +11,6 @@ use super::options::{self, Arches, Backends, Bounds, Compilers, Engines, Jobs, T
 use super::{machines, output, terminal};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
-use crate::base::interrupt;
 use crate::engines::interleave::Token;
 use crate::judge::explain::Detail;
 use crate::judge::results::{Engine, Problem, Results, Shard, Verdict};
@@ -96,7 +95,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
     if args.job.is_some() && !args.no_config {
         gate::require_project(&config)?;
     }
-    let settings = Settings {
+    let mut settings = Settings {
         compile_own_c: args.job.is_some(),
         machines: args.machines.choice(),
         budget: args.budget.budget(),
@@ -105,7 +104,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
         replay: args.replay.clone(),
         ..Settings::of(&config)?
     };
-    interrupt::set_deadline(settings.options.deadline);
+    settings.options = args.bounds.adopt(settings.options);
     args.jobs.install()?;
 
     let Selection { mut subjects, errors, left_out } = args.tests.select(&config)?;

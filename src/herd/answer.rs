@@ -6,7 +6,7 @@ use super::HerdTest;
 use super::log::Log;
 use super::question::Quantifier;
 use super::read::location_at;
-use crate::engines::execution::Failure;
+use crate::engines::execution::{Failure, Witness};
 use crate::engines::explore::{Exploration, Limit, Outcome};
 
 /// What a search says about a test's question.
@@ -51,6 +51,8 @@ pub(crate) enum Frequency {
     Never,
     Sometimes,
     Always,
+    /// The states that are known are all of one kind, and there may be others.
+    Unknown,
 }
 
 /// The executions in which the proposition is true, and the others.
@@ -68,8 +70,10 @@ impl Tally {
         Tally { positive: sum(true), negative: sum(false) }
     }
 
-    pub(super) fn frequency(self) -> Frequency {
+    /// `is_whole` says that no execution is missing from it.
+    pub(super) fn frequency(self, is_whole: bool) -> Frequency {
         match self {
+            Tally { positive: 0, .. } | Tally { negative: 0, .. } if !is_whole => Frequency::Unknown,
             Tally { positive: 0, .. } => Frequency::Never,
             Tally { negative: 0, .. } => Frequency::Always,
             _ => Frequency::Sometimes,
@@ -96,15 +100,20 @@ impl HerdTest {
         };
         let states = self.states(exploration.outcomes.iter().filter(passes));
         let tally = Tally::of(&states);
+        let is_race = |witness: &Witness| matches!(witness.failure, Failure::Race { .. });
         let racy = match question.filter {
             Some(_) => exploration.outcomes.iter().filter(passes).any(|outcome| outcome.racy),
-            None => {
-                exploration.failures.iter().any(|witness| matches!(witness.failure, Failure::Race { .. }))
-            }
+            None => exploration.failures.iter().any(is_race),
         };
         let so_far = if racy { Reply::Undef } else { tally.reply(question.quantifier) };
         let fault = self.fault(exploration);
+        // Of a list that is cut, one state can settle the question, but no lack of one can.
+        let has_witness =
+            if question.quantifier == Quantifier::ForAll { tally.negative } else { tally.positive } > 0;
+        let may_race = question.filter.is_some() && exploration.failures.iter().any(is_race);
+        let is_open = exploration.outcomes_cut && !racy && (may_race || !has_witness);
         let (looped, printed) = match (exploration.cut_short, &fault) {
+            _ if is_open => (false, Reply::Unknown),
             (None, None) => (false, so_far),
             (Some(Limit::Unroll { .. } | Limit::Wait { .. }), None) => (true, so_far),
             _ => (false, Reply::Unknown),
@@ -114,13 +123,14 @@ impl HerdTest {
             quantifier: question.quantifier,
             states: &states,
             looped,
+            cut: exploration.outcomes_cut,
             reply: printed,
         };
         let slots = question.shown.iter().flat_map(|&column| question.columns[column].slots.clone());
         Answer {
             observed: slots.map(|slot| self.program.observed[slot].name.clone()).collect(),
             reply: if looped { Reply::Unknown } else { printed },
-            frequency: tally.frequency(),
+            frequency: tally.frequency(printed != Reply::Unknown && !exploration.outcomes_cut),
             fault,
             log: log.of_test(self),
             states,

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::HerdTest;
-use super::answer::{Frequency, Reply, State, Tally};
+use super::answer::{Reply, State, Tally};
 use super::question::{Column, Proposition, Quantifier};
 use super::read::location_at;
 
@@ -13,6 +13,8 @@ pub(super) struct Log<'a> {
     pub states: &'a [State],
     /// A loop was cut at its bound, which herd7 marks with `Loop`.
     pub looped: bool,
+    /// There are more states than these.
+    pub cut: bool,
     pub reply: Reply,
 }
 
@@ -22,12 +24,12 @@ pub(super) fn one_word(name: &str) -> String {
 }
 
 /// The log of a test that is no herd file. Its condition is that no state which `satisfies` exists.
-pub(crate) fn log_of(name: &str, observed: &[String], states: &[State], reply: Reply) -> String {
+pub(crate) fn log_of(name: &str, observed: &[String], states: &[State], cut: bool, reply: Reply) -> String {
     let fields = |state: &State| {
         observed.iter().zip(state.values.clone()).map(|(name, value)| format!("{name}={value}"))
     };
     let name = one_word(name);
-    let log = Log { name: &name, quantifier: Quantifier::NotExists, states, looped: false, reply };
+    let log = Log { name: &name, quantifier: Quantifier::NotExists, states, looped: false, cut, reply };
     let forbidden: Vec<String> = states
         .iter()
         .filter(|state| state.satisfies)
@@ -60,10 +62,7 @@ impl Log<'_> {
             Quantifier::NotExists => ("Forbidden", "~exists", [negative, positive]),
             Quantifier::ForAll => ("Required", "forall", [positive, negative]),
         };
-        let frequency = match tally.frequency() {
-            Frequency::Never | Frequency::Always if reply == Reply::Unknown => "Unknown",
-            frequency => frequency.into(),
-        };
+        let frequency = tally.frequency(reply != Reply::Unknown && !self.cut);
         let mut out =
             String::with_capacity(256 + states.iter().map(|state| 10 * state.values.len()).sum::<usize>());
         let _ = writeln!(out, "Test {name} {kind}\nStates {}", states.len());
@@ -76,6 +75,7 @@ impl Log<'_> {
         let _ = writeln!(out, "\nWitnesses\nPositive: {} Negative: {}", witnesses[0], witnesses[1]);
         out.extend([
             if reply == Reply::Undef { "Flag *undef*\n" } else { "" },
+            if self.cut { "Flag states-cut\n" } else { "" },
             "Condition ",
             quantifier,
             " (",

@@ -102,6 +102,7 @@ fn about_engine(result: &EngineResult) -> Vec<String> {
     if !result.false_alarms.is_empty() {
         texts.push("false alarm: it reported a failure that RC11 rules out, which does not count".to_owned());
     }
+    texts.extend(words::cut_list(result));
     texts.extend(words::machine(result));
     match result.statistics {
         Some(_) if result.is_emulated() => {

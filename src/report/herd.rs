@@ -37,5 +37,5 @@ fn log(result: &TestResult, one_target: bool) -> Option<String> {
     let name = name.replace(|c: char| c.is_whitespace() || c.is_control(), "_");
     let states =
         engine.outcomes.iter().map(|o| State { values: o.values, count: o.count, satisfies: o.forbidden });
-    Some(log_of(&name, &result.observed, &states.collect_vec(), reply))
+    Some(log_of(&name, &result.observed, &states.collect_vec(), engine.outcomes_cut, reply))
 }

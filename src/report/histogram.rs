@@ -47,7 +47,8 @@ pub(super) fn table(result: &TestResult) -> Option<(Table, bool)> {
         shown.iter().enumerate().map(|(row, o)| (&o.values[..], row)).collect();
     let mut rows = shown.iter().map(|o| vec![Cell::plain(first.outcomes.describe(&o.values))]).collect_vec();
     for (column, engine) in engines.iter().enumerate() {
-        rows.iter_mut().for_each(|row| row.push(Cell { text: "-".to_owned(), style: DIM }));
+        let unlisted = if engine.outcomes_cut { "?" } else { "-" };
+        rows.iter_mut().for_each(|row| row.push(Cell { text: unlisted.to_owned(), style: DIM }));
         for outcome in engine.outcomes.iter() {
             if let Some(&row) = row_of.get(&outcome.values[..]) {
                 rows[row][column + 1] = Cell::plain(thousands(outcome.count));

@@ -229,7 +229,13 @@ impl Page {
             }
             self.table("  ", &table);
             if partial {
-                self.wrapped("  ", 2, &self.paint(DIM, "and more: --format json lists every outcome"));
+                let cut = result.engines.iter().any(|engine| engine.outcomes_cut);
+                let more = if cut {
+                    "and more: --format json lists those that were kept"
+                } else {
+                    "and more: --format json lists every outcome"
+                };
+                self.wrapped("  ", 2, &self.paint(DIM, more));
             }
         }
         self.paragraph();

@@ -76,7 +76,7 @@ fn case(result: &TestResult, target: &str, gate: Gate) -> TestCase {
     let ran = result.engines.iter().filter(|engine| engine.status != Status::Skipped);
     let engines = ran.map(|engine| {
         let text = words::hardware(engine).unwrap_or_else(|| words::cell(engine, Length::Long));
-        format!("{}: {text}", words::engine(engine))
+        format!("{}: {}", words::engine(engine), [text].into_iter().chain(words::cut_list(engine)).join("; "))
     });
     let about = Some(result.test_file.about.trim().to_owned());
     let passed = matches!(status, TestCaseStatus::Success { .. });

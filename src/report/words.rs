@@ -140,6 +140,14 @@ pub(super) fn hardware(result: &EngineResult) -> Option<String> {
     Some(text)
 }
 
+/// That the engine lists only some of its outcomes. The hardware's own note says more.
+pub(super) fn cut_list(result: &EngineResult) -> Option<String> {
+    (result.outcomes_cut && result.hardware.is_none()).then(|| {
+        "the list of outcomes is cut, and the verdict allows for those that are not in it: observe fewer values to see them all"
+            .to_owned()
+    })
+}
+
 /// The machine and the compiler of a hardware result.
 pub(super) fn machine(result: &EngineResult) -> Option<String> {
     let hardware = result.hardware.as_ref().filter(|hardware| hardware.runs > 0)?;

@@ -9,6 +9,7 @@ mod html;
 mod inputs;
 mod known;
 mod library;
+mod long;
 mod merge;
 mod models;
 mod samples;

@@ -11,7 +11,7 @@ use crate::common::{LITMUS, Scratch, missing};
 use crate::samples::{FENCED, each, with_samples};
 
 /// More executions than any machine explores, with no two threads alike.
-fn endless() -> String {
+pub fn endless() -> String {
     let thread = |n| format!("  t{n}: write(x, {n}); a = read(x); write(x, {n} + a); b = read(x);\n");
     format!(
         "name: endless\nshared: {{x: atomic u32}}\nthreads:\n{}observe: [x]\n",

@@ -62,7 +62,7 @@ pub(crate) fn surplus(
     found: &EngineResult,
     earlier: &[EngineResult],
 ) -> Option<String> {
-    let finished = |engine| earlier.iter().find(|result| result.engine == engine && result.reason.is_none());
+    let finished = |engine| earlier.iter().find(|result| result.engine == engine && result.is_exhaustive());
     let models = [finished(Engine::C11)?, finished(Engine::Isa)?];
     let known: FxHashSet<_> =
         models.iter().flat_map(|model| model.outcomes.iter()).map(|seen| seen.values).collect();

@@ -71,6 +71,7 @@ pub(super) fn result(transcript: &Transcript, case: usize, legend: &Legend, stop
     EngineResult {
         reason: reason.map(|reason| format!("after {} of {} runs, {reason}", counts.runs, transcript.runs)),
         failures: failures(counts, &outcomes, legend),
+        outcomes_cut: counts.unlisted > 0,
         outcomes: Arc::new(outcomes),
         notes: notes(counts, legend, machine.cores),
         hardware: Some(Box::new(hardware)),

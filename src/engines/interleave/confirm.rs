@@ -73,7 +73,9 @@ pub(super) fn confirm(
     let share = (REPLAYS / symptoms.values().map(Vec::len).sum::<usize>().max(1)).max(1);
     for (symptom, sightings) in symptoms {
         let reachable = match &symptom {
-            Symptom::Forbidden(values) => rc11.outcomes.iter().any(|outcome| outcome.values == *values),
+            Symptom::Forbidden(values) => {
+                rc11.outcomes_cut || rc11.outcomes.iter().any(|outcome| outcome.values == *values)
+            }
             _ => true,
         };
         let replayed_under = |model| {

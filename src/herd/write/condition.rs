@@ -105,7 +105,7 @@ impl<'a> Speller<'a> {
         if explored.cut_short.is_some() {
             return Err(WriteError::CutShort);
         }
-        if count.is_none_or(|count| count > MAX_CASES) {
+        if explored.outcomes_cut || count.is_none_or(|count| count > MAX_CASES) {
             return Err(WriteError::Condition);
         }
         let mut outcome = vec![0; self.names.len()];

@@ -15,7 +15,7 @@ impl TestResult {
     /// At most one for each engine that saw too much.
     pub(super) fn contradictions(&self) -> impl Iterator<Item = Contradiction<'_>> {
         self.engines.iter().filter(|seen| seen.status != Status::Skipped).filter_map(|seen| {
-            let mut models = self.engines.iter().filter(|model| model.is_exhaustive() && covers(model, seen));
+            let mut models = self.engines.iter().filter(|model| model.is_finished() && covers(model, seen));
             models.find_map(|model| Some(Contradiction { seen, model, what: excess(seen, model)? }))
         })
     }
@@ -40,7 +40,7 @@ fn excess(seen: &EngineResult, model: &EngineResult) -> Option<String> {
     let goes_on = seen.engine == Engine::Hardware
         && model.failures.iter().any(|failure| failure.kind != FindingKind::Forbidden);
     // loom's outcomes include its false alarms.
-    if !goes_on && seen.engine != Engine::Loom {
+    if model.is_exhaustive() && !goes_on && seen.engine != Engine::Loom {
         let mut stray: HashSet<Vec<u64>> = seen.outcomes.iter().map(|outcome| outcome.values).collect();
         model.outcomes.iter().for_each(|outcome| _ = stray.remove(&outcome.values));
         if let Some(values) = stray.into_iter().min() {

@@ -74,6 +74,9 @@ pub(crate) struct EngineResult {
     pub status: Status,
     #[serde(default)]
     pub outcomes: Arc<Outcomes>,
+    /// There are more outcomes than are listed. The status allows for them all.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub outcomes_cut: bool,
     /// Why it was skipped or cut short, and what to do about that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -115,6 +118,7 @@ impl EngineResult {
             engine,
             status,
             outcomes: Arc::default(),
+            outcomes_cut: false,
             reason: None,
             failures: Vec::new(),
             false_alarms: Vec::new(),
@@ -140,6 +144,11 @@ impl EngineResult {
 
     /// Whether its outcomes are all that there are.
     pub(crate) fn is_exhaustive(&self) -> bool {
+        self.is_finished() && !self.outcomes_cut
+    }
+
+    /// Whether its failures are all that there are.
+    pub(crate) fn is_finished(&self) -> bool {
         self.engine.is_complete()
             && matches!(self.status, Status::Ok | Status::Broken)
             && self.reason.is_none()

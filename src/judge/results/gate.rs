@@ -37,7 +37,7 @@ impl Gate {
         let of_verdict = match result.verdict {
             Verdict::Broken if !excused => Exit::Broken,
             Verdict::Fragile if self.deny_fragile && !excused => Exit::Broken,
-            Verdict::Skipped if self.deny_skipped && result.is_unchecked() => Exit::Broken,
+            Verdict::Skipped if self.deny_skipped => Exit::Broken,
             Verdict::Inconclusive => Exit::Inconclusive,
             _ if result.is_known_but_unfinished() => Exit::Inconclusive,
             _ => Exit::Success,
@@ -49,11 +49,6 @@ impl Gate {
 }
 
 impl TestResult {
-    /// Whether it was skipped although it applies to the backend.
-    pub(crate) fn is_unchecked(&self) -> bool {
-        self.verdict == Verdict::Skipped
-    }
-
     /// One engine's accepted failure is no answer for another that did not finish, or never saw the C.
     pub(crate) fn is_known_but_unfinished(&self) -> bool {
         let cut_short = |ran: &EngineResult| ran.engine.is_complete() && ran.status == Status::Inconclusive;
@@ -98,12 +93,10 @@ impl Results {
         }
         let targets =
             self.results.iter().filter_map(|result| Some(((result.backend.as_ref()?, result.arch?), result)));
-        // A shard may hold none of the tests that apply to a backend.
-        let is_shard = self.parts.iter().any(|part| part.shard.is_some()) && self.parts.len() == 1;
-        let unchecked = targets.into_group_map().into_iter().filter(|(_, results)| {
-            results.iter().all(|result| is_skipped(result))
-                && (!is_shard || results.iter().any(|result| result.is_unchecked()))
-        });
+        let unchecked = targets
+            .into_group_map()
+            .into_iter()
+            .filter(|(_, results)| results.iter().copied().all(is_skipped));
         let by_backend = unchecked.map(|(target, _)| target).sorted().into_group_map();
         let problem = |(backend, arches): (&String, Vec<_>)| {
             let (backend, arches) = (one_line(backend), arches.iter().join(", "));
@@ -134,7 +127,7 @@ impl Results {
     /// What `--deny skipped` and `--deny warnings` fail.
     fn denied(&self) -> impl Iterator<Item = Problem> {
         let mut skipped =
-            self.results.iter().filter(|result| self.gate.deny_skipped && result.is_unchecked());
+            self.results.iter().filter(|result| self.gate.deny_skipped && result.verdict == Verdict::Skipped);
         let skipped = skipped.next().map(|first| {
             let (count, test) = (counted(skipped.count() as u64 + 1, "result"), one_line(&first.test));
             format!("--deny skipped: {count} skipped, first `{test}`")
@@ -160,9 +153,10 @@ impl Results {
                 None
             }
         };
-        let judged = self.results.iter().filter(|result| {
-            result.verdict != Verdict::Skipped || (result.is_unchecked() && result.backend.is_some())
-        });
+        let judged = self
+            .results
+            .iter()
+            .filter(|result| result.verdict != Verdict::Skipped || result.backend.is_some());
         let lacking =
             judged.filter_map(|result| Some((result.arch, lack(result)?))).unique_by(|(arch, _)| *arch);
         let problems = lacking.map(|(_, lack)| tool_problem(format!("--require-hardware: {lack}")));

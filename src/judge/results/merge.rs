@@ -228,6 +228,7 @@ fn add_engine(total: &mut EngineResult, more: EngineResult) {
         if total.outcomes.names() == more.outcomes.names() {
             total.outcomes = Arc::new(total.outcomes.plus(&more.outcomes));
         }
+        total.outcomes_cut |= more.outcomes_cut;
         total.status = total.status.min(more.status);
         total.reason = total.reason.take().or(more.reason);
         total.known = total.known.take().or(more.known);

@@ -95,10 +95,17 @@ fn check(
         };
         result.notes.extend(message.map(|message| Note { kind, message }));
         result.engines.push(found);
-        progress.inc(1);
         trial.into_problems()
     };
-    cases.par_iter_mut().zip(built).with_max_len(1).flat_map_iter(judge).collect()
+    cases
+        .par_iter_mut()
+        .zip(built)
+        .with_max_len(1)
+        .flat_map_iter(|(case, built)| {
+            let test = case.0;
+            progress.step(&test.name, || judge((case, built)))
+        })
+        .collect()
 }
 
 fn explored(trial: &Trial, built: Result<Compiled, compiled::Error>, toolchain: &Toolchain) -> EngineResult {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::{Settings, definition, stop};
 use crate::base::arch::{Arch, Isa};
+use crate::base::text::thousands;
 use crate::engines::checked::explore;
-use crate::engines::explore::{Exploration, Options};
+use crate::engines::explore::{Exploration, MOST_OUTCOMES, Options};
 use crate::herd::{HerdTest, Reply};
 use crate::judge::results::{Answer, Engine, EngineResult, Outcome, Outcomes, Status, TestResult};
 use crate::read::input::Source;
@@ -28,7 +29,11 @@ pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> T
     };
     let answer = test.answer(&exploration);
     let cut_short = exploration.cut_short.map(|limit| stop::reason(limit, &test.program, &options));
-    let reason = cut_short.or(answer.fault);
+    let unlisted = (exploration.outcomes_cut && answer.reply == Reply::Unknown).then(|| {
+        let most = thousands(MOST_OUTCOMES as u64);
+        format!("the first {most} final states leave the condition open, and no more are kept: observe fewer values")
+    });
+    let reason = cut_short.or(answer.fault).or(unlisted);
     let observed: Arc<[String]> = answer.observed.into();
     let outcomes = answer.states.into_iter().map(|state| Outcome {
         values: state.values,
@@ -39,6 +44,7 @@ pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> T
     let status = if answer.reply == Reply::Unknown { Status::Inconclusive } else { Status::Ok };
     let explored = EngineResult {
         outcomes: Arc::new(Outcomes::new(Arc::clone(&observed), outcomes)),
+        outcomes_cut: exploration.outcomes_cut,
         executions: Some(exploration.executions),
         reason,
         c_model: test.isa.is_none().then_some(options.c_model),

@@ -65,8 +65,11 @@ pub(crate) fn check(
     let subjects = &*offer::with_stand_ins(subjects, offers())?;
     progress.set_length(subjects.len() as u64);
     // One test may take as long as all the others, so each is a task of its own.
-    let mut checked: Vec<Checked> =
-        subjects.par_iter().with_max_len(1).map(|subject| check_models(subject, &plan, progress)).collect();
+    let mut checked: Vec<Checked> = subjects
+        .par_iter()
+        .with_max_len(1)
+        .map(|subject| progress.step(subject.name(), || check_models(subject, &plan)))
+        .collect();
     let compiler_problems = compilers::run(subjects, &mut checked, &plan, progress);
     let hardware_problems = machines::run(subjects, &mut checked, &plan, progress);
     let stale = known::apply(subjects, &mut checked, &plan);
@@ -110,9 +113,8 @@ fn cause(problem: &Problem) -> String {
     }
 }
 
-fn check_models(subject: &Subject, plan: &Plan, progress: &Progress) -> Checked {
-    progress.set_message(subject.name());
-    let checked = match subject {
+fn check_models(subject: &Subject, plan: &Plan) -> Checked {
+    match subject {
         Subject::Yaml(test) => models::check(test, plan),
         Subject::Herd(source) => match crate::herd::parse(source) {
             Ok(test) => {
@@ -120,9 +122,7 @@ fn check_models(subject: &Subject, plan: &Plan, progress: &Progress) -> Checked 
             }
             Err(error) => Checked { results: Vec::new(), problems: vec![error.into()] },
         },
-    };
-    progress.inc(1);
-    checked
+    }
 }
 
 /// The version of what `sources` define, and the path of the first unless it is built in.

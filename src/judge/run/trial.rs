@@ -76,11 +76,13 @@ impl<'a> Trial<'a> {
     ) -> EngineResult {
         let (engine, code) = (target.engine(), |program| explained.then(|| target.code(program)));
         let (mut reason, mut executions, mut failures, mut rows) = (None, 0_u64, Vec::new(), Vec::new());
+        let mut outcomes_cut = false;
         for program in programs {
             let (found, outcomes) = target.explore(program, &self.settings.options);
             searched(&found);
             reason =
                 reason.or(found.cut_short.map(|limit| stop::reason(limit, program, &self.settings.options)));
+            outcomes_cut |= found.outcomes_cut;
             executions = executions.saturating_add(found.executions);
             failures.extend(found.failures.into_iter().map(|witness| (program, finding(program, witness))));
             rows.push(outcomes);
@@ -96,6 +98,7 @@ impl<'a> Trial<'a> {
         let c_model = target.arch().is_none().then_some(self.settings.options.c_model);
         EngineResult {
             outcomes,
+            outcomes_cut,
             executions: Some(executions),
             c_model,
             ..result(engine, failures.collect(), reason)

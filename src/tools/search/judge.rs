@@ -99,7 +99,14 @@ pub(super) struct Behaviour {
     /// Sorted.
     pub outcomes: Vec<Vec<u64>>,
     pub mishaps: Vec<Mishap>,
-    pub cut_short: Option<Limit>,
+    pub cut_short: Option<Shortfall>,
+}
+
+/// Why a program may have outcomes that are not among those found.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Shortfall {
+    Search,
+    List,
 }
 
 impl Behaviour {
@@ -123,7 +130,8 @@ impl Behaviour {
                 Failure::Race { .. } => Some(Mishap::Race),
                 Failure::Hang { .. } => Some(Mishap::Hang),
             }));
-            all.cut_short = all.cut_short.or(exploration.cut_short);
+            let cut_list = exploration.outcomes_cut.then_some(Shortfall::List);
+            all.cut_short = all.cut_short.or(exploration.cut_short.map(|_| Shortfall::Search)).or(cut_list);
         }
         all.outcomes.sort_unstable();
         all.outcomes.dedup();
