@@ -65,7 +65,7 @@ impl Backend {
     }
 
     fn with_layer(mut self, mut layer: Layer) -> Result<Backend, InputError> {
-        if !built_in::source(&layer.name).is_some_and(|built_in| built_in.text() == layer.source.text()) {
+        if built_in::source(&layer.name).is_none_or(|built_in| built_in.text() != layer.source.text()) {
             layer.c.claim();
         }
         let flag = flag::of(&layer, &self)?;
