@@ -109,9 +109,12 @@ fn what_was_not_checked_is_no_pass() {
         .run("diff stdatomic stdatomic-seq-cst --arch riscv64 --timeout 1ms")
         .exits(3)
         .prints("ran out of time");
-    variant(&scratch, "read(x): while (turns < 99) { turns = turns + 1; } return volatile_load(x)");
+    variant(
+        &scratch,
+        "read(x): while (turns < 99) { turns = turns + 1; fetch_add(x, 1); } return volatile_load(x)",
+    );
     scratch
-        .run("diff traditional new.yaml --engine c11 --op read --random 0")
+        .run("diff traditional new.yaml --engine c11 --op read --size 1 --random 0")
         .exits(3)
         .prints("got no answer");
     scratch.write("few.yaml", "name: few\nops:\n  read(x): return volatile_load(x)\n");
