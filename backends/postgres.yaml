@@ -32,7 +32,7 @@ c:
   if_declared:
     - pg_atomic_read_membarrier_u{bits}
     - pg_atomic_write_membarrier_u{bits}
-    - pg_atomic_unlocked_write_u{bits}
+    - pg_atomic_unlocked_write_u64
     - pg_atomic_monotonic_advance_u{bits}
   types: { u32: pg_atomic_uint32, u64: pg_atomic_uint64, flag: pg_atomic_flag }
   ops:

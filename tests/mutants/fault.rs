@@ -207,7 +207,9 @@ impl Mutant {
         let orders =
             |pair: &str| pairs.contains(pair) || (self.arch == Arch::X86 && (is_update || pair != "wr"));
         // On RISC-V a later store depends on the branch that ends an LR/SC loop, and so waits for all of it.
-        let in_loop = self.arch == Arch::Riscv64 && is_update && !self.is_one_instruction();
+        // Any other update is an AMO for some operand.
+        let in_loop = self.arch == Arch::Riscv64
+            && (operation.compares() || operation.update() == Some(Update::Advance));
         let (with_load, with_store) = match side {
             Side::After if in_loop => ([orders("rr"), true], [orders("wr"), true]),
             Side::Before => (["rr", "wr"].map(orders), ["rw", "ww"].map(orders)),

@@ -106,7 +106,7 @@ impl Toolchain {
 
     /// What the preprocessor makes of some C.
     pub(crate) fn preprocess(&self, source: &str, flags: &[String]) -> Result<String, Error> {
-        let command = self.compiler.command().args(self.flags()).args(flags);
+        let command = self.compiler.command().deadline(self.deadline).args(self.flags()).args(flags);
         Ok(command.args(["-E", "-P", "-xc", "-"]).stdin(source.to_owned()).run()?.stdout)
     }
 

@@ -28,6 +28,8 @@ impl Call {
             _ if self.operation == TestAndSetBitAcquire => 1,
             _ if self.operation == TestAndClearBitAcquire => 0,
             (FetchSub | SubFetch, _) => 3,
+            // The foreign value is then 0, for which a compiler may choose another instruction.
+            (Exchange, Mode::Idle) => 6,
             (FetchAnd | TestAndClearBit, Mode::Usual) | (TestAndSetBit | MonotonicAdvance, Mode::Idle) => 1,
             _ => 0,
         }

@@ -5,8 +5,9 @@
 
 use itertools::Itertools;
 
-use super::call::Call;
+use super::call::{Call, Mode};
 use super::{Draft, PLACES, Widths};
+use crate::program::Operation;
 use crate::read::lang::Signature;
 
 fn each(code: impl Fn(&str) -> String) -> String {
@@ -17,11 +18,14 @@ fn each(code: impl Fn(&str) -> String) -> String {
 pub(super) fn keeps_stores(call: Call, widths: Widths) -> Draft {
     let about =
         format!("{call} holds back the compiler: a plain store before it is neither dropped nor sunk.");
+    // The store that kills it might move above a bare store and take its place, unless it waits for a load.
+    // But after an update in assembly, that load would keep gcc from dropping anything.
+    let next = if call.loads() { "2" } else { "volatile_load(next)" };
     let writer = |place: &str| {
         // A loop that retries would keep the compiler from it.
         let compares = Signature::of(call.operation).expected;
         let once = if compares { call.look(place, call.initial(), "swapped") } else { call.act(place) };
-        format!("{place}_data = 1;\n{place}_slow = seed * seed * seed;\n{once}\n{place}_data = 2;")
+        format!("{place}_data = 1;\n{place}_slow = seed * seed * seed;\n{once}\n{place}_data = {next};")
     };
     let reader = |place: &str| {
         format!(
@@ -34,6 +38,7 @@ pub(super) fn keeps_stores(call: Call, widths: Widths) -> Draft {
         .each_has("data: plain u32")
         .each_has("slow: plain u32")
         .has("seed: plain u32 = 3")
+        .has("next: atomic u32 = 2")
         .thread("writer", each(writer))
         .thread("reader", each(reader))
         .observe("narrow, wide")
@@ -50,8 +55,15 @@ pub(super) fn keeps_loads(call: Call, widths: Widths) -> Draft {
         )
     };
     let reader = |place: &str| {
+        // An exchange's short cut is a branch, and gcc reuses a load there only if the use is in it too.
+        let again = match (call.operation.full(), call.mode) {
+            (Operation::Exchange, Mode::Idle) => {
+                format!("again = 1;\nif (seen == {sign}) {{ assert({place}_data == 1); }}")
+            }
+            _ => format!("again = {place}_data;"),
+        };
         format!(
-            "{place}_first = {place}_data;\n{}\nagain = {place}_data;\nslow = {place}_slow;\n\
+            "{place}_first = {place}_data;\n{}\n{again}\nslow = {place}_slow;\n\
              assert((seen != {sign}) | (again * slow * slow * slow == 27));",
             call.look(place, foreign, "seen")
         )
@@ -69,7 +81,7 @@ pub(super) fn is_not_dropped(call: Call, widths: Widths) -> Draft {
     let about = format!("{call} stores every time, even if the thread stores there again after a wait.");
     let writer = |place: &str| {
         format!(
-            "{operation}({place}, 1);\nwhile (!volatile_load({place}_seen)) {{}}\n{operation}({place}, 2);"
+            "{operation}({place}, 1);\nwhile (!volatile_load({place}_seen)) {{}}\nvolatile_store({place}, 2);"
         )
     };
     let reader =
