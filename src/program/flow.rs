@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::liveness::{RegSet, liveness};
+use super::liveness::{RegSet, liveness, loaded};
 use super::{Instruction, Op, Program, Reg};
 
 /// A loop, as a depth-first walk of the code finds it. Every cycle takes some loop's back edge.
@@ -22,6 +22,8 @@ pub(crate) struct Loop {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Checkpoint {
     pub live: Vec<Reg>,
+    /// The registers that may be computed from something that was read.
+    pub loaded: Vec<Reg>,
     /// Whether a store-exclusive can still use the reservation that the thread holds there.
     pub reservation_is_live: bool,
 }
@@ -55,9 +57,11 @@ impl Flow {
             }
             flow.loops[index].latches.push(latch);
         }
+        let loaded = loaded(&program.threads[thread]);
         for pc in flow.loops.iter().flat_map(|each| checkpoints(code, each)) {
             flow.checkpoint_at[pc as usize] = Some(Checkpoint {
                 live: flow.live[pc as usize].members(),
+                loaded: loaded[pc as usize].members(),
                 reservation_is_live: reservation_is_live(code, pc),
             });
         }

@@ -5,8 +5,9 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use itertools::{Itertools, izip};
+use rustc_hash::FxHashMap;
 
-use super::constants::propagate_constants;
+use super::constants::{Constants, propagate_constants};
 use super::memory::{CellMask, Memory};
 use crate::engines::model::CellId;
 use crate::program::{Accesses, Address, Fence, Instruction, Op, Order, Thread};
@@ -24,7 +25,8 @@ pub(super) struct Footprint<'a> {
     pub may_overtake: Vec<CellMask>,
     /// The cells that it may write at all, if there are too many for a mask to tell apart.
     written: Option<Vec<Range<CellId>>>,
-    /// These two are only needed once there is an idle turn.
+    /// These three are only needed once there is an idle turn.
+    constants: OnceLock<FxHashMap<u32, Constants>>,
     futures: OnceLock<Vec<Future>>,
     /// By cell.
     counts: OnceLock<Vec<OnceLock<Vec<u8>>>>,
@@ -72,6 +74,7 @@ impl<'a> Footprint<'a> {
             may_overtake: overtaking(thread, writes.clone()),
             may_write: spread_backwards(thread, writes, |_| false),
             written,
+            constants: OnceLock::new(),
             futures: OnceLock::new(),
             counts: OnceLock::new(),
             cells: memory.cells.len(),
@@ -83,6 +86,25 @@ impl<'a> Footprint<'a> {
         // Without `written`, threads that share nothing would wait for each other's writes.
         self.may_write[pc as usize].contains(cell)
             && self.written.as_ref().is_none_or(|written| written.iter().any(|cells| cells.contains(&cell)))
+    }
+
+    pub(super) fn touches(&self, pc: u32, cell: CellId) -> bool {
+        self.touched[pc as usize].contains(&cell)
+    }
+
+    /// For a read or a spurious event that can be reached.
+    pub(super) fn constants_at(&self, pc: u32) -> Option<&Constants> {
+        let all = self.constants.get_or_init(|| {
+            let mut all = FxHashMap::default();
+            propagate_constants(self.thread, |pc, constants| {
+                let op = &self.thread.code[pc].op;
+                if op.may_read() || matches!(op, Op::Spurious { .. }) {
+                    all.insert(pc as u32, constants.clone());
+                }
+            });
+            all
+        });
+        all.get(&pc)
     }
 
     pub(super) fn future(&self, pc: u32) -> &Future {

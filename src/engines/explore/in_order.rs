@@ -161,7 +161,8 @@ impl<const N: usize> Runner<N> for InOrder<'_, '_, N> {
 
     #[inline]
     fn write(&mut self, access: &Access<N>, stored: Stored<u64, N>) -> Result<Bits<N>, Halt> {
-        let (Access { span, address, atomicity }, Stored { value, order, slot, paired }) = (*access, stored);
+        let (Access { span, address, atomicity }, Stored { value, order, slot, paired, .. }) =
+            (*access, stored);
         let mut pieces = Bits::EMPTY;
         for (cell, slot) in span.cells().zip(slot..) {
             let Slot::Event(event) = self.machine.slot(self.thread, slot) else {

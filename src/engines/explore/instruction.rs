@@ -43,6 +43,18 @@ pub(super) struct Access<const N: usize> {
     pub atomicity: Atomicity,
 }
 
+impl<const N: usize> Access<N> {
+    pub(super) fn acquires(&self, order: Order) -> bool {
+        order.acquires() && self.atomicity != Atomicity::AmoWithoutResult
+    }
+
+    /// For an update whose read has `order`: whether the thread's later reads are no freer for seeing its
+    /// write than the one that it read. Only on Arm can they be.
+    pub(super) fn can_put_back(&self, order: Order, traits: Traits) -> bool {
+        self.acquires(order) || !traits.load_buffering || traits.results_depend_on_writes
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Loaded<T, const N: usize> {
     pub events: Bits<N>,
@@ -57,6 +69,14 @@ pub(super) struct Stored<T, const N: usize> {
     pub slot: u32,
     /// The read whose update it is.
     pub paired: Bits<N>,
+    /// It is not if it belongs to a compare-and-swap whose comparison the runner does not know.
+    pub is_certain: bool,
+}
+
+impl<T, const N: usize> Stored<T, N> {
+    fn new(value: Value<T, N>, order: Order, slots: &Slots, paired: Bits<N>) -> Self {
+        Stored { value, order, slot: slots.writes, paired, is_certain: true }
+    }
 }
 
 /// Something that can go either way.
@@ -259,7 +279,7 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
     #[inline]
     fn access(&mut self, access: &Access<N>, slots: &Slots) -> Result<Option<Value<R::Number, N>>, R::Stop> {
         if let Op::Store { src, order, .. } = *self.op {
-            let stored = Stored { value: self.get(src), order, slot: slots.writes, paired: Bits::EMPTY };
+            let stored = Stored::new(self.get(src), order, slots, Bits::EMPTY);
             return self.runner.write(access, stored).map(|_| None);
         }
         let loaded = self.runner.read(access, slots.reads, self.updates(access.span))?;
@@ -278,7 +298,7 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
                     if op == RmwOp::Exchange { (number, taint) } else { (loaded.number, taint | read) };
                 let value =
                     Value { number: self.runner.combine(old, number, |a, b| op.apply(a, b, width)), taint };
-                let stored = Stored { value, order: store, slot: slots.writes, paired: loaded.events };
+                let stored = Stored::new(value, store, slots, loaded.events);
                 read | self.update(access, stored, form)?
             }
             _ => self.compare_and_swap(access, slots, loaded)?,
@@ -328,7 +348,8 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
         if matches!(succeeds, Ok(false)) {
             return Ok(read);
         }
-        let stored = Stored { value, order: store, slot: slots.writes, paired: loaded.events };
+        let stored =
+            Stored { is_certain: succeeds.is_ok(), ..Stored::new(value, store, slots, loaded.events) };
         let write = self.update(access, stored, form)?;
         let keeps_expected = form == RmwForm::Single
             && succeeds.is_ok()
@@ -381,7 +402,7 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
         let mut taint = Taint::default();
         if let Some(reserved) = reservation.filter(|_| succeeds) {
             let access = self.locate(address, width)?;
-            let stored = Stored { value, order, slot: slots.writes, paired: reserved.read };
+            let stored = Stored::new(value, order, &slots, reserved.read);
             taint = self.write_for_result(&access, stored)?;
             self.runner.cursor_mut().earlier_addresses |= access.address.any;
         } else {

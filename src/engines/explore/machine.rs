@@ -1,6 +1,9 @@
 //! The state of one execution in progress, and how it is wound back.
 
+use std::cell::RefCell;
 use std::time::Instant;
+
+use rustc_hash::FxHashMap;
 
 use super::exploration::Limit;
 use super::history::History;
@@ -9,6 +12,7 @@ use super::options::Dependencies;
 use super::pause::{Abort, Pause};
 use super::plan::Plan;
 use super::scratch::Scratch;
+use super::spins::Past;
 use super::trail::Trailed;
 use crate::base::interrupt;
 use crate::engines::model::{self, Bits, CellId, EventId, Graph, GraphMark, Model, Traits};
@@ -142,6 +146,8 @@ pub(super) struct Machine<'a, const N: usize> {
     pub history: History<u64, Bits<N>, N>,
     pub idle_turns: Vec<IdleTurn<N>>,
     pub scratch: Scratch<N>,
+    /// What has been worked out so far.
+    pub out_of_reach: RefCell<FxHashMap<Past, bool>>,
     /// In all executions so far.
     pub cuts: Cuts,
     /// Steps taken, in all executions so far.
@@ -167,6 +173,7 @@ impl<'a, const N: usize> Machine<'a, N> {
             history: History::default(),
             idle_turns: Vec::new(),
             scratch: Scratch::default(),
+            out_of_reach: RefCell::default(),
             cuts: Cuts::default(),
             work: 0,
             registers: Trailed::new(Value::default(), plan.registers),

@@ -54,6 +54,11 @@ impl CellMask {
         self.0 >> (cell % Self::BITS) & 1 == 1
     }
 
+    /// Takes out `cell`, and any other that shares its bit.
+    pub(super) fn remove(&mut self, cell: CellId) {
+        self.0 &= !CellMask::only(cell).0;
+    }
+
     pub(super) fn meets(self, other: CellMask) -> bool {
         self.0 & other.0 != 0
     }

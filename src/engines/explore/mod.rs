@@ -30,6 +30,7 @@ mod scratch;
 mod search;
 mod snapshot;
 mod spare;
+mod spins;
 mod tally;
 #[cfg(test)]
 mod tests;

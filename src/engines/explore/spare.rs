@@ -9,10 +9,9 @@
 use smallvec::SmallVec;
 
 use super::machine::{IdleTurn, Machine};
+use super::plan::ThreadPlan;
+use super::spins::{OldWrite, Past};
 use crate::engines::model::{Bits, CellId, EventId, Position, Reader, Substitution};
-
-/// The two accesses of a data race.
-const RACING_TURNS: usize = 2;
 
 /// What could still make a turn needed. With nothing, it is spare.
 #[derive(Default)]
@@ -37,7 +36,8 @@ impl<const N: usize> Machine<'_, N> {
     }
 
     /// Whether one of the idle turns that threads went on from will be spare, however the execution goes on.
-    /// A later access makes at most one of them needed, among those that do not overlap.
+    /// A later access makes at most one of them needed, among those that do not overlap. So does the
+    /// race, since its second access comes later too.
     pub(super) fn has_spare_turn(&self) -> bool {
         let (mut counted, mut turns, mut all) = (Bits::EMPTY, 0, Prospects::default());
         for turn in &self.idle_turns {
@@ -55,7 +55,7 @@ impl<const N: usize> Machine<'_, N> {
         all.observers.sort_unstable();
         all.observers.dedup();
         let accesses = all.observers.iter().filter_map(|(thread, cell)| self.accesses_left(*thread, *cell));
-        turns > accesses.sum::<usize>() + if all.race { RACING_TURNS } else { 0 }
+        turns > accesses.sum::<usize>() + usize::from(all.race)
     }
 
     fn accesses_left(&self, thread: usize, cell: CellId) -> Option<usize> {
@@ -114,6 +114,7 @@ impl<const N: usize> Machine<'_, N> {
         {
             return None;
         }
+        let known_observers = prospects.observers.len();
         let mut may_be_seen = is_final || !readers.is_empty();
         for thread in self.unfinished().filter(|thread| self.future(*thread).reads.contains(cell)) {
             let Reach { from, only_new_writes } = self.reach(thread, cell);
@@ -131,7 +132,37 @@ impl<const N: usize> Machine<'_, N> {
             let intruders = writers.filter(|thread| self.reach(*thread, cell).from < gap);
             prospects.observers.extend(intruders.map(|thread| (thread, cell)));
         }
+        if prospects.observers.len() > known_observers
+            && self.all_stay_out(write, |thread| serves(thread, None))
+        {
+            prospects.observers.truncate(known_observers);
+        }
         Some(())
+    }
+
+    /// Whether the threads' code keeps them from writing before `write`, and from going on after reading
+    /// it unless its stand-in `serves` them. The first to do so would find only the writes that are there.
+    fn all_stay_out(&self, write: EventId, serves: impl Fn(usize) -> bool) -> bool {
+        let graph = &self.graph;
+        let (cell, position) = (graph.events[write].cell, graph.position(write));
+        let may_race = |plan: &ThreadPlan| plan.footprint.future(0).may_race(cell, true, false);
+        let stays_out = |thread: usize| {
+            let old = |at: Position| OldWrite {
+                value: graph.value_at(cell, at),
+                claimed: graph.cells[cell].writes.get(at).is_some_and(|next| graph.follows_its_read(*next)),
+                telling: at == position,
+            };
+            let positions = self.reach(thread, cell).from..position + usize::from(!serves(thread));
+            let mut writes: SmallVec<_> = positions.map(old).collect();
+            writes.sort_unstable();
+            writes.dedup();
+            let past = Past { thread, pc: self.threads[thread].cursor.pc, cell, writes };
+            let mut known = self.out_of_reach.borrow_mut();
+            past.writes.is_empty()
+                || *known.entry(past).or_insert_with_key(|past| past.is_out_of_reach(self.plan, self.traits))
+        };
+        !(self.traits.data_races && self.plan.threads.iter().any(may_race))
+            && self.unfinished().all(|thread| self.awaits(thread, cell) || stays_out(thread))
     }
 
     fn reach(&self, thread: usize, cell: CellId) -> Reach {

@@ -1,5 +1,7 @@
 //! One look ahead of a thread's postponed read, for something to decide that leads to a wanted write.
 
+use smallvec::SmallVec;
+
 use super::exploration::Limit;
 use super::history::{Reading, Visit};
 use super::instruction::{Access, Cursor, Decision, Loaded, Runner, Stored, Value, execute};
@@ -8,7 +10,7 @@ use super::memory::{CellMask, Memory, Miss, Span};
 use super::pause::{Abort, Choice, Read, Updates};
 use super::plan::ThreadPlan;
 use super::scratch::{Known, Scratch};
-use crate::engines::model::{Atomicity, Bits, Kind, Site, Taint, Traits};
+use crate::engines::model::{Bits, CellId, Kind, Site, Taint, Traits};
 use crate::program::{Checkpoint, Fault, Order, Reg};
 
 /// The most instructions in one walk. Only nested loops that never touch memory come near it.
@@ -47,6 +49,7 @@ pub(super) fn walk<const N: usize>(
         wanted,
         first: None,
         coming_cells: CellMask::default(),
+        blocked_cells: SmallVec::new(),
         steps: 0,
         put_back: None,
         telling_writes: 0,
@@ -81,6 +84,8 @@ struct Walk<'w, 'a, const N: usize> {
     first: Option<Choice>,
     /// The cells of the writes passed that are not in the graph, and need no postponed read.
     coming_cells: CellMask,
+    /// The cells whose last write passed needs a postponed read. So does whatever reads them.
+    blocked_cells: SmallVec<[CellId; 4]>,
     steps: u32,
     /// The update of the last read that nobody could need: it puts the same value back, and the thread's
     /// own later reads are no freer for seeing it.
@@ -146,6 +151,14 @@ impl<const N: usize> Walk<'_, '_, N> {
             return Err(self.once_decided(End::BeyondYields(Limit::Wait { thread, pc })));
         }
         Ok(())
+    }
+
+    /// A write to `cell` stays behind a postponed read, and so do all later ones.
+    fn hold_back(&mut self, cell: CellId, is_blocked: bool) {
+        if self.machine.plan.memory.cells.len() <= CellMask::BITS {
+            self.wanted.remove(cell);
+        }
+        self.blocked_cells.extend(is_blocked.then_some(cell));
     }
 
     fn site(&self, slot: u32) -> Site {
@@ -221,6 +234,7 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
                     loaded.events.insert(event);
                     Known::Value(machine.graph.events[event].value)
                 }
+                _ if self.blocked_cells.contains(&cell) => Known::Blocked(0),
                 Slot::Postponed { seen, .. } if !machine.has_new_write(cell, seen) => {
                     if self.coming_cells.contains(cell) {
                         Known::Soon
@@ -249,15 +263,12 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
         loaded: Loaded<Known, N>,
         order: Order,
     ) -> Result<Taint<N>, Stop> {
-        let acquires = order.acquires() && access.atomicity != Atomicity::AmoWithoutResult;
         let is_guessed = loaded.events.is_empty() && loaded.number != Known::Soon;
-        if acquires && (is_guessed || matches!(loaded.number, Known::Blocked(_))) {
+        if access.acquires(order) && (is_guessed || matches!(loaded.number, Known::Blocked(_))) {
             return Err(USELESS);
         }
         self.put_back = match loaded.number {
-            Known::Value(value) if acquires || self.traits().results_depend_on_writes => {
-                Some((access.span, value))
-            }
+            Known::Value(value) if access.can_put_back(order, self.traits()) => Some((access.span, value)),
             _ => None,
         };
         if self.plan.watches_loops {
@@ -273,12 +284,16 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
         let puts_back =
             self.put_back.take().is_some_and(|old| updates && (old.0, old.1.into()) == (span, value));
         self.telling_writes += u32::from(!puts_back);
-        self.knows_dependencies &=
-            access.atomicity == Atomicity::Ordinary || matches!(value, Known::Value(_));
+        self.knows_dependencies &= stored.is_certain;
 
         let mut pieces = Bits::EMPTY;
         for (cell, slot) in span.cells().zip(stored.slot..) {
             let site = self.site(slot);
+            let is_blocked = matches!(value, Known::Blocked(_));
+            self.blocked_cells.retain(|blocked| *blocked != cell);
+            if stored.is_certain && (is_blocked || stored.order.releases()) {
+                self.hold_back(cell, is_blocked);
+            }
             match (machine.slot(site.thread, slot), value) {
                 (Slot::Event(event), _) => {
                     pieces.insert(event);

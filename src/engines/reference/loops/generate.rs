@@ -141,7 +141,7 @@ impl Maker {
     fn threads(&mut self) -> Vec<Vec<Statement>> {
         let mut threads = match self.rng.u8(..10) {
             0 => self.handshake(),
-            1 => (0..self.rng.usize(2..4)).map(|thread| self.poller(thread == 0)).collect(),
+            1 | 4 => (0..self.rng.usize(2..4)).map(|thread| self.poller(thread == 0)).collect(),
             2 => self.publication(),
             3 => self.ring(),
             _ => (0..self.pick(&[2, 2, 2, 3])).map(|_| self.block(1..4, 2)).collect(),
@@ -184,7 +184,7 @@ impl Maker {
         vec![client, vec![self.until(DATA, 1, server)]]
     }
 
-    /// Looks at a cell under a lock until it is set, or sets it.
+    /// Sets a cell under a lock, or looks at it: until it is set, until told to stop, or when told to.
     fn poller(&mut self, sets: bool) -> Vec<Statement> {
         let take = self.rmw(1);
         let take = Statement::Read(
@@ -200,13 +200,15 @@ impl Maker {
         let lock = Statement::Loop(vec![take], Test { local: 0, equal: true, value: 0 }, Vec::new());
         let (unlock, look) = (self.set(0, 0), self.load(1, Place::Cell(DATA)));
         let is_set = Test { local: 1, equal: true, value: 1 };
-        match (sets, self.one_in(2)) {
-            (true, _) => vec![lock, self.set(DATA, 1), unlock],
-            (false, true) => vec![Statement::Loop(vec![lock, look, unlock], is_set, Vec::new())],
-            (false, false) => {
-                vec![lock.clone(), Statement::Loop(vec![look], is_set, vec![unlock.clone(), lock]), unlock]
-            }
-        }
+        let mut thread = match self.rng.u8(..5) {
+            _ if sets => vec![lock, self.set(DATA, 1), unlock],
+            0 | 1 => vec![Statement::Loop(vec![lock, look, unlock], is_set, Vec::new())],
+            2 => vec![self.until(GO, 1, vec![lock, look, unlock])],
+            3 => vec![self.wait(1, 1), lock, look, unlock],
+            _ => vec![lock.clone(), Statement::Loop(vec![look], is_set, vec![unlock.clone(), lock]), unlock],
+        };
+        thread.extend(self.one_in(2).then(|| self.set(1, 1)));
+        thread
     }
 
     /// An index is published, and its reader writes it back while it waits.
