@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use crate::base::exit::Exit;
 use crate::base::progress::Progress;
+use crate::judge::config::{Arches, Config, Deny, Timeout};
 use crate::judge::explain::Detail;
 use crate::judge::results::{Results, TestResult};
 use crate::judge::run::{self, Depth, Selection, Settings, Subject};
-use crate::read::config::{Arches, Config, Deny, Timeout};
 use crate::read::input::Source;
 use crate::{Arch, CModel, Engine, Error, Verdict, report};
 

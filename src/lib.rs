@@ -7,11 +7,12 @@ mod cli;
 mod engines;
 #[cfg(test)]
 mod fuzz;
-mod herd;
 mod judge;
 mod program;
 mod read;
 mod report;
+#[cfg(test)]
+mod tests;
 mod tools;
 mod translate;
 
@@ -20,4 +21,5 @@ pub use base::arch::{Arch, CModel};
 pub use base::error::Error;
 #[doc(hidden)]
 pub use cli::main;
-pub use judge::results::{Engine, Verdict};
+pub use judge::results::Verdict;
+pub use program::findings::Engine;

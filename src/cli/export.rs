@@ -10,11 +10,11 @@ use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::files;
 use crate::engines::{hardware, interleave};
-use crate::herd;
 use crate::program::Program;
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::read::suite;
+use crate::tools::herd;
 use crate::translate::emit::Layer;
 use crate::translate::{expand, mapping};
 

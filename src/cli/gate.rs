@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use crate::base::error::Error;
 use crate::base::text::shell_word;
-use crate::judge::results::Engine;
+use crate::judge::config::{Arches, Config};
 use crate::judge::run::{DEFAULT_BACKEND, host};
-use crate::read::config::{Arches, Config};
+use crate::program::findings::Engine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Job {

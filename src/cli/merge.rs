@@ -69,7 +69,7 @@ pub(super) fn read(path: &Path) -> Result<String, Error> {
 }
 
 pub(super) fn parse(path: &Path, text: &str) -> Result<Saved, Error> {
-    if let Some(results) = crate::engines::hardware::pack::read(text) {
+    if let Some(results) = crate::tools::pack::read(text) {
         let results = results.map_err(|cause| Error::input(format!("{}: {cause}", path.display())))?;
         return Ok(Saved { path: path.to_owned(), results });
     }

@@ -7,11 +7,12 @@ use crate::base::arch::{Arch, CModel};
 use crate::base::error::Error;
 use crate::base::interrupt;
 use crate::engines::explore;
-use crate::judge::results::{Engine, Results};
+pub(super) use crate::judge::config::duration;
+use crate::judge::config::{self, Config, Deny};
+use crate::judge::results::Results;
 pub(super) use crate::judge::run::host;
 use crate::judge::run::{self, Depth, Selection};
-pub(super) use crate::read::config::duration;
-use crate::read::config::{self, Config, Deny};
+use crate::program::findings::Engine;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Tests {

@@ -10,12 +10,12 @@ use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::text::{counted, shell_word};
-use crate::engines::hardware::pack::{Bundle, Packed};
-use crate::judge::results::{Engine, EngineResult, Status};
+use crate::judge::config::Config;
 use crate::judge::run::{self, Selection};
+use crate::program::findings::{Engine, EngineResult, Status};
 use crate::read::backend::Backend;
-use crate::read::config::Config;
 use crate::read::lang::Test;
+use crate::tools::pack::{Bundle, Packed};
 use crate::translate::toolchain::Toolchain;
 
 const EXAMPLES: &str = "\
@@ -109,7 +109,7 @@ fn packed<'a>(
 
 impl Args {
     fn arch(&self, config: &Config) -> Result<Arch, Error> {
-        let configured = crate::read::config::Arches::each(&config.arch);
+        let configured = crate::judge::config::Arches::each(&config.arch);
         let arches = if self.arches.named().is_empty() && !configured.is_empty() {
             configured
         } else {

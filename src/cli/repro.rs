@@ -10,9 +10,9 @@ use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::text::one_line;
+use crate::judge::config::Config;
 use crate::judge::run::Settings;
 use crate::read::backend::Backend;
-use crate::read::config::Config;
 use crate::report::style::{BAD, HEADING};
 use crate::tools::repro::{self, Changes, MAX_WORKERS, Replayed, SavedFailure, Scenario, Table, Workers};
 

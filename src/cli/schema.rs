@@ -3,8 +3,8 @@
 use super::terminal;
 use crate::base::error::Error;
 use crate::base::exit::Exit;
-use crate::judge::results;
-use crate::read::{backend, config, lang};
+use crate::judge::{config, results};
+use crate::read::{backend, lang};
 
 const EXAMPLES: &str = "\
 Examples:

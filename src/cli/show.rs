@@ -10,6 +10,7 @@ use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::engines::compiled;
+use crate::judge::lint;
 use crate::judge::run;
 use crate::program::Operation;
 use crate::read::backend::Backend;
@@ -68,7 +69,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
         terminal::print_raw(sources.join("---\n"))?;
         return Ok(Exit::Success);
     }
-    tests.iter().flat_map(Test::warnings).for_each(terminal::warning);
+    tests.iter().flat_map(lint::warnings).for_each(terminal::warning);
     let mut subjects = tests.iter().map(compiled::Subject::Test).collect_vec();
     if tests.is_empty() || !operations.is_empty() {
         subjects.push(compiled::Subject::Operations(&operations));

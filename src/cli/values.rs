@@ -4,8 +4,8 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use crate::base::arch::CModel;
-use crate::judge::results::Engine;
-use crate::read::config::Deny;
+use crate::judge::config::Deny;
+use crate::program::findings::Engine;
 use crate::report::Format;
 use crate::tools::bench::{self, Bits, Decimal, Delimiter, Placement, Sharing};
 use crate::tools::init::Ci;

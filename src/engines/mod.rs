@@ -2,7 +2,7 @@
 
 pub(crate) mod checked;
 pub(crate) mod compiled;
-pub(crate) mod execution;
+pub(crate) mod dependency;
 pub(crate) mod explore;
 pub(crate) mod hardware;
 pub(crate) mod interleave;

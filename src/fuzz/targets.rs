@@ -10,7 +10,7 @@ use strum::{Display, VariantArray};
 use crate::base::arch::{Arch, MemoryModel};
 use crate::engines::explore::{Options, explore};
 use crate::engines::{compiled, hardware};
-use crate::herd;
+use crate::judge::lint;
 use crate::program::Program;
 use crate::read::backend::Backend;
 use crate::read::input::{InputError, Source};
@@ -18,6 +18,7 @@ use crate::read::lang::Test;
 use crate::read::suite;
 use crate::translate::emit::Layer;
 use crate::translate::expand;
+use crate::translate::herd;
 
 #[derive(Clone, Copy, Debug, Display, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -84,7 +85,7 @@ impl Target {
 
 fn test(source: Source) -> Result<u64, InputError> {
     let test = Test::parse(source)?;
-    test.warnings().iter().for_each(|warning| drop(warning.to_string()));
+    lint::warnings(&test).iter().for_each(|warning| drop(warning.to_string()));
     let program = expand::expand(&test, &TRADITIONAL);
     Ok(program.map_or(0, |program| explore_briefly(&program, MemoryModel::Rc11)))
 }

@@ -8,8 +8,8 @@ use crate::base::arch::{Arch, MemoryModel};
 use crate::engines::explore::{Exploration, Options, Outcome};
 use crate::engines::{checked, compiled};
 use crate::judge::explain::Code;
-use crate::judge::results::Engine;
 use crate::program::Program;
+use crate::program::findings::Engine;
 use crate::translate::mapping;
 use crate::translate::toolchain::Toolchain;
 

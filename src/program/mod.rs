@@ -2,10 +2,13 @@
 //!
 //! Expanded YAML tests, their standard mappings, herd files and lifted machine code all become a
 //! [`Program`]. What its orders and fences mean is up to the memory model that it is run under.
+//! What the engines find out about one is plain data too: `findings`, and an `execution`.
 
 mod backoff;
 mod condition;
 mod counting;
+pub(crate) mod execution;
+pub(crate) mod findings;
 mod flow;
 mod instruction;
 mod liveness;

@@ -5,7 +5,8 @@ use itertools::Itertools;
 use super::words;
 use crate::base::arch::CModel;
 use crate::base::text::{one_line, printable, shell_word};
-use crate::judge::results::{Definition, Engine, EngineResult, Finding, NoteKind, Status, TestResult};
+use crate::judge::results::{Definition, NoteKind, TestResult};
+use crate::program::findings::{Engine, EngineResult, Finding, Status};
 
 /// A labelled remark, safe to print.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -9,9 +9,8 @@ use super::words::{self, NO_EVIDENCE};
 use crate::base::arch::CModel;
 use crate::base::stats::ALPHA;
 use crate::base::text::counted;
-use crate::judge::results::{
-    Comparison, Engine, EngineResult, NoteKind, Results, Statistics, Status, TestResult, Verdict,
-};
+use crate::judge::results::{Comparison, NoteKind, Results, TestResult, Verdict};
+use crate::program::findings::{Engine, EngineResult, Statistics, Status};
 
 /// How many tests a footnote names.
 const NAMED: usize = 3;

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::words;
-use crate::herd::{Reply, State, log_of};
-use crate::judge::results::{Engine, FindingKind, Results, Status, TestResult};
+use crate::judge::herd::{Reply, State, log_of};
+use crate::judge::results::{Results, TestResult};
+use crate::program::findings::{Engine, FindingKind, Status};
 
 /// A log has one set of states for a test: that of the first of these that ran.
 const PREFERRED: [Engine; 6] =

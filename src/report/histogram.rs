@@ -7,7 +7,8 @@ use super::style::{BAD, DIM, NOTE};
 use super::table::{Cell, Table};
 use super::words;
 use crate::base::text::thousands;
-use crate::judge::results::{Engine, EngineResult, Outcome, TestResult};
+use crate::judge::results::TestResult;
+use crate::program::findings::{Engine, EngineResult, Outcome};
 
 /// More outcomes than this are only in the JSON.
 pub(super) const MOST_OUTCOMES: usize = 32;

@@ -14,7 +14,8 @@ use super::words::{self, Length};
 use super::{Verbosity, View, footnotes, histogram};
 use crate::base::exit::Exit;
 use crate::base::text::{inert_in_logs, one_line, printable, thousands};
-use crate::judge::results::{Engine, Results, Status, TestResult, Verdict};
+use crate::judge::results::{Results, TestResult, Verdict};
+use crate::program::findings::{Engine, Status};
 use crate::read::suite;
 
 /// Between two columns.

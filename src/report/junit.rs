@@ -9,7 +9,8 @@ use super::words::{self, Length};
 use super::{View, details};
 use crate::base::exit::Exit;
 use crate::base::text::{one_line, printable};
-use crate::judge::results::{Gate, Promises, Results, Status, TestResult, Verdict};
+use crate::judge::results::{Gate, Promises, Results, TestResult, Verdict};
+use crate::program::findings::Status;
 
 pub(super) fn write(results: &Results, view: &View, out: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new("litmus");

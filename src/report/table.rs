@@ -5,7 +5,8 @@ use itertools::Itertools;
 
 use super::style::{self, BAD, DIM, GOOD, NOTE, WARN};
 use super::words::{self, Length};
-use crate::judge::results::{Engine, EngineResult, Status, TestResult, Verdict};
+use crate::judge::results::{TestResult, Verdict};
+use crate::program::findings::{Engine, EngineResult, Status};
 
 #[derive(Clone, Debug)]
 pub(super) struct Cell {

@@ -4,9 +4,8 @@ use itertools::Itertools;
 use strum::VariantArray;
 
 use crate::base::text::{counted, one_line, thousands};
-use crate::judge::results::{
-    Engine, EngineResult, Hardware, Results, Statistics, Status, TestResult, Verdict,
-};
+use crate::judge::results::{Results, TestResult, Verdict};
+use crate::program::findings::{Engine, EngineResult, Hardware, Statistics, Status};
 
 pub(super) const NO_EVIDENCE: &str = "no evidence on this machine";
 /// A merge of many runs has as many seeds, which are all in the JSON.

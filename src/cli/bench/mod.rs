@@ -17,9 +17,9 @@ use crate::base::exit::Exit;
 use crate::base::interrupt;
 use crate::base::text::one_line;
 use crate::engines::hardware::Machine;
+use crate::judge::config::{Config, duration};
 use crate::judge::run::DEFAULT_BACKEND;
 use crate::read::backend::Backend;
-use crate::read::config::{Config, duration};
 use crate::read::input;
 use crate::tools::bench::output::Format;
 use crate::tools::bench::{

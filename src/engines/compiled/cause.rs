@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use crate::engines::checked;
+use crate::engines::dependency::{rests_on_dependency, without_dependencies};
 use crate::engines::explore::{Options, explore};
 use crate::engines::standards::Reliance;
-use crate::judge::results::{Engine, EngineResult, Status};
 use crate::program::Program;
+use crate::program::findings::{Engine, EngineResult, Status};
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::translate::emit::Layer;
@@ -32,7 +33,7 @@ pub(crate) fn cause(
     let start = format!("the test passes under the standard mapping for {arch}");
     Some(if Layer::new(backend, arch).spells_any(test) {
         format!("the cause is the backend's `c:` spelling, or what {compiler} made of it: {start}")
-    } else if mapping::rests_on_dependency(&program, arch, &options) {
+    } else if rests_on_dependency(&program, arch, &options) {
         format!(
             "the compiler is the cause: {start} only by a dependency, which {compiler} may remove. Order \
              the accesses with a barrier, or with acquire and release"
@@ -68,7 +69,7 @@ pub(crate) fn surplus(
         models.iter().flat_map(|model| model.outcomes.iter()).map(|seen| seen.values).collect();
     let mut outcomes = found.outcomes.iter().filter(|_| found.status == Status::Ok);
     let extra = outcomes.find(|outcome| !known.contains(&outcome.values))?.values;
-    let (arch, options) = (toolchain.arch, mapping::without_dependencies(options));
+    let (arch, options) = (toolchain.arch, without_dependencies(options));
     let has_it = |standard: &Program| {
         explore(standard, arch.isa().model(), &options).outcomes.iter().any(|outcome| outcome.values == extra)
     };

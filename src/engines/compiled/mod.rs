@@ -34,8 +34,8 @@ pub(crate) use tests::listings::{FUZZ_SEEDS, fuzz};
 
 use crate::base::arch::MemoryModel;
 use crate::engines::checked;
-use crate::engines::execution::Failure;
 use crate::engines::explore::{Exploration, Limit, Options};
+use crate::program::execution::Failure;
 use crate::program::{Fault, Op, Program};
 use crate::translate::emit::Layer;
 use crate::translate::toolchain::Toolchain;

@@ -1,7 +1,7 @@
 //! What a search finds.
 
-use crate::engines::execution::Witness;
 use crate::engines::reference::ReplayError;
+use crate::program::execution::Witness;
 
 /// The most outcomes that a search lists. It still judges all the others.
 pub(crate) const MOST_OUTCOMES: usize = 100_000;

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use crate::engines::execution::Cell;
 use crate::engines::model::CellId;
+use crate::program::execution::Cell;
 use crate::program::{Address, Fault, Location, Program, Width};
 
 /// The cells of one access, lowest address first.

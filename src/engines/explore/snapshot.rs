@@ -1,8 +1,8 @@
 //! The machine's graph, as an [`Execution`].
 
 use super::machine::Machine;
-use crate::engines::execution::{Action, Event, EventIndex, Execution};
 use crate::engines::model::Kind;
+use crate::program::execution::{Action, Event, EventIndex, Execution};
 
 impl<const N: usize> Machine<'_, N> {
     /// A complete execution, and the index in it of each of the graph's events.

@@ -8,7 +8,7 @@ use super::exploration::{Exploration, Limit, MOST_OUTCOMES, Outcome};
 use super::hang::{Prognoses, Prognosis};
 use super::machine::{Cuts, Machine, Status};
 use crate::base::packing::{pack, unpack};
-use crate::engines::execution::{Failure, Waiter, Witness};
+use crate::program::execution::{Failure, Waiter, Witness};
 use crate::program::{Fault, Observable};
 
 /// An outcome's values.

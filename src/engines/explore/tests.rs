@@ -4,14 +4,15 @@ use std::time::Instant;
 
 use super::{Exploration, Limit, Options, explore};
 use crate::base::arch::{Arch, MemoryModel};
-use crate::engines::execution::Failure;
+use crate::engines::dependency::rests_on_dependency;
 use crate::engines::reference::{ReplayError, replay};
 use crate::program::Program;
+use crate::program::execution::Failure;
 use crate::read::backend::Backend;
 use crate::read::input::Source;
 use crate::read::lang::Test;
 use crate::translate::expand::expand;
-use crate::translate::mapping::{rests_on_dependency, standard};
+use crate::translate::mapping::standard;
 
 const SHARED: &str = "{x: atomic u32, y: atomic u32, z: atomic u32, go: atomic u32, data: plain u32, slot: 'plain u32[2]', \
      w: 'atomic u32[2]'}";

@@ -39,7 +39,7 @@ impl Budget {
     }
 
     /// As the harness takes them.
-    pub(super) fn limits(&self) -> Vec<String> {
+    pub(crate) fn limits(&self) -> Vec<String> {
         let seconds = |time: Duration| time.as_secs_f64().to_string();
         let options = [
             ("--runs", Some(self.runs.to_string())),

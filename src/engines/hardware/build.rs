@@ -20,7 +20,7 @@ pub(super) struct Program {
     pub executable: Result<PathBuf, toolchain::Error>,
 }
 
-pub(super) struct Builder<'a> {
+pub(crate) struct Builder<'a> {
     layer: &'a Layer,
     toolchain: &'a Toolchain,
     link: Link,
@@ -28,7 +28,7 @@ pub(super) struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn new(layer: &'a Layer, toolchain: &'a Toolchain, link: Link) -> Builder<'a> {
+    pub(crate) fn new(layer: &'a Layer, toolchain: &'a Toolchain, link: Link) -> Builder<'a> {
         Builder { layer, toolchain, link, harness: OnceLock::new() }
     }
 
@@ -56,7 +56,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub(super) fn executable(&self, source: &str) -> Result<PathBuf, toolchain::Error> {
+    pub(crate) fn executable(&self, source: &str) -> Result<PathBuf, toolchain::Error> {
         let flags = [self.layer.cflags(), vec!["-pthread".to_owned()]].concat();
         self.toolchain.build_with(&Build { source, flags: &flags, link: self.link }, &[self.harness()?])
     }
@@ -69,7 +69,7 @@ impl<'a> Builder<'a> {
 }
 
 /// The C file of these tests, all of which the layer supports.
-pub(super) fn source<'a>(layer: &Layer, tests: impl IntoIterator<Item = &'a Test>) -> String {
+pub(crate) fn source<'a>(layer: &Layer, tests: impl IntoIterator<Item = &'a Test>) -> String {
     let mut unit = Unit::new(layer);
     for test in tests {
         unit.add(test).expect("the layer supports the test");

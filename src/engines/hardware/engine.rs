@@ -13,7 +13,7 @@ use super::protocol::Transcript;
 use super::result::{Legend, result};
 use super::{Budget, Job, MachineError, Measured};
 use crate::base::error::Error;
-use crate::judge::results::{Engine, EngineResult};
+use crate::program::findings::{Engine, EngineResult};
 use crate::read::lang::Test;
 use crate::translate::emit::Layer;
 use crate::translate::toolchain;

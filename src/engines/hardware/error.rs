@@ -10,7 +10,7 @@ use crate::base::process::Ending;
 use crate::base::text::one_line;
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Error {
+pub(crate) enum Error {
     #[error("{machine}: the output ended before the tests did")]
     Truncated { machine: String },
     #[error("{machine}: the output is damaged, or comes from several programs, at `{}`", one_line(line))]

@@ -9,7 +9,6 @@ mod control;
 mod engine;
 mod error;
 mod machine;
-pub(crate) mod pack;
 mod protocol;
 mod result;
 mod source;
@@ -17,14 +16,19 @@ mod source;
 mod tests;
 
 pub(crate) use budget::Budget;
+pub(crate) use build::{Builder, source};
 pub(crate) use engine::run;
+pub(crate) use error::Error as HarnessError;
 pub(crate) use machine::{Choice, Machine, MachineError, MachinesConfig, PLATFORM, Words};
+pub(crate) use protocol::Transcript;
+pub(crate) use result::{Legend, result};
+pub(crate) use source::HARNESS;
 #[cfg(test)]
 pub(crate) use tests::output::{FUZZ_SEEDS, fuzz};
 
 use crate::base::error::Error;
 use crate::base::text::shell_word;
-use crate::judge::results::EngineResult;
+use crate::program::findings::EngineResult;
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::translate::emit::{Layer, Missing, comment};
@@ -51,5 +55,5 @@ pub(crate) fn standalone(tests: &[&Test], layer: &Layer) -> Result<String, Missi
     tests.iter().try_for_each(|test| layer.supports(test))?;
     let flags = layer.cflags().iter().map(|flag| format!(" {}", shell_word(flag))).collect::<String>();
     let how = comment(&format!("Build it with: cc -O2 -pthread{flags} FILE.c"));
-    Ok([&how, "\n", source::HARNESS, &build::source(layer, tests.iter().copied())].concat())
+    Ok([&how, "\n", HARNESS, &source(layer, tests.iter().copied())].concat())
 }

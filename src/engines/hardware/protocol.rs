@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::error::Error;
 use super::machine::parse_description;
-use crate::judge::results::{self, Control};
+use crate::program::findings::{self, Control};
 
 /// How many outcomes of one test are listed, besides failures. It is the harness's limit too.
 const MAX_OUTCOMES: usize = 32_768;
@@ -16,8 +16,8 @@ pub(super) const ALLOWED: u64 = 2;
 
 /// All that one program has reported.
 #[derive(Debug)]
-pub(super) struct Transcript {
-    pub machine: Option<results::Machine>,
+pub(crate) struct Transcript {
+    pub machine: Option<findings::Machine>,
     pub seed: u64,
     /// How many runs each test is to get.
     pub runs: u64,
@@ -32,7 +32,7 @@ pub(super) struct Transcript {
 
 /// The finished runs of one test.
 #[derive(Debug, Default)]
-pub(super) struct Counts {
+pub(crate) struct Counts {
     pub runs: u64,
     pub broken_runs: u64,
     pub iterations: u64,
@@ -51,7 +51,7 @@ pub(super) struct Counts {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum End {
+pub(crate) enum End {
     Done,
     Killed { signal: i32 },
     Stalled,
@@ -67,7 +67,7 @@ struct Row {
 
 impl Transcript {
     /// For the machine `name`, and cases that observe these numbers of values.
-    pub(super) fn new(name: &str, values: impl IntoIterator<Item = usize>) -> Transcript {
+    pub(crate) fn new(name: &str, values: impl IntoIterator<Item = usize>) -> Transcript {
         Transcript {
             machine: None,
             seed: 0,
@@ -86,7 +86,7 @@ impl Transcript {
     }
 
     /// Whether it is all there, now that no more will come.
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         let machine = self.name.clone();
         match self.garbled.clone() {
             Some(line) => Err(Error::Garbled { machine, line }),
@@ -96,7 +96,7 @@ impl Transcript {
     }
 
     /// An error for each of the cases, whose names these are, that lost a run.
-    pub(super) fn lost<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Vec<Error> {
+    pub(crate) fn lost<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Vec<Error> {
         let lost = self.cases.iter().zip(names).filter_map(|(case, name)| {
             let end = case.end.filter(|&end| end != End::Done)?;
             Some(Error::Lost { machine: self.name.clone(), test: name.to_owned(), end })
@@ -105,7 +105,7 @@ impl Transcript {
     }
 
     /// Lines that are not the harness's, such as a login's greeting, are passed over.
-    pub(super) fn read(&mut self, line: &str) {
+    pub(crate) fn read(&mut self, line: &str) {
         if self.garbled.is_none() && self.understand(line).is_none() {
             self.garbled = Some(line.chars().take(100).collect());
         }

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::protocol::{ALLOWED, Counts, End, FORBIDDEN, Transcript};
 use crate::base::text::thousands;
-use crate::judge::results::{
+use crate::program::Fault;
+use crate::program::findings::{
     Engine, EngineResult, Finding, FindingKind, Hardware, Outcome, Outcomes, Status,
 };
-use crate::program::Fault;
 use crate::read::lang::Test;
 
 /// The faults in the order of their bits. The next bit is a hang.
@@ -25,13 +25,13 @@ const FAULTS: [Fault; 6] = [
 
 /// What the harness's numbers stand for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Legend {
+pub(crate) struct Legend {
     pub threads: Vec<String>,
     pub observed: Arc<[String]>,
 }
 
 impl Legend {
-    pub(super) fn of(test: &Test) -> Legend {
+    pub(crate) fn of(test: &Test) -> Legend {
         Legend {
             threads: test.threads.iter().map(|thread| thread.name.clone()).collect(),
             observed: test.observed.iter().map(|watched| watched.name.clone()).collect(),
@@ -40,7 +40,7 @@ impl Legend {
 }
 
 /// The result of one case. `stopped` says why the program ended, in case that was too soon.
-pub(super) fn result(transcript: &Transcript, case: usize, legend: &Legend, stopped: &str) -> EngineResult {
+pub(crate) fn result(transcript: &Transcript, case: usize, legend: &Legend, stopped: &str) -> EngineResult {
     let counts = &transcript.cases[case];
     let reason = match counts.end {
         Some(End::Done) => None,

@@ -14,7 +14,7 @@ use crate::translate::emit::{self, Layer, Missing, comment, location_type, strin
 const INTERFACE: &str = include_str!("c/interface.h");
 
 /// The harness, which is the same for every test and backend.
-pub(super) const HARNESS: &str = concat!(
+pub(crate) const HARNESS: &str = concat!(
     include_str!("c/platform.h"),
     include_str!("c/describe.h"),
     include_str!("c/interface.h"),

@@ -23,8 +23,8 @@ mod world;
 
 use std::fmt;
 
-use crate::engines::execution::Witness;
 use crate::engines::explore::{Limit, Outcome};
+use crate::program::execution::Witness;
 
 pub(crate) use confirm::{Alarm, Standing};
 pub(crate) use export::loom_test;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::tally::Symptom;
 use super::trace;
 use super::world::World;
-use crate::engines::execution::{Action, Cell, Event, EventIndex, Execution, Failure, Witness};
+use crate::program::execution::{Action, Cell, Event, EventIndex, Execution, Failure, Witness};
 use crate::program::{LocationId, Program};
 
 /// The most orders of one cell's writes that are looked at.

@@ -6,9 +6,9 @@ use std::time::Instant;
 use super::world::{Status, World};
 use super::{Cut, Search};
 use crate::base::interrupt;
-use crate::engines::execution::Failure;
 use crate::engines::explore::{Limit, Options, Outcome};
 use crate::program::Fault;
+use crate::program::execution::Failure;
 
 /// Starting a thread costs a runtime about as much as this many accesses.
 const THREAD_COST: u64 = 8;

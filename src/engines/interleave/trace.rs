@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::machine::Code;
 use super::tally::Symptom;
 use super::world::{Status, World};
-use crate::engines::execution::{Action, Cell, Event, Execution, Failure, Waiter, Witness};
+use crate::program::execution::{Action, Cell, Event, Execution, Failure, Waiter, Witness};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Step {

@@ -202,7 +202,7 @@ mod tests {
                 "AArch64 t\n{{ uint32_t x; 0:X0=x; 0:X2=7; 1:X0=x; 1:X2=0x10001; }}\nP0 | P1;\n\
                  {first} | STR W2,[X0];\n{second} | ;\nLDR W3,[X0] | ;\nexists (0:X1=1 /\\ 0:X3=7)"
             );
-            let program = crate::herd::parse(&Source::new("t.litmus", text)).unwrap().program;
+            let program = crate::translate::herd::parse(&Source::new("t.litmus", text)).unwrap().program;
             let found = enumerate(&program, MemoryModel::Armv8, &[Width::U16], 100_000).unwrap();
             found.outcomes.contains_key(&vec![1, 7])
         };

@@ -2,7 +2,7 @@
 
 use super::relation::Relation;
 use super::trace::{Kind, Sources, Step, Trace};
-use crate::engines::execution::Cell;
+use crate::program::execution::Cell;
 use crate::program::{Accesses, Fence, Op, Program, RmwForm};
 
 /// Events are numbered by thread, and then in program order.

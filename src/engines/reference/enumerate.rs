@@ -8,7 +8,7 @@ use super::axioms::judge;
 use super::candidate::Candidate;
 use super::trace::{Kind, Oracle, Trace, trace};
 use crate::base::arch::MemoryModel;
-use crate::engines::execution::Cell;
+use crate::program::execution::Cell;
 use crate::program::{Program, Width};
 
 #[derive(Debug, Default, PartialEq, Eq)]

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::engines::execution::Cell;
+use crate::program::execution::Cell;
 use crate::program::{Address, Flow, Op, Operand, Program, Reg, Width};
 
 /// More than the explorer tries for one hang.

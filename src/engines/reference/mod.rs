@@ -27,7 +27,7 @@ mod trace;
 pub(crate) use axioms::Rule;
 pub(crate) use replay::{Replay, ReplayError, replay};
 
-use crate::engines::execution::Cell;
+use crate::program::execution::Cell;
 use crate::program::{LocationId, Observable, Program, Width};
 use candidate::Candidate;
 use trace::Trace;

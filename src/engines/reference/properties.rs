@@ -13,8 +13,8 @@ use super::enumerate::enumerate;
 use super::programs::{Shape, programs};
 use super::replay;
 use crate::base::arch::MemoryModel;
-use crate::engines::execution::Failure;
 use crate::engines::explore::{Exploration, Options, explore};
+use crate::program::execution::Failure;
 use crate::program::{BinOp, Condition, Op, Program, RmwForm, Width};
 
 const CASES: u32 = 120;

@@ -8,7 +8,7 @@ use super::candidate::Candidate;
 use super::interleavings::{self, Byte, Local, State};
 use super::trace::{Kind, Oracle, Trace, trace};
 use crate::base::arch::MemoryModel;
-use crate::engines::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
+use crate::program::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
 use crate::program::{Program, Width};
 
 /// More events than the explorer ever makes.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::interleavings::Local;
 use crate::base::arch::MemoryModel;
-use crate::engines::execution::Cell;
+use crate::program::execution::Cell;
 use crate::program::{Address, Fault, Fence, Flow, Op, Operand, Order, Program, Reg, RmwForm, RmwOp, Width};
 
 /// Decides what the thread cannot.

@@ -6,7 +6,7 @@ use super::chain::{Chain, Link, Relation};
 use super::change::Remedy;
 use super::story::Story;
 use super::{Case, Code};
-use crate::engines::execution::{Action, EventIndex, Failure};
+use crate::program::execution::{Action, EventIndex, Failure};
 
 pub(super) struct Analysis<'a> {
     pub case: &'a Case<'a>,

@@ -9,9 +9,9 @@ use std::collections::BinaryHeap;
 
 use super::story::Story;
 use crate::base::arch::MemoryModel;
-use crate::engines::execution::{EventIndex, Failure};
 use crate::engines::reference::{Replay, Rule};
 use crate::program::Order;
+use crate::program::execution::{EventIndex, Failure};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Relation {

@@ -13,9 +13,9 @@ use super::edit::{Edit, Site, apply};
 use super::story::Story;
 use super::{Case, Code, Detail};
 use crate::base::arch::MemoryModel;
-use crate::engines::execution::Witness;
 use crate::engines::explore::{self, explore};
 use crate::engines::reference;
+use crate::program::execution::Witness;
 use crate::program::{Order, Program};
 use crate::translate::mapping;
 

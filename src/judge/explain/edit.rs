@@ -3,7 +3,7 @@
 use super::Code;
 use super::story::{Story, order_of};
 use crate::base::arch::Isa;
-use crate::engines::execution::{Event, EventIndex};
+use crate::program::execution::{Event, EventIndex};
 use crate::program::{Accesses, Address, Fence, Instruction, Op, Order, Origin, Program};
 
 /// An instruction that accesses memory, by its place among those of its thread. New fences and the

@@ -18,11 +18,11 @@ mod text;
 
 use crate::base::arch::{Arch, Isa, MemoryModel};
 use crate::base::error::{Blame, Blamed};
-use crate::engines::execution::Witness;
 use crate::engines::explore;
 use crate::engines::reference::{self, ReplayError};
-use crate::judge::results::Explanation;
 use crate::program::Program;
+use crate::program::execution::Witness;
+use crate::program::findings::Explanation;
 
 use analysis::Analysis;
 use chain::Chain;

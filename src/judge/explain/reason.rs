@@ -8,7 +8,7 @@ use super::edit::Site;
 use super::story::Story;
 use super::{Case, Code};
 use crate::base::arch::MemoryModel;
-use crate::engines::execution::EventIndex;
+use crate::program::execution::EventIndex;
 use crate::program::{Accesses, Fence, Instruction, Op, Order, RmwForm};
 
 /// The two accesses as the model sees them: instructions, or C11 orders.

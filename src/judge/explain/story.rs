@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::engines::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
+use crate::program::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
 use crate::program::{Fault, Fence, Instruction, Op, Order, Origin, Program};
 
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use super::analysis::Analysis;
 use super::chain::{Link, Relation};
 use crate::base::text::{one_line, xml};
-use crate::engines::execution::{Action, EventIndex, Failure};
+use crate::program::execution::{Action, EventIndex, Failure};
 
 const MARGIN: f64 = 24.0;
 const TOP: f64 = 104.0;

@@ -1,7 +1,7 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::engines::execution::Action;
+use crate::program::execution::Action;
 use crate::read::backend::Backend;
 use crate::read::input::Source;
 use crate::read::lang::Test;

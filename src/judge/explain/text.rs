@@ -7,9 +7,9 @@ use super::chain::{Link, Relation};
 use super::change::Remedy;
 use super::reason;
 use crate::base::text::one_line;
-use crate::engines::execution::{Action, Event, EventIndex, Failure};
 use crate::engines::reference::Rule;
 use crate::program::Fault;
+use crate::program::execution::{Action, Event, EventIndex, Failure};
 
 /// How much of an interleaving the short form tells.
 const SHORT_READS: usize = 4;

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Engine, EngineResult, FindingKind, Note, NoteKind, Status, TestResult};
+use super::{Note, NoteKind, TestResult};
+use crate::program::findings::{Engine, EngineResult, FindingKind, Status};
 
 /// `seen` has something that `model` says cannot happen.
 pub(super) struct Contradiction<'a> {
@@ -82,10 +83,11 @@ impl Contradiction<'_> {
 #[cfg(test)]
 mod tests {
     use super::super::examples::{engine, hardware, result};
-    use super::super::{Finding, Results, Verdict};
+    use super::super::{Results, Verdict};
     use super::Engine::{C11, Compiled, Isa, Loom, Shuttle};
     use super::Status::{Broken, Inconclusive, Ok};
     use super::*;
+    use crate::program::findings::Finding;
 
     /// The verdict, the exit code and the contradictions' notes.
     fn judged(engines: impl IntoIterator<Item = EngineResult>) -> (Verdict, u8, String) {

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{
-    Compiler, Engine, EngineResult, Finding, FindingKind, Hardware, Outcome, Outcomes, Status, TestResult,
-};
+use super::TestResult;
 use crate::base::arch::Arch;
+use crate::program::findings::{
+    Compiler, Engine, EngineResult, Finding, FindingKind, Hardware, Outcome, Outcomes, Status,
+};
 
 fn names() -> Arc<[String]> {
     ["right.seen".to_owned(), "left.seen".to_owned()].into()

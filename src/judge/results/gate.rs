@@ -4,10 +4,11 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, EngineResult, NoteKind, Problem, Promises, Results, Status, TestResult, Verdict};
+use super::{NoteKind, Problem, Promises, Results, TestResult, Verdict};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::text::{counted, one_line};
+use crate::program::findings::{Engine, EngineResult, Status};
 
 /// What fails the run, besides a broken test that is not known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

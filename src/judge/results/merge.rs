@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Engine, EngineResult, Gate, Results, SCHEMA, Status, TestResult};
+use super::{Gate, Results, SCHEMA, TestResult};
 use crate::base::error::{Blame, Blamed};
 use crate::base::text::one_line;
+use crate::program::findings::{Engine, EngineResult, Status};
 
 /// Results, and the file that they came from.
 #[derive(Debug)]

@@ -3,14 +3,12 @@
 //! Saved results stand alone: they hold all that a report shows. Fields may be added, and any other
 //! change needs a new [`SCHEMA`].
 
+mod comparison;
 mod contradiction;
-mod engine;
 #[cfg(test)]
 pub(crate) mod examples;
 mod gate;
-mod hardware;
 mod merge;
-mod outcomes;
 mod own_c;
 mod promises;
 mod shard;
@@ -22,12 +20,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-pub use engine::Engine;
-pub(crate) use engine::{Compiler, EngineResult, Explanation, Finding, FindingKind, Status};
+pub(crate) use comparison::Comparison;
 pub(crate) use gate::Gate;
-pub(crate) use hardware::{Comparison, Control, Hardware, Machine, Statistics};
 pub(crate) use merge::{Saved, merge};
-pub(crate) use outcomes::{Outcome, Outcomes};
 pub(crate) use promises::{Promise, Promises};
 pub(crate) use shard::{Part, Shard};
 pub use verdict::Verdict;
@@ -35,6 +30,7 @@ pub(crate) use verdict::{Note, NoteKind};
 
 use crate::base::arch::Arch;
 use crate::base::error::{Blame, Error};
+use crate::program::findings::{Engine, EngineResult, Status};
 use crate::read::input::InputError;
 
 pub(crate) const SCHEMA: u32 = 1;
@@ -85,7 +81,7 @@ impl Results {
         Results {
             schema: SCHEMA,
             litmus: env!("CARGO_PKG_VERSION").to_owned(),
-            comparisons: hardware::compare_backends(&results),
+            comparisons: comparison::compare_backends(&results),
             results,
             errors: Vec::new(),
             stale: Vec::new(),

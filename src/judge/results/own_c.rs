@@ -1,6 +1,7 @@
 //! What a verdict may claim when a backend's C overrides the `ops` that the models judge.
 
-use super::{Engine, Note, NoteKind, TestResult, Verdict};
+use super::{Note, NoteKind, TestResult, Verdict};
+use crate::program::findings::Engine;
 
 impl TestResult {
     /// Whether the test reaches such C, and no engine ran it.
@@ -34,9 +35,10 @@ impl TestResult {
 
 #[cfg(test)]
 mod tests {
+    use super::super::Results;
     use super::super::examples::{engine, hardware, result};
-    use super::super::{EngineResult, Results, Status};
     use super::*;
+    use crate::program::findings::{EngineResult, Status};
 
     #[test]
     fn only_a_search_of_the_c_makes_it_ok() {

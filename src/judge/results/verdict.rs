@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use super::{Engine, EngineResult, Status, TestResult};
+use super::TestResult;
+use crate::program::findings::{Engine, EngineResult, Status};
 
 /// What the engines found together. The worst comes first.
 #[derive(

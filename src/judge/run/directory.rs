@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Depth;
-use crate::read::config;
+use crate::judge::config;
 use crate::read::input::{ErrorKind, HERD_EXTENSION, InputError, Source, has_extension, is_hidden};
 
 pub(super) const EXTENSIONS: [&str; 3] = ["yaml", "yml", HERD_EXTENSION];

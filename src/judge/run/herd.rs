@@ -7,9 +7,11 @@ use crate::base::arch::{Arch, Isa};
 use crate::base::text::thousands;
 use crate::engines::checked::explore;
 use crate::engines::explore::{Exploration, MOST_OUTCOMES, Options};
-use crate::herd::{HerdTest, Reply};
-use crate::judge::results::{Answer, Engine, EngineResult, Outcome, Outcomes, Status, TestResult};
+use crate::judge::herd::{self, Reply};
+use crate::judge::results::{Answer, TestResult};
+use crate::program::findings::{Engine, EngineResult, Outcome, Outcomes, Status};
 use crate::read::input::Source;
+use crate::translate::herd::HerdTest;
 
 pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> TestResult {
     let file = Arc::new(definition(std::slice::from_ref(source), false));
@@ -27,7 +29,7 @@ pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> T
         Some(limit) => Exploration { cut_short: Some(limit), ..Exploration::default() },
         None => explore(&test.program, model, &options),
     };
-    let answer = test.answer(&exploration);
+    let answer = herd::answer(test, &exploration);
     let cut_short = exploration.cut_short.map(|limit| stop::reason(limit, &test.program, &options));
     let unlisted = (exploration.outcomes_cut && answer.reply == Reply::Unknown).then(|| {
         let most = thousands(MOST_OUTCOMES as u64);

@@ -10,8 +10,8 @@ use crate::engines::explore::{Exploration, Limit, Outcome};
 use crate::engines::interleave::{self, Found, Search, Standing};
 use crate::engines::reference::replay;
 use crate::judge::explain::Code;
-use crate::judge::results::{Engine, EngineResult, Finding};
 use crate::program::Program;
+use crate::program::findings::{Engine, EngineResult, Finding};
 
 /// `c11` is that engine's search, without its outcomes, and its result. If it did not run, loom runs the
 /// search itself when it has something to confirm.
@@ -89,8 +89,9 @@ fn searched(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::judge::results::{Results, Status, Verdict, examples};
+    use crate::judge::results::{Results, Verdict, examples};
     use crate::judge::run::Settings;
+    use crate::program::findings::Status;
     use crate::read::{backend::Backend, input::Source, lang::Test};
 
     #[test]

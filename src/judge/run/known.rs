@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{Checked, Plan, Subject};
 use crate::base::arch::Arch;
-use crate::judge::results::{Engine, EngineResult, Status};
+use crate::program::findings::{Engine, EngineResult, Status};
 use crate::read::backend::{Backend, Case, Known};
 use crate::read::lang::Test;
 

@@ -5,7 +5,8 @@ use itertools::Itertools;
 use super::{Checked, Plan, Subject};
 use crate::base::progress::Progress;
 use crate::engines::hardware::{self, Budget, Job};
-use crate::judge::results::{Engine, EngineResult, Problem, TestResult};
+use crate::judge::results::{Problem, TestResult};
+use crate::program::findings::{Engine, EngineResult};
 use crate::read::lang::Role;
 use crate::read::suite;
 

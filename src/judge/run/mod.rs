@@ -116,7 +116,7 @@ fn cause(problem: &Problem) -> String {
 fn check_models(subject: &Subject, plan: &Plan) -> Checked {
     match subject {
         Subject::Yaml(test) => models::check(test, plan),
-        Subject::Herd(source) => match crate::herd::parse(source) {
+        Subject::Herd(source) => match crate::translate::herd::parse(source) {
             Ok(test) => {
                 Checked { results: vec![herd::answer(source, &test, plan.settings)], problems: Vec::new() }
             }

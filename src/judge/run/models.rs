@@ -8,9 +8,12 @@ use std::sync::Arc;
 use super::trial::Trial;
 use super::{Checked, Plan, definition, interleavings, stop};
 use crate::base::arch::Arch;
+use crate::engines::dependency::rests_on_dependency;
 use crate::engines::standards::Reliance;
-use crate::judge::results::{Definition, Engine, EngineResult, Note, NoteKind, Status, TestResult};
+use crate::judge::lint;
+use crate::judge::results::{Definition, Note, NoteKind, TestResult};
 use crate::judge::target::Target;
+use crate::program::findings::{Engine, EngineResult, Status};
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::read::suite;
@@ -24,7 +27,7 @@ const DEPENDENCY: &str =
 /// Gives a result for each of the plan's targets for it, in their order.
 pub(super) fn check(test: &Test, plan: &Plan) -> Checked {
     let unchecked = test.built_in || stop::requested(&plan.settings.options).is_some();
-    let warnings = if unchecked { Vec::new() } else { test.warnings() };
+    let warnings = if unchecked { Vec::new() } else { lint::warnings(test) };
     let notes = warnings.iter().map(|warning| Note { kind: NoteKind::Warning, message: warning.to_string() });
     let blank = TestResult { notes: notes.collect(), ..of_test(test) };
     let with_backend = |(backend, file): &(&Backend, Arc<Definition>)| {
@@ -106,7 +109,7 @@ fn with_isa(trial: &Trial, arch: Arch, mut result: TestResult) -> TestResult {
     let options = &trial.settings.options;
     let isa = trial.engine(Engine::Isa, |c11| {
         let isa = trial.united(&Target::Isa(arch), &mapping::standard(c11, arch), true, |_| {});
-        if isa.status == Status::Ok && mapping::rests_on_dependency(c11, arch, options) {
+        if isa.status == Status::Ok && rests_on_dependency(c11, arch, options) {
             result.notes.push(Note { kind: NoteKind::Dependency, message: DEPENDENCY.to_owned() });
         }
         isa

@@ -10,10 +10,10 @@ use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::engines::interleave::Token;
 use crate::engines::{explore, hardware};
+use crate::judge::config::{Arches, Config};
 use crate::judge::explain::Detail;
-use crate::judge::results::Engine;
+use crate::program::findings::Engine;
 use crate::read::backend::{Backend, Known};
-use crate::read::config::{Arches, Config};
 
 const MAX_JOBS: usize = 1024;
 /// A thread that waits for another's work runs other tests meanwhile, on the same stack.

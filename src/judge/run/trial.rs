@@ -6,12 +6,13 @@ use itertools::Itertools;
 
 use super::{Settings, stop};
 use crate::base::error::Error;
-use crate::engines::execution::Witness;
 use crate::engines::explore::Exploration;
 use crate::judge::explain::{self, Case, Code};
-use crate::judge::results::{Engine, EngineResult, Finding, Outcomes, Problem, Status};
+use crate::judge::results::Problem;
 use crate::judge::target::Target;
 use crate::program::Program;
+use crate::program::execution::Witness;
+use crate::program::findings::{Engine, EngineResult, Finding, Outcomes, Status};
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::translate::expand::{ExpandError, expand};

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::arch::Arch;
-use crate::judge::results::Engine;
+use crate::program::findings::Engine;
 use crate::read::input::yaml::{Entry, Node, OneOrMore, one_or_more};
 use crate::read::input::{ErrorKind, InputError};
 

@@ -2,7 +2,7 @@
 
 use super::{Backend, Case, Known};
 use crate::base::arch::Arch;
-use crate::judge::results::Engine;
+use crate::program::findings::Engine;
 use crate::program::{Operation, Width};
 use crate::read::input::{InputError, Source, yaml};
 

@@ -13,8 +13,6 @@ mod shared;
 mod spelling;
 mod syntax;
 mod test;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use ast::{
     Body, Call, Expr, ExprKind, Inlined, Local, LocalId, Loop, Place, Statement, StatementKind, Visited,

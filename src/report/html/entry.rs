@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::svg;
 use crate::base::text::{printable, thousands};
-use crate::judge::results::{Engine, EngineResult, Status, TestResult};
+use crate::judge::results::TestResult;
+use crate::program::findings::{Engine, EngineResult, Status};
 use crate::report::details::{self, Remark};
 use crate::report::table::Table;
 use crate::report::words::{self, Length};

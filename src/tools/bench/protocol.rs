@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::placement::Cpu;
 use super::{Error, Warning};
 use crate::engines::hardware::Machine;
-use crate::judge::results;
+use crate::program::findings;
 
 /// From this many other tasks on, the machine counts as busy.
 const BUSY: f64 = 0.5;
@@ -20,7 +20,7 @@ const MOST_LINES: usize = 1 << 20;
 /// What `c/probe.c` found.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Probe {
-    pub machine: results::Machine,
+    pub machine: findings::Machine,
     pub cpus: Vec<Cpu>,
     pub warnings: Vec<Warning>,
 }
@@ -36,7 +36,7 @@ pub(super) struct Reading {
 
 /// All that a program printed before `end`.
 pub(super) struct Answer {
-    pub machine: results::Machine,
+    pub machine: findings::Machine,
     lines: Vec<String>,
 }
 

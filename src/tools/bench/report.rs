@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cell, Error, Placement, Standing, Warning};
 use crate::base::arch::Arch;
 use crate::base::stats::{self, ALPHA, Interval, Sample, Summary};
-use crate::judge::results::{Compiler, Machine};
+use crate::program::findings::{Compiler, Machine};
 
 pub(super) const SCHEMA: u32 = 1;
 

@@ -10,8 +10,9 @@ use crate::base::error::Error;
 use crate::base::process::quote;
 use crate::base::progress::Progress;
 use crate::base::text::counted;
-use crate::judge::results::{Engine, Problem, Status, TestResult, Verdict};
+use crate::judge::results::{Problem, TestResult, Verdict};
 use crate::judge::run;
+use crate::program::findings::{Engine, Status};
 use crate::read::backend::Known;
 use crate::read::suite;
 

@@ -11,8 +11,9 @@ use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::progress::Progress;
 use crate::engines::hardware::{self, Budget, Job, Machine};
-use crate::judge::results::{Engine, Status, Verdict};
+use crate::judge::results::Verdict;
 use crate::judge::run::Settings;
+use crate::program::findings::{Engine, Status};
 use crate::read::suite;
 use crate::translate::toolchain::Toolchain;
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::join::Form;
 use crate::base::arch::Arch;
-use crate::judge::results::Engine;
+use crate::program::findings::Engine;
 use crate::read::input::{ErrorKind, InputError, Source, suggestion, yaml};
 use crate::read::suite;
 

@@ -5,8 +5,6 @@ mod call;
 mod expression;
 mod statement;
 mod steps;
-#[cfg(test)]
-mod tests;
 
 use builder::{Builder, Stop};
 pub(crate) use steps::{Step, calling, steps};

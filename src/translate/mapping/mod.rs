@@ -4,14 +4,9 @@
 //! program, and so every dependency, stays as written.
 
 mod aarch64;
-mod dependency;
 mod riscv64;
-#[cfg(test)]
-mod tests;
 mod weak;
 mod x86_64;
-
-pub(crate) use dependency::{rests_on_dependency, without_dependencies};
 
 use crate::base::arch::Arch;
 use crate::program::{Fence, Instruction, Op, Order, Origin, Program, Thread};

@@ -22,7 +22,7 @@ pub(crate) use search::{binutils_package, emulator, gcc_package, is_host, objdum
 
 use crate::base::arch::Arch;
 use crate::base::process::quote;
-use crate::judge::results;
+use crate::program::findings;
 
 /// A compiler with the flags for one architecture.
 #[derive(Clone, Debug)]
@@ -81,9 +81,9 @@ impl Toolchain {
     }
 
     /// As results record it. Given as `--cc` and `--cflags`, it makes this toolchain again.
-    pub(crate) fn describe(&self) -> results::Compiler {
+    pub(crate) fn describe(&self) -> findings::Compiler {
         let (cc, version) = (self.compiler.name.clone(), self.compiler.to_string());
-        results::Compiler { label: self.label(), cc, version, flags: self.cflags.clone() }
+        findings::Compiler { label: self.label(), cc, version, flags: self.cflags.clone() }
     }
 
     /// What the architecture's name asks for, then the user's flags, which therefore win.

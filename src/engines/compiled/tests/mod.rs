@@ -15,9 +15,9 @@ use rayon::prelude::*;
 
 use super::{Compiled, build};
 use crate::base::arch::{Arch, MemoryModel};
-use crate::engines::execution::Failure;
 use crate::engines::explore::{Exploration, Limit, Options, explore};
 use crate::program::Program;
+use crate::program::execution::Failure;
 use crate::read::backend::Backend;
 use crate::read::input::Source;
 use crate::read::lang::Test;

@@ -20,7 +20,7 @@ pub(crate) use error::MachineError;
 use crate::base::arch::{Arch, Isa};
 use crate::base::process::{self, Command, Ending, Executor, Output, System, quote};
 use crate::base::text::one_line;
-use crate::judge::results;
+use crate::program::findings;
 use crate::translate::toolchain::Link;
 
 /// Portable C for clocks, threads, CPUs, pinning and `lit_describe`. It goes before any other header.
@@ -104,14 +104,14 @@ impl Machine {
     }
 
     /// Reads the line that `lit_describe` printed on this machine. Any other line gives `None`.
-    pub(crate) fn description(&self, line: &str) -> Option<results::Machine> {
+    pub(crate) fn description(&self, line: &str) -> Option<findings::Machine> {
         let mut description = parse_description(&self.name, line)?;
         self.label(&mut description);
         Some(description)
     }
 
     /// An emulator that the program could not see is one all the same.
-    pub(super) fn label(&self, description: &mut results::Machine) {
+    pub(super) fn label(&self, description: &mut findings::Machine) {
         if self.emulated {
             description.emulator.get_or_insert_with(|| "an emulator".to_owned());
         }
@@ -217,11 +217,11 @@ fn is_answer(line: &str) -> bool {
     line.starts_with("litmus-") || line.starts_with("sample\t")
 }
 
-pub(super) fn parse_description(name: &str, line: &str) -> Option<results::Machine> {
+pub(super) fn parse_description(name: &str, line: &str) -> Option<findings::Machine> {
     let ("litmus-machine", cores, cpu, kernel, emulator) = line.split('\t').collect_tuple()? else {
         return None;
     };
-    Some(results::Machine {
+    Some(findings::Machine {
         name: name.to_owned(),
         cpu: one_line(cpu).into_owned(),
         kernel: one_line(kernel).into_owned(),

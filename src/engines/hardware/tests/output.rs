@@ -2,7 +2,7 @@
 
 use crate::engines::hardware::protocol::Transcript;
 use crate::engines::hardware::result::{Legend, result};
-use crate::judge::results::{EngineResult, Status};
+use crate::program::findings::{EngineResult, Status};
 
 const CLEAN: &str = "\
 Welcome to the board

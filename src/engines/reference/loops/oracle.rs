@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::super::interleavings::{Byte, Local, State, is_trapped};
 use crate::base::arch::MemoryModel;
-use crate::engines::execution::{Cell, Failure};
 use crate::engines::explore::{Exploration, Options, explore};
+use crate::program::execution::{Cell, Failure};
 use crate::program::{Instruction, Observable, Observed, Op, Operand, Order, Origin, Program, Reg, Thread};
 
 const MOST_STATES: usize = 6_000;

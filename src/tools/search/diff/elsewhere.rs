@@ -12,8 +12,8 @@ use super::{Comparison, Settings, diff};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::exit::Exit;
-use crate::judge::results::Engine;
 use crate::program::Operation;
+use crate::program::findings::Engine;
 use crate::read::backend::Backend;
 use crate::tools::search::{Judge, Target};
 

@@ -9,7 +9,7 @@ use super::report::names;
 use crate::base::arch::Arch;
 use crate::base::text::counted;
 use crate::engines::explore::Limit;
-use crate::judge::results::Compiler;
+use crate::program::findings::Compiler;
 use crate::program::{Operation, Width};
 use crate::read::backend::CSection;
 use crate::tools::search::sketch::{Letter, Sketch};

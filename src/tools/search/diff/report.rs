@@ -10,7 +10,7 @@ use super::elsewhere::Elsewhere;
 use crate::base::arch::Arch;
 use crate::base::exit::Exit;
 use crate::base::text::{counted, thousands};
-use crate::judge::results::Engine;
+use crate::program::findings::Engine;
 use crate::program::{Operation, Width};
 use crate::report::style::{BAD, GOOD, HEADING, WARN};
 

@@ -1,0 +1,10 @@
+//! What an engine found for one test, as it is saved. `judge/results` makes a verdict of it.
+
+mod engine;
+mod hardware;
+mod outcomes;
+
+pub use engine::Engine;
+pub(crate) use engine::{Compiler, EngineResult, Explanation, Finding, FindingKind, Status};
+pub(crate) use hardware::{Control, Hardware, Machine, Statistics};
+pub(crate) use outcomes::{Outcome, Outcomes};
