@@ -79,6 +79,10 @@ fn counts_to_an_exit(cycle: &[Step], counter: Reg) -> bool {
         Course::Counting { offset, .. } => matches!(offset as u32, 1 | u32::MAX),
         _ => false,
     };
+    registers
+        .iter_mut()
+        .filter(|(reg, _)| **reg != counter)
+        .for_each(|(_, course)| *course = Course::Unknown);
     lap(cycle, &mut registers);
     steps_by_one && lap(cycle, &mut registers)
 }
@@ -149,4 +153,35 @@ fn binary(op: BinOp, lhs: Course, rhs: Course) -> Course {
 fn compares(op: BinOp) -> bool {
     use BinOp::{Eq, Ge, Gt, Le, Lt, Ne, SignedLe, SignedLt, Sub, Xor};
     matches!(op, Eq | Ne | Lt | Le | Gt | Ge | SignedLt | SignedLe | Sub | Xor)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::program::Origin;
+
+    const COUNT: Reg = Reg(0);
+    const COPY: Reg = Reg(1);
+    const TEST: Reg = Reg(2);
+
+    /// For a loop that runs `body` until `tested` equals `end`.
+    fn ends(body: &[Op], tested: Reg, end: u64) -> bool {
+        let differs = Op::Binary { dst: TEST, op: BinOp::Ne, lhs: tested.into(), rhs: Operand::Const(end) };
+        let ops = body.iter().copied().chain([differs, Op::Branch { condition: TEST.into(), target: 0 }]);
+        let code: Vec<_> = ops.map(|op| Instruction { op, origin: Origin::default() }).collect();
+        always_ends(&code, &(0..code.len() as u32).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_count_must_be_able_to_reach_its_end() {
+        let add =
+            |step| Op::Binary { dst: COUNT, op: BinOp::Add, lhs: COUNT.into(), rhs: Operand::Const(step) };
+        let cut = Op::Extend { dst: COUNT, src: COUNT.into(), width: Width::U32, signed: false };
+        assert!(ends(&[add(1)], COUNT, 1 << 40) && ends(&[add(u64::MAX), cut], COUNT, 0));
+        assert!(!ends(&[add(2)], COUNT, 7) && !ends(&[add(1), cut], COUNT, 1 << 40));
+
+        let copy = |dst, src: Reg| Op::Move { dst, src: src.into() };
+        let lagging = [copy(Reg(4), Reg(3)), copy(Reg(3), COPY), copy(COPY, COUNT), add(1), cut];
+        assert!([COPY, Reg(3), Reg(4)].iter().all(|tested| !ends(&lagging, *tested, 1 << 40)));
+    }
 }

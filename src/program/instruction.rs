@@ -117,14 +117,24 @@ pub(crate) enum Op {
     },
     /// `clrex`: drops the thread's reservation, so that its next store-exclusive fails.
     ClearExclusive,
-    /// `dst` becomes 0 or 1, either at any time, and depends on nothing. 1 stands for a spurious event,
-    /// such as the failure of a weak compare-and-swap, so a turn of a wait that takes it is no hang.
+    /// `dst` becomes 0 or 1, either at any time, and depends on nothing. 1 stands for a spurious event.
+    /// It neither goes on happening for ever nor is sure to happen at all, so a hang is judged without it.
     Spurious {
         dst: Reg,
+        chance: Chance,
     },
     Fence(Fence),
     /// Something that is not modelled, named by `Origin::listing`. Reaching it is inconclusive.
     Unsupported,
+}
+
+/// What a spurious event stands for. Only explanations tell them apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Chance {
+    /// A weak compare-and-swap fails.
+    Failure,
+    /// A store-exclusive succeeds, or a `wfe` ends, where the architecture does not promise that.
+    Progress,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

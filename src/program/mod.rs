@@ -21,7 +21,7 @@ pub(crate) use backoff::WithoutBackOff;
 pub(crate) use condition::{Condition, Observable, Observed};
 pub(crate) use flow::{Checkpoint, Flow, Loop};
 pub(crate) use instruction::{
-    Accesses, Address, Fault, Fence, Instruction, Op, Order, Origin, RmwForm, RmwOp,
+    Accesses, Address, Chance, Fault, Fence, Instruction, Op, Order, Origin, RmwForm, RmwOp,
 };
 pub(crate) use operation::Operation;
 pub(crate) use value::{BinOp, Operand, Reg, Width};

@@ -38,7 +38,7 @@ impl Op {
             | Op::Select { dst, .. }
             | Op::Load { dst, .. }
             | Op::LoadExclusive { dst, .. }
-            | Op::Spurious { dst }
+            | Op::Spurious { dst, .. }
             | Op::StoreExclusive { status: dst, .. } => Some(dst),
             Op::Rmw { dst, .. } | Op::Cas { dst, .. } => dst.as_mut(),
             _ => None,

@@ -95,11 +95,14 @@ fn a_narrow_update_on_riscv_is_word_sized_and_keeps_its_neighbour() {
 
 #[test]
 fn a_later_store_passes_a_narrow_update_that_clang_makes_an_amo() {
-    let breaks_riscv = |update| {
-        let code = format!("r = atomic_{update}(x, 0, relaxed); write(y, 1);");
+    let breaks_riscv = |(update, operand)| {
+        let code = format!("v = 0; r = atomic_{update}(x, {operand}, relaxed); write(y, 1);");
         broken_on(&mirrored(8, &code, BOTH_1)).split(' ').contains(&"riscv64")
     };
-    assert_eq!(["fetch_or", "exchange", "fetch_add"].map(breaks_riscv), [true, true, false]);
+    let widened =
+        [("fetch_or", "2"), ("exchange", "0"), ("exchange", "v"), ("fetch_add", "0"), ("fetch_sub", "v")];
+    assert_eq!(widened.map(breaks_riscv), [true; 5]);
+    assert_eq!([("exchange", "2"), ("fetch_add", "2")].map(breaks_riscv), [false; 2]);
 }
 
 #[test]

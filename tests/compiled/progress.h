@@ -32,6 +32,10 @@ static inline uint32_t fails(uint32_t *p, uint32_t value)
 
 static inline uint32_t add(uint32_t *p, uint32_t value)
 {
+#ifdef ONLY_IF_LUCKY
+    if (fails(p, reserve(p)))
+        return __atomic_fetch_add(p, value, __ATOMIC_SEQ_CST);
+#endif
 #ifdef ROTATED
     uint32_t seen = 0, sum = value, status;
     ASM("1: stlxr %w2, %w1, [%3]; cbz %w2, 2f; ldaxr %w0, [%3]; add %w1, %w0, %w4; b 1b; 2:"
@@ -56,6 +60,10 @@ static inline uint32_t add(uint32_t *p, uint32_t value)
 static inline int take(uint32_t *p)
 {
 #ifdef __aarch64__
+#ifdef WAKES_EARLY
+    if (reserve(p))
+        __asm__ volatile("wfe; clrex; 1: ldar w9, [%0]; cbz w9, 2f; wfe; b 1b; 2:" : : "r"(p) : "x9", "memory");
+#endif
 #ifndef NO_SEVL
     ASM("sevl" : :);
 #endif

@@ -43,7 +43,7 @@ fn check(test: &str, arch: &str, passing: &[&str], hanging: &[&str]) {
 #[test]
 fn an_arm_loop_hangs_with_clrex_or_an_access_between_its_pair() {
     if !missing(&[ARM_GCC]) {
-        check(COUNTER, "aarch64", &["-O2", "-O0 -DTRIES=2"], &["-DCLREX", "-O0"]);
+        check(COUNTER, "aarch64", &["-O2", "-O0 -DTRIES=2"], &["-DCLREX", "-O0", "-O0 -DONLY_IF_LUCKY"]);
     }
 }
 
@@ -66,7 +66,12 @@ fn a_loop_that_starts_at_its_store_carries_its_reservation_round() {
 fn wfe_needs_an_armed_monitor_or_an_event_that_follows_the_store() {
     if !missing(&[ARM_GCC]) {
         let passing = ["-O2", "-DBLIND -DSEND=dsb"];
-        check(LOCK, "aarch64", &passing, &["-DBLIND", "-DBLIND -DSEND=dmb", "-DCLREX", "-DNO_SEVL"]);
+        check(
+            LOCK,
+            "aarch64",
+            &passing,
+            &["-DBLIND", "-DBLIND -DSEND=dmb", "-DCLREX", "-DNO_SEVL", "-DWAKES_EARLY"],
+        );
         run(LOCK, "aarch64", &["-DBLIND"], "human").exits(1).prints("`wfe` may sleep");
     }
 }

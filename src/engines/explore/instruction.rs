@@ -224,7 +224,7 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
                     self.runner.fail_check(fault)?;
                 }
             }
-            Op::Spurious { dst } => {
+            Op::Spurious { dst, .. } => {
                 let slots = self.slots(0);
                 let happens = self.runner.decide(slots.decision, Decision::Spurious)?;
                 self.runner.mark(Kind::Spurious { happens }, Order::Relaxed)?;

@@ -190,7 +190,7 @@ impl Machine {
                         self.value(if self.value(condition) != 0 { then } else { otherwise });
                 }
                 // As with loom's and shuttle's own `compare_exchange_weak`, and on x86-64.
-                Op::Spurious { dst } => self.registers[dst.index()] = 0,
+                Op::Spurious { dst, .. } => self.registers[dst.index()] = 0,
                 Op::Jump { target: to } => target = to,
                 Op::Branch { condition, target: to } if self.value(condition) != 0 => target = to,
                 Op::Check { condition, fault } if self.value(condition) == 0 => return Next::Fault(fault),

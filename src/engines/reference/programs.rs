@@ -6,8 +6,8 @@ use proptest::sample::select;
 use crate::base::arch::MemoryModel;
 use crate::program::Accesses::{All, Reads, Writes};
 use crate::program::{
-    Address, BinOp, Fault, Fence, Instruction, Location, LocationId, Observable, Observed, Op, Operand,
-    Order, Origin, Program, Reg, RmwForm, RmwOp, Thread, Width,
+    Address, BinOp, Chance, Fault, Fence, Instruction, Location, LocationId, Observable, Observed, Op,
+    Operand, Order, Origin, Program, Reg, RmwForm, RmwOp, Thread, Width,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -310,7 +310,7 @@ impl Assembler {
                 let (order, failure) = (atomic(order), reading(atomic(other)));
                 Op::Cas { dst: result(form), expected, new: value, address, width, order, failure, form }
             }
-            Action::Spurious => Op::Spurious { dst },
+            Action::Spurious => Op::Spurious { dst, chance: Chance::Failure },
             Action::ExclusivePair | Action::ClearedPair => {
                 let status = self.fresh();
                 self.push(Op::LoadExclusive { dst, address: fixed, width, order: reading(order) });

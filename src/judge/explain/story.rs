@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::program::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
-use crate::program::{Fault, Fence, Instruction, Op, Order, Origin, Program};
+use crate::program::{Chance, Fault, Fence, Instruction, Op, Order, Origin, Program};
 
 #[derive(Clone, Copy)]
 pub(super) struct Story<'a> {
@@ -32,6 +32,13 @@ impl<'a> Story<'a> {
             Action::Read { cell, .. } | Action::Write { cell, .. } => Some(cell),
             Action::Fence | Action::FailedStoreExclusive | Action::Spurious { .. } => None,
         }
+    }
+
+    pub(super) fn fails_spuriously(&self, event: EventIndex) -> bool {
+        let Event { thread, pc, action } = self.events[event];
+        let op = self.program.threads[thread].code[pc as usize].op;
+        action == Action::Spurious { happens: true }
+            && matches!(op, Op::Spurious { chance: Chance::Failure, .. })
     }
 
     pub(super) fn is_write(&self, event: EventIndex) -> bool {
@@ -141,7 +148,8 @@ impl<'a> Story<'a> {
             Action::Read { cell, value, .. } => format!("load {} = {}", self.place(cell), number(value)),
             Action::Write { cell, value, .. } => format!("store {} = {}", self.place(cell), number(value)),
             Action::FailedStoreExclusive => "failed store-conditional".to_owned(),
-            Action::Spurious { happens: true } => "fails spuriously".to_owned(),
+            Action::Spurious { .. } if self.fails_spuriously(event) => "fails spuriously".to_owned(),
+            Action::Spurious { happens: true } => "goes on, though nothing promises that".to_owned(),
             Action::Spurious { happens: false } => "does not fail spuriously".to_owned(),
             Action::Fence => self.fence(event).map_or_else(String::new, fence_name),
         }

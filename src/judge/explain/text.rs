@@ -9,7 +9,7 @@ use super::reason;
 use crate::base::text::one_line;
 use crate::engines::reference::Rule;
 use crate::program::Fault;
-use crate::program::execution::{Action, Event, EventIndex, Failure};
+use crate::program::execution::{Action, EventIndex, Failure};
 
 /// How much of an interleaving the short form tells.
 const SHORT_READS: usize = 4;
@@ -166,7 +166,7 @@ fn reordering(analysis: &Analysis, link: &Link) -> String {
 fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
     let none: &[String] = &[];
     let failure = analysis.story.failure;
-    let fails_spuriously = |event: &Event| event.action == Action::Spurious { happens: true };
+    let fails_spuriously = |event| analysis.story.fails_spuriously(event);
     let (verdict, changes) = match &analysis.remedy {
         _ if matches!(failure, Failure::Race { .. }) && analysis.chain.links.is_empty() => (
             "neither thread waits for the other's access: make the location atomic, or guard it with a lock",
@@ -180,7 +180,7 @@ fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
                 none,
             )
         }
-        Remedy::Interleaving if analysis.story.events.iter().any(fails_spuriously) => (
+        Remedy::Interleaving if (0..analysis.story.events.len()).any(fails_spuriously) => (
             "no barrier helps: a weak compare-and-swap fails spuriously here. Retry it, or use the strong one",
             none,
         ),

@@ -111,7 +111,7 @@ impl Analysis {
                 either.absorb(&of(otherwise));
                 (dst, either)
             }
-            Op::Spurious { dst } => (dst, Values::from_iter([0, 1])),
+            Op::Spurious { dst, .. } => (dst, Values::from_iter([0, 1])),
             Op::Load { dst, address, .. } => (dst, self.access(address, of, |_| None)?),
             Op::Store { src, address, width, .. } => {
                 return self.access(address, of, |_| Some(of(src).map(|value| width.cut(value)))).map(drop);

@@ -57,7 +57,7 @@ fn fold_weak_compares(thread: &mut Thread) {
 /// If the op at `pc` is a weak compare-and-swap, the register that must be 0 if it swaps, and 1 if it
 /// fails spuriously.
 pub(super) fn failure_register(code: &[Instruction], pc: usize) -> Option<Reg> {
-    if let Op::Spurious { dst } = code.get(pc + 1)?.op { Some(dst) } else { None }
+    if let Op::Spurious { dst, .. } = code.get(pc + 1)?.op { Some(dst) } else { None }
 }
 
 /// Replaces each op by any number of them, and moves the targets of jumps to match.

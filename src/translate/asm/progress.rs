@@ -146,7 +146,7 @@ impl Code {
         // Only a load that a failure leads back to can be part of the loop.
         let failing = self.after_failure(store);
         let retried: Vec<usize> =
-            failing.iter().map(|edge| edge.1).filter(|&to| self.all[to].reserves()).collect();
+            failing.iter().map(|edge| edge.1).filter(|&to| self.starts_a_try(to)).collect();
         let own: Vec<usize> = retried.iter().copied().filter(|load| pairs.contains_key(load)).collect();
         pairs.retain(|load, _| own.is_empty() || own.contains(load));
         let sequence: Edges = pairs.into_values().flatten().collect();
@@ -186,7 +186,13 @@ impl Code {
         edges
     }
 
-    /// The steps that can follow a store-exclusive that has failed, up to the next load-exclusive.
+    /// Whether it is a load-exclusive whose reservation a store-exclusive may use.
+    fn starts_a_try(&self, at: usize) -> bool {
+        self.all[at].reserves()
+            && self.while_reserved(at).iter().any(|edge| self.all[edge.1].status().is_some())
+    }
+
+    /// The steps that can follow a store-exclusive that has failed, up to the next try.
     fn after_failure(&self, store: usize) -> Edges {
         let (mut edges, mut open) = (Edges::new(), vec![store]);
         let mut before = BTreeMap::from([(store, Known::new())]);
@@ -196,7 +202,7 @@ impl Code {
                 edges.insert((from, to));
                 let mut common = before.get(&to).unwrap_or(&known).clone();
                 common.retain(|reg, value| known.get(reg) == Some(value));
-                if !self.all[to].reserves() && before.insert(to, common.clone()) != Some(common) {
+                if !self.starts_a_try(to) && before.insert(to, common.clone()) != Some(common) {
                     open.push(to);
                 }
             }
@@ -246,6 +252,8 @@ mod tests {
         assert_eq!(with("c.addi a1,-1; c.bnez a1,1", "c.nop"), Some(Breach::Between(2)));
         assert_eq!(with(&["c.nop"; 11].join(";"), "c.nop"), None);
         assert_eq!(with(&["c.nop"; 12].join(";"), "c.nop"), Some(Breach::TooLong(17)));
+        let twice = "lr.w a5,(a0); lw a5,0(a0); lr.w a5,(a0); sc.w a4,a5,(a0); c.bnez a4,0; c.jr ra";
+        assert_eq!(breach(Isa::Riscv64, twice), Some(Breach::InRetry(1)));
         assert_eq!(breach(Isa::Riscv64, "sc.w a0,a1,(a0); c.jr ra"), Some(Breach::Unpaired));
         assert_eq!(breach(Isa::Riscv64, "lr.w a5,(a0); sc.w a0,a1,(a0); c.jr ra"), Some(Breach::InRetry(2)));
     }

@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, Built, Frame, Stop};
 use super::expression::Want;
-use crate::program::{Address, BinOp, Fence, Op, Operand, Operation, Order, Reg, RmwForm, Width};
+use crate::program::{Address, BinOp, Chance, Fence, Op, Operand, Operation, Order, Reg, RmwForm, Width};
 use crate::read::lang::{Call, Callee, Definition, Local, LocalId, Primitive, Signature};
 
 /// What a call is given, evaluated.
@@ -109,7 +109,7 @@ impl<'a> Builder<'a> {
     /// Emits a [`WeakCompare`](crate::program::WeakCompare), and gives whether it failed spuriously.
     fn weakly(&mut self, attempt: Op, failure: Op) -> Reg {
         let (failed, spurious, done) = (self.temporary(), self.label(), self.label());
-        self.emit(Op::Spurious { dst: failed });
+        self.emit(Op::Spurious { dst: failed, chance: Chance::Failure });
         self.jump_if(failed.into(), spurious);
         self.emit(attempt);
         self.jump(done);

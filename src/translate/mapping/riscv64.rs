@@ -19,12 +19,14 @@ pub(super) enum Amos {
     Widened,
 }
 
-/// Whether it updates 8 or 16 bits, and an AMO on their word can leave the other bytes alone.
+/// Whether it updates 8 or 16 bits, and an AMO on their word can leave the other bytes alone. A compiler
+/// may know the value of a register, so that can be any.
 pub(super) fn can_be_widened(op: Op) -> bool {
     let Op::Rmw { op, operand, width: width @ (Width::U8 | Width::U16), .. } = op else { return false };
     match (op, operand) {
         (RmwOp::Exchange, Operand::Const(value)) => width.cut(value) == 0 || width.cut(!value) == 0,
-        _ => matches!(op, RmwOp::And | RmwOp::Or | RmwOp::Xor),
+        (RmwOp::Add | RmwOp::Sub, Operand::Const(value)) => width.cut(value) == 0,
+        _ => true,
     }
 }
 

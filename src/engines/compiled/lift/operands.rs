@@ -26,7 +26,7 @@ fn parts(op: &mut Op) -> Parts<'_> {
         Op::Cas { dst, expected, new, address, .. } => {
             (dst.as_mut(), [Some(expected), Some(new), None], Some(address))
         }
-        Op::Spurious { dst } => (Some(dst), [None, None, None], None),
+        Op::Spurious { dst, .. } => (Some(dst), [None, None, None], None),
         Op::Jump { .. } | Op::Fence(_) | Op::ClearExclusive | Op::Unsupported => {
             (None, [None, None, None], None)
         }

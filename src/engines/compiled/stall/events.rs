@@ -1,4 +1,4 @@
-//! Arm's event register, for a `wfe` that never ends without cause.
+//! Arm's event register, for a `wfe` that need never end without cause.
 //!
 //! The causes are a `sevl`, a `sev` of any thread, and a change to what the thread's last load-exclusive
 //! read. A `wfe` becomes a loop that polls those three. A `sev` reaches the others through a location
@@ -6,8 +6,8 @@
 
 use crate::program::Operand::Const;
 use crate::program::{
-    Accesses, Address, BinOp, Fence, Instruction, Location, LocationId, Op, Order, Program, Reg, RmwForm,
-    RmwOp, Thread, Width,
+    Accesses, Address, BinOp, Chance, Fence, Instruction, Location, LocationId, Op, Order, Program, Reg,
+    RmwForm, RmwOp, Thread, Width,
 };
 use crate::translate::asm::Signal;
 
@@ -116,6 +116,8 @@ impl Events {
         let [event, armed, operand, value, scratch] =
             [Extra::Event, Extra::Armed, Extra::Operand, Extra::Value, Extra::Scratch].map(|it| self.reg(it));
         let compare = |op, lhs: Reg, rhs| Op::Binary { dst: scratch, op, lhs: lhs.into(), rhs };
+        ops.push(Op::Spurious { dst: scratch, chance: Chance::Progress });
+        ops.push(Op::Binary { dst: event, op: BinOp::Or, lhs: event.into(), rhs: scratch.into() });
         for (number, &(address, width)) in (1..).zip(&self.monitors) {
             let address = match address {
                 _ if matches!(address.operand(), Const(_)) => address,

@@ -2,8 +2,8 @@
 //!
 //! In the ordinary program a store-exclusive succeeds in the end, and a `wfe` ends by itself. That gives
 //! every outcome, and hides the hangs of a CPU that is less kind. So code that leans on either gets a
-//! second program: there a store-exclusive without a promise always fails, and a `wfe` sleeps until it
-//! has an event ([`events`]). Whatever that program does, some conforming CPU may do.
+//! second program: there a store-exclusive without a promise succeeds only by chance, and so does a `wfe`
+//! end without an event ([`events`]). Whatever that program does, some conforming CPU may do.
 
 mod events;
 
@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 use super::lift::retarget;
 use super::{Image, Variant};
-use crate::program::{Instruction, Op, Program};
+use crate::program::{Chance, Instruction, Op, Program, Reg};
 use crate::translate::asm::{self, Breach};
 use events::Events;
 
@@ -48,13 +48,19 @@ pub(super) fn of(image: &Image, variant: &Variant) -> Option<Stalling> {
     program.locations.extend(events.iter().flat_map(Events::locations));
     for (index, thread) in program.threads.iter_mut().enumerate() {
         let (mut code, mut moved, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+        let lucky = Reg(thread.registers);
+        thread.registers += 1;
         events.iter_mut().for_each(|events| events.begin(index, thread));
         for instruction in &thread.code {
             moved.push(code.len() as u32);
             let with = |op| Instruction { op, ..*instruction };
             let stalls = matches!(instruction.op, Op::StoreExclusive { .. })
                 && address(instruction).is_some_and(|at| unpromised.contains_key(&at));
-            code.extend(stalls.then(|| with(Op::ClearExclusive)));
+            if stalls {
+                let past = Op::Branch { condition: lucky.into(), target: code.len() as u32 + 3 };
+                let draw = Op::Spurious { dst: lucky, chance: Chance::Progress };
+                code.extend([draw, past, Op::ClearExclusive].map(with));
+            }
             code.extend(events.iter().flat_map(|events| events.before(instruction.op)).map(with));
             kept.push(code.len());
             code.push(*instruction);

@@ -174,7 +174,7 @@ impl Writer<'_> {
                 let [condition, then, otherwise] = [condition, then, otherwise].map(operand);
                 format!("r{} = if {condition} != 0 {{ {then} }} else {{ {otherwise} }};", dst.0)
             }
-            Op::Spurious { dst } => {
+            Op::Spurious { dst, .. } => {
                 format!("r{} = 0; // Under loom a weak compare-and-swap never fails spuriously.", dst.0)
             }
             Op::Jump { target } => jump(target),

@@ -3,8 +3,8 @@
 use super::generate::{CELLS, Case, DATA, LOCALS, Place, Read, Statement, Term, Test};
 use crate::program::Operand::Const;
 use crate::program::{
-    Address, BinOp, Fault, Instruction, Location, LocationId, Observable, Observed, Op, Operand, Order,
-    Origin, Program, Reg, RmwForm, Thread, Width,
+    Address, BinOp, Chance, Fault, Instruction, Location, LocationId, Observable, Observed, Op, Operand,
+    Order, Origin, Program, Reg, RmwForm, Thread, Width,
 };
 
 const ARRAY: LocationId = LocationId(0);
@@ -153,7 +153,7 @@ impl Code {
                 if weak {
                     let start = self.here();
                     self.0.extend([
-                        Op::Spurious { dst: status },
+                        Op::Spurious { dst: status, chance: Chance::Failure },
                         Op::Branch { condition: status.into(), target: start + 3 },
                         Op::Jump { target: start + 5 },
                         Op::Load { dst, address, width, order: loading },

@@ -9,7 +9,9 @@ use super::super::interleavings::{Byte, Local, State, is_trapped};
 use crate::base::arch::MemoryModel;
 use crate::engines::explore::{Exploration, Options, explore};
 use crate::program::execution::{Cell, Failure};
-use crate::program::{Instruction, Observable, Observed, Op, Operand, Order, Origin, Program, Reg, Thread};
+use crate::program::{
+    Chance, Instruction, Observable, Observed, Op, Operand, Order, Origin, Program, Reg, Thread,
+};
 
 const MOST_STATES: usize = 6_000;
 /// How often a thread of the unrolled program may jump back.
@@ -179,8 +181,11 @@ fn unroll(thread: &Thread) -> Thread {
         for &(_, target) in &backward {
             let stop = Op::Move { dst: stopped_at, src: Operand::Const(u64::from(target) + 1) };
             let go_on = Op::Branch { condition: stopped_at.into(), target: base + size + target };
-            let choice =
-                if base < COPIES * size { [Op::Spurious { dst: stopped_at }, go_on] } else { [reset; 2] };
+            let choice = if base < COPIES * size {
+                [Op::Spurious { dst: stopped_at, chance: Chance::Failure }, go_on]
+            } else {
+                [reset; 2]
+            };
             code.extend(choice.into_iter().chain([stop, end]));
         }
     }

@@ -206,7 +206,7 @@ fn parts(op: &mut Op) -> (Option<&mut Reg>, [Option<&mut Operand>; 3]) {
         Op::Cas { dst, expected, new, address, .. } => {
             (dst.as_mut(), [base(address), Some(expected), Some(new)])
         }
-        Op::Spurious { dst } => (Some(dst), [None, None, None]),
+        Op::Spurious { dst, .. } => (Some(dst), [None, None, None]),
         Op::Jump { .. } | Op::Fence(_) | Op::ClearExclusive | Op::Unsupported => (None, [None, None, None]),
     }
 }

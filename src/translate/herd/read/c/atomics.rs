@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Function;
 use super::expression::{Place, Value};
 use crate::program::Operand::Const;
-use crate::program::{BinOp, Fence, Op, Order, RmwForm, RmwOp};
+use crate::program::{BinOp, Chance, Fence, Op, Order, RmwForm, RmwOp};
 use crate::read::input::ErrorKind;
 use crate::translate::herd::read::cursor::Read;
 
@@ -105,7 +105,7 @@ impl Function<'_, '_> {
         let mut failed = Vec::new();
         if weak {
             let spurious = self.temporary();
-            self.push(Op::Spurious { dst: spurious });
+            self.push(Op::Spurious { dst: spurious, chance: Chance::Failure });
             let attempt = self.jump_unless(Value::int(spurious.into()));
             self.push(Op::Load { dst: old, address, width, order: failure });
             self.push(Op::Move { dst: succeeded, src: Const(0) });
