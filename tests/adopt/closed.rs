@@ -55,7 +55,7 @@ fn small_project(settings: &str) -> Scratch {
         "litmus.yaml",
         format!("tests: litmus/tests\nbackend: litmus/backend.yaml\narch: riscv64\n{settings}"),
     );
-    scratch.write(".litmus/gate-0.1", include_str!("gate-0.1"));
+    scratch.write(".litmus/gate-0.1", include_str!("../released/0.1/project/.litmus/gate"));
     scratch
 }
 
