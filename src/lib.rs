@@ -1,5 +1,6 @@
 #![doc = include_str!("../docs/library.md")]
 #![warn(missing_docs)]
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod api;
 mod base;

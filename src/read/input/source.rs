@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use line_ending::LineEnding;
 
 use super::{ErrorKind, InputError, limits};
 use crate::base::files;
@@ -55,17 +55,11 @@ struct Contents {
 impl Source {
     /// For a text that is already in memory. The path need not exist.
     pub(crate) fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Source {
-        let mut text: String = text.into();
-        if text.starts_with('\u{feff}') {
-            text = text.trim_start_matches('\u{feff}').to_owned();
-        }
-        if text.contains('\r') {
-            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
-        }
+        let text = LineEnding::normalize(text.into().trim_start_matches('\u{feff}'));
         Source(Arc::new(Contents { path: path.into(), text, line_starts: OnceLock::new() }))
     }
 
-    /// Reads a file of at most [`limits::FILE_BYTES`], in UTF-8 or UTF-16.
+    /// Reads a file of at most [`limits::FILE_BYTES`], in UTF-8, UTF-16 or a legacy encoding.
     pub(crate) fn read(path: &Path) -> Result<Source, InputError> {
         let bytes = read_bounded(path).map_err(|error| unreadable(path, &error))?;
         Source::decode(path, bytes)
@@ -78,13 +72,10 @@ impl Source {
                 .in_file(path)
                 .help("check that this is the file you meant, or split it"));
         }
-        let text = match encoding_of(&bytes) {
-            encoding if encoding == UTF_8 => {
-                String::from_utf8(bytes).unwrap_or_else(|error| decode_legacy(error.as_bytes()))
-            }
-            encoding => encoding.decode_with_bom_removal(&bytes).0.into_owned(),
-        };
-        let source = Source::new(path, text);
+        // Code is ASCII, so the best guess will do: a wrong one garbles prose and comments.
+        let decoded = disarm::api::decode_to_utf8(&bytes, None, 0.0, false)
+            .map_err(|error| InputError::new(ErrorKind::Encoding, error.to_string()).in_file(path))?;
+        let source = Source::new(path, decoded.text);
         match source.text().find('\0') {
             None => Ok(source),
             Some(at) => Err(source
@@ -163,19 +154,4 @@ fn unreadable(path: &Path, error: &io::Error) -> InputError {
         _ => "check the path",
     };
     InputError::new(ErrorKind::Unreadable, format!("cannot read the file: {error}")).in_file(path).help(help)
-}
-
-/// Every format that is read starts with an ASCII character, which gives UTF-16 away even without a mark.
-fn encoding_of(bytes: &[u8]) -> &'static Encoding {
-    match (Encoding::for_bom(bytes), bytes) {
-        (Some((encoding, _)), _) => encoding,
-        (None, [1..=0x7f, 0, ..]) => UTF_16LE,
-        (None, [0, 1..=0x7f, ..]) => UTF_16BE,
-        (None, _) => UTF_8,
-    }
-}
-
-/// Code is ASCII, so a wrong guess at an 8-bit encoding can only garble prose and comments.
-fn decode_legacy(bytes: &[u8]) -> String {
-    encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned()
 }
