@@ -5,6 +5,7 @@ pub(crate) mod compiled;
 pub(crate) mod dependency;
 pub(crate) mod explore;
 pub(crate) mod hardware;
+#[cfg(feature = "loom-shuttle")]
 pub(crate) mod interleave;
 pub(crate) mod model;
 pub(crate) mod reference;

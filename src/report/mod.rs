@@ -5,8 +5,10 @@ mod footnotes;
 mod github;
 mod herd;
 mod histogram;
+#[cfg(feature = "cli")]
 mod html;
 mod human;
+#[cfg(feature = "cli")]
 mod junit;
 mod markdown;
 mod promises;
@@ -19,7 +21,6 @@ use std::path::Path;
 use std::time::Duration;
 
 pub(crate) use footnotes::{alerts, left_out};
-pub(crate) use html::Benchmark;
 
 use crate::judge::results::Results;
 
@@ -66,6 +67,14 @@ pub(crate) enum Verbosity {
     Verbose,
 }
 
+/// A saved benchmark, ready to show.
+#[derive(Clone, Debug)]
+pub(crate) struct Benchmark {
+    pub table: String,
+    /// SVG documents, each with its title inside.
+    pub plots: Vec<String>,
+}
+
 /// What a report shows besides the results, and how.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct View<'a> {
@@ -77,6 +86,7 @@ pub(crate) struct View<'a> {
     pub benchmarks: &'a [Benchmark],
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn write(format: Format, results: &Results, view: &View, out: &mut dyn Write) -> io::Result<()> {
     match format {
         Format::Human => out.write_all(human::render(results, view).as_bytes()),

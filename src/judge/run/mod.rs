@@ -6,6 +6,7 @@
 mod compilers;
 mod directory;
 mod herd;
+#[cfg(feature = "loom-shuttle")]
 mod interleavings;
 mod known;
 mod machines;
@@ -59,6 +60,7 @@ pub(crate) fn check(
     settings: &Settings,
     progress: &Progress,
 ) -> Result<Results, Error> {
+    settings.require_built_engines()?;
     let any_yaml = subjects.iter().any(|subject| subject.test().is_some());
     let plan = Plan::new(if any_yaml { backends } else { &[] }, settings)?;
     let offers = || plan.offers.iter().map(|(_, _, offer)| offer);

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::trial::Trial;
-use super::{Checked, Plan, definition, interleavings, stop};
+use super::{Checked, Plan, definition, stop};
 use crate::base::arch::Arch;
 use crate::engines::dependency::rests_on_dependency;
 use crate::engines::standards::Reliance;
@@ -127,7 +127,13 @@ fn portable_engines(trial: &Trial, explained: bool) -> Vec<EngineResult> {
     let c11 = trial.engine(Engine::C11, |program| {
         trial.united(&Target::C11, [program], explained, |found| rc11 = Some(found.clone()))
     });
-    let explained = explained && c11.as_ref().is_none_or(|c11| c11.status != Status::Broken);
-    let loom = interleavings::loom(trial, rc11.zip(c11.as_ref()), explained);
-    [c11, loom, interleavings::shuttle(trial, explained)].into_iter().flatten().collect()
+    let mut results = Vec::new();
+    #[cfg(feature = "loom-shuttle")]
+    {
+        let explained = explained && c11.as_ref().is_none_or(|c11| c11.status != Status::Broken);
+        results.extend(super::interleavings::loom(trial, rc11.zip(c11.as_ref()), explained));
+        results.extend(super::interleavings::shuttle(trial, explained));
+    }
+    results.splice(0..0, c11);
+    results
 }

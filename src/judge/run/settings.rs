@@ -8,7 +8,6 @@ use rayon::ThreadPoolBuilder;
 
 use crate::base::arch::Arch;
 use crate::base::error::Error;
-use crate::engines::interleave::Token;
 use crate::engines::{explore, hardware};
 use crate::judge::config::{Arches, Config};
 use crate::judge::explain::Detail;
@@ -41,7 +40,8 @@ pub(crate) struct Settings {
     /// How much is said of each failure. With none, only its headline.
     pub explain: Option<Detail>,
     /// shuttle takes this one schedule.
-    pub replay: Option<Token>,
+    #[cfg(feature = "loom-shuttle")]
+    pub replay: Option<crate::engines::interleave::Token>,
 }
 
 impl Settings {
@@ -63,6 +63,16 @@ impl Settings {
             known: config.known.clone(),
             ..Settings::default()
         })
+    }
+
+    /// Fails if an engine is named that this build left out.
+    pub(super) fn require_built_engines(&self) -> Result<(), Error> {
+        match [Engine::Loom, Engine::Shuttle].into_iter().find(|&engine| self.names(engine)) {
+            Some(engine) if !cfg!(feature = "loom-shuttle") => Err(Error::input(format!(
+                "this build of litmus has no {engine} engine: turn on the feature `loom-shuttle` of litmus-harness"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn names(&self, engine: Engine) -> bool {

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use strum::VariantArray;
 
 use super::details::Remark;
-use super::{footnotes, words};
+use super::{Benchmark, footnotes, words};
 use crate::base::exit::Exit;
 use crate::base::text::printable;
 use crate::judge::results::{Results, TestResult, Verdict, fingerprint};
@@ -20,14 +20,6 @@ use entry::{Depth, Entry};
 // A browser slows down on a page of many megabytes, so the results after these, the worst first, say less.
 const MOST_GRAPHS: usize = 500;
 const MOST_ENTRIES: usize = 3000;
-
-/// A saved benchmark, ready to show.
-#[derive(Clone, Debug)]
-pub(crate) struct Benchmark {
-    pub table: String,
-    /// SVG documents, each with its title inside.
-    pub plots: Vec<String>,
-}
 
 #[derive(Template)]
 #[template(path = "page.html", config = "src/report/html/askama.toml", whitespace = "minimize")]
