@@ -24,11 +24,14 @@ impl TestResult {
     }
 
     pub(super) fn own_c_note(&self) -> Option<Note> {
+        let skipped = self.engines.iter().find(|result| result.engine == Engine::Compiled);
+        let step = skipped.and_then(|result| result.reason.as_deref());
         (self.c_was_not_run() && self.verdict != Verdict::Skipped).then(|| Note {
             kind: NoteKind::UnjudgedC,
-            message: "the backend's own C overrides its `ops` here, and no engine ran that C: \
-                      add --engine compiled, with a C compiler for the architecture"
-                .to_owned(),
+            message: format!(
+                "the backend's own C overrides its `ops` here, and no engine ran that C: {}",
+                step.unwrap_or("add --engine compiled, with a C compiler for the architecture")
+            ),
         })
     }
 }

@@ -35,6 +35,8 @@ pub(crate) struct CSection {
     spellings: BTreeMap<(Operation, Option<Width>), Spelling>,
     /// Some of it is a user's.
     pub(super) own: bool,
+    /// A user's headers, code, types or flags are around every operation, and may change what any of them means.
+    pub own_surroundings: bool,
     /// A directory that was to hide inherited ones, and does not exist.
     pub absent_dir: Option<PathBuf>,
 }
@@ -68,12 +70,15 @@ impl CSection {
     }
 
     fn claim(&mut self) {
+        let CSection { package, if_declared, spellings, .. } = self.clone();
+        self.own_surroundings = *self != CSection { package, if_declared, spellings, ..CSection::default() };
         self.own = *self != CSection::default();
         self.spellings.values_mut().for_each(|spelling| spelling.own = true);
     }
 
     fn overlay(&mut self, over: &CSection) {
         self.own |= over.own;
+        self.own_surroundings |= over.own_surroundings;
         if over.own && !self.include_dirs.is_empty() && !over.include_dirs.is_empty() {
             let all_absent = !over.include_dirs.iter().any(|directory| directory.is_dir());
             self.absent_dir = over.include_dirs.first().filter(|_| all_absent).cloned();

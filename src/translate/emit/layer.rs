@@ -36,12 +36,15 @@ pub(crate) struct Missing {
     pub operation: Operation,
     /// None if no width has it.
     pub width: Option<Width>,
+    /// The name under a user's `if_declared` for want of which it is left out.
+    pub undeclared: Option<String>,
 }
 
 impl fmt::Display for Missing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "backend `{}` has no `{}`", self.backend, self.operation)?;
-        self.width.map_or(Ok(()), |width| write!(f, " for u{}", width.bits()))
+        self.width.map_or(Ok(()), |width| write!(f, " for u{}", width.bits()))?;
+        self.undeclared.iter().try_for_each(|name| write!(f, ": its headers do not declare `{name}`"))
     }
 }
 
@@ -71,14 +74,17 @@ pub(crate) fn operation_of(function: &str) -> Option<Operation> {
 }
 
 impl Layer {
+    /// C that overrides `ops` is taken to be there, or else a pass of the `ops` would stand for it.
     pub(crate) fn new(backend: &Backend, arch: Arch) -> Layer {
-        Layer { backend: backend.clone(), arch, absent: declared::doubtful(backend.c(arch)) }
+        let absent = if backend.wraps_header { declared::doubtful(backend.c(arch)) } else { BTreeSet::new() };
+        Layer { backend: backend.clone(), arch, absent }
     }
 
     /// It also has the operations that depend on which headers the compiler finds.
     pub(crate) fn for_toolchain(backend: &Backend, toolchain: &Toolchain) -> Layer {
         let layer = Layer::new(backend, toolchain.arch);
-        let absent = declared::absent(layer.absent.clone(), &layer.includes(), toolchain, &layer.cflags());
+        let doubtful = declared::doubtful(layer.section());
+        let absent = declared::absent(doubtful, &layer.includes(), toolchain, &layer.cflags());
         Layer { absent, ..layer }
     }
 
@@ -102,7 +108,9 @@ impl Layer {
     pub(crate) fn require(&self, operation: Operation, width: Width) -> Result<(), Missing> {
         let Some(lacking) = self.lacking(operation, width) else { return Ok(()) };
         let elsewhere = Width::VARIANTS.iter().any(|&other| self.lacking(lacking, other).is_none());
+        let spelling = self.spelling(lacking, width).filter(|spelling| spelling.own);
         Err(Missing {
+            undeclared: spelling.and_then(|spelling| self.undeclared(spelling, width)).cloned(),
             backend: self.backend.name.clone(),
             operation: lacking,
             width: elsewhere.then_some(width),
@@ -178,7 +186,7 @@ impl Layer {
         implementations.flatten().any(|found| matches!(found, Implementation::Spelt(_)))
     }
 
-    /// The operations that the test reaches and that are spelt in a user's C.
+    /// The operations that the test reaches and that are spelt in a user's C, or compiled amid it.
     pub(crate) fn own_operations(&self, test: &Test) -> Vec<Operation> {
         let mut reached = Vec::new();
         self.called(test).for_each(|(operation, width)| self.reach(operation, width, &mut reached));
@@ -187,7 +195,8 @@ impl Layer {
             reached.push((Operation::InitFlag, self.backend.flag.width));
         }
         let is_own = |&(operation, width): &(Operation, Width)| matches!(self.implementation(operation, width), Some(Implementation::Spelt(spelling)) if spelling.own);
-        reached.into_iter().filter(is_own).map(|(operation, _)| operation).sorted().dedup().collect()
+        reached.retain(|reached| self.section().own_surroundings || is_own(reached));
+        reached.into_iter().map(|(operation, _)| operation).sorted().dedup().collect()
     }
 
     /// Whether every call of it runs a compare-and-swap, as far as that shows without its own C.
@@ -215,26 +224,37 @@ impl Layer {
         reached.push((operation, width));
     }
 
-    fn implementation(&self, operation: Operation, width: Width) -> Option<Implementation<'_>> {
+    fn spelling(&self, operation: Operation, width: Width) -> Option<&Spelling> {
         let c = self.section();
         let general = c.spelling(operation, None);
-        let spelling = match Signature::of(operation).subject {
+        match Signature::of(operation).subject {
             // A header that lists its types has no other widths, unless it spells one by name.
             Subject::Atomic if !c.types.is_empty() && !c.types.contains_key(&width) => {
                 c.spelling(operation, Some(width)).filter(|&found| Some(found) != general)
             }
             Subject::Atomic => c.spelling(operation, Some(width)),
             Subject::Flag | Subject::None => general,
-        };
-        let is_usable = |spelling: &&Spelling| {
-            self.absent.is_empty()
-                || !declared::words(&spelling.body.replace("{bits}", &width.bits().to_string()))
-                    .any(|word| self.absent.contains(word))
-        };
-        spelling
-            .filter(is_usable)
-            .map(Implementation::Spelt)
-            .or(self.backend.definition(operation).map(Implementation::Defined))
+        }
+    }
+
+    /// A name that the spelling uses and the headers lack.
+    fn undeclared(&self, spelling: &Spelling, width: Width) -> Option<&String> {
+        if self.absent.is_empty() {
+            return None;
+        }
+        let body = spelling.body.replace("{bits}", &width.bits().to_string());
+        declared::words(&body).find_map(|word| self.absent.get(word))
+    }
+
+    fn implementation(&self, operation: Operation, width: Width) -> Option<Implementation<'_>> {
+        match self.spelling(operation, width) {
+            Some(spelling) if self.undeclared(spelling, width).is_none() => {
+                Some(Implementation::Spelt(spelling))
+            }
+            // The name may be misspelt, and then nothing else may pass in its place.
+            Some(spelling) if spelling.own => None,
+            _ => self.backend.definition(operation).map(Implementation::Defined),
+        }
     }
 
     /// The operation itself, or the first that it is composed from, if the backend lacks that.
