@@ -188,7 +188,9 @@ impl Report {
 
     /// As `--format json` prints it, with every outcome. `litmus report` reads it.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(&self.0).expect("results have only strings as keys")
+        let mut json = Vec::new();
+        report::json::write(&self.0, &mut json).expect("results have only strings as keys");
+        String::from_utf8(json).expect("JSON is UTF-8")
     }
 }
 

@@ -8,5 +8,7 @@ pub(crate) mod interrupt;
 pub(crate) mod packing;
 pub(crate) mod process;
 pub(crate) mod progress;
+pub(crate) mod shell;
 pub(crate) mod stats;
+pub(crate) mod table;
 pub(crate) mod text;

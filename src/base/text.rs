@@ -55,12 +55,7 @@ pub(crate) fn xml(text: &str) -> String {
 
 /// `text` as one word of a shell command that is shown to the user.
 pub(crate) fn shell_word(text: &str) -> String {
-    let text = one_line(text);
-    let bare = |c: char| c.is_ascii_alphanumeric() || "+,-./:@_".contains(c);
-    if !text.is_empty() && text.chars().all(bare) {
-        return text.into_owned();
-    }
-    format!("'{}'", text.replace('\'', r"'\''"))
+    super::shell::quote(&one_line(text))
 }
 
 /// `1,234,567`.

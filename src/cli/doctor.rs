@@ -1,6 +1,5 @@
 //! `litmus doctor`.
 
-use comfy_table::{ContentArrangement, Table, presets};
 use itertools::Itertools;
 use rayon::prelude::*;
 use strum::VariantArray;
@@ -10,6 +9,7 @@ use super::terminal;
 use crate::base::arch::{Arch, Isa};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
+use crate::base::table::Table;
 use crate::engines::compiled::{self, Locking, Survey};
 use crate::program::Width;
 use crate::read::backend::Backend;
@@ -184,18 +184,13 @@ fn print_table(
     columns: &[&str],
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> Result<(), Error> {
-    let mut table = Table::new();
-    let printable = |row: Vec<String>| row.into_iter().map(|cell| cell.replace(char::is_control, " "));
-    table
-        .load_style(presets::NOTHING)
-        .set_header(columns)
-        .add_rows(rows.into_iter().map(|row| printable(row).collect_vec()));
-    if let Some(width) = terminal::width() {
-        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width.min(10_000) as u16);
+    let printable =
+        |row: Vec<String>| row.iter().map(|cell| cell.replace(char::is_control, " ")).collect_vec();
+    let header = columns.iter().map(|&column| column.to_owned()).collect();
+    let rows = [header].into_iter().chain(rows).map(printable).collect_vec();
+    if rows.len() == 1 {
+        return Ok(());
     }
-    if table.is_empty() {
-        Ok(())
-    } else {
-        terminal::print(format!("{HEADING}{title}{HEADING:#}\n{}\n\n", table.trim_fmt()))
-    }
+    let table = Table::new(rows).inset().within(terminal::width());
+    terminal::print(format!("{HEADING}{title}{HEADING:#}\n{table}\n"))
 }

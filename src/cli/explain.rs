@@ -18,6 +18,7 @@ use crate::program::findings::{Engine, EngineResult, Finding, Status};
 use crate::read::backend::Backend;
 use crate::read::suite;
 use crate::report::style::{self, HEADING};
+use crate::report::svg;
 use crate::tools::repro::SavedFailure;
 
 const EXAMPLES: &str = "\
@@ -86,8 +87,12 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
         .filter(|result| told(result).next().is_some())
         .min_by_key(|result| result.verdict);
     if let Some(path) = &args.svg {
-        match worst.into_iter().flat_map(told).find_map(|(_, failure)| failure.explanation.as_ref()) {
-            Some(explanation) => files::write(path, &explanation.svg)?,
+        match worst
+            .into_iter()
+            .flat_map(told)
+            .find_map(|(_, failure)| failure.explanation.as_ref()?.graph.as_ref())
+        {
+            Some(graph) => files::write(path, svg::draw(graph))?,
             None => terminal::warning(format!(
                 "{} was not written: there is no execution to draw",
                 path.display()

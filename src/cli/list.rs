@@ -1,11 +1,11 @@
 //! `litmus list`.
 
-use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
 use serde::Serialize;
 
 use super::terminal;
 use crate::base::error::Error;
 use crate::base::exit::Exit;
+use crate::base::table::Table;
 use crate::base::text::one_line;
 use crate::read::backend::Backend;
 use crate::read::input::{ErrorKind, InputError, suggestion};
@@ -123,23 +123,14 @@ fn items(what: What, tests: &[Test], scenarios_apart: bool) -> Result<Vec<Item>,
 
 /// Each `about` is cut to its first sentence.
 fn table(what: What, items: &[Item]) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    if let Some(width) = terminal::width() {
-        table
-            .set_content_arrangement(ContentArrangement::Dynamic)
-            .set_width(width.try_into().unwrap_or(u16::MAX));
-    }
     let has_tags = items.iter().any(|item| !item.tags.is_empty());
-    for item in items {
+    let row = |item: &Item| {
         let about = one_line(&item.about);
         let sentence = about.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned();
-        table.add_row(
-            [Some(item.name.clone()), has_tags.then(|| item.tags.join(", ")), Some(sentence)]
-                .into_iter()
-                .flatten(),
-        );
-    }
-    table.set_constraints([ColumnConstraint::ContentWidth]);
-    format!("{HEADING}{what}{HEADING:#}\n{}\n", table.trim_fmt())
+        [Some(item.name.clone()), has_tags.then(|| item.tags.join(", ")), Some(sentence)]
+            .into_iter()
+            .flatten()
+    };
+    let table = Table::new(items.iter().map(row)).inset().first_whole().within(terminal::width());
+    format!("{HEADING}{what}{HEADING:#}\n{table}")
 }

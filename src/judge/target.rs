@@ -4,10 +4,9 @@ use std::fmt;
 
 use itertools::{Either, Itertools};
 
-use crate::base::arch::{Arch, MemoryModel};
+use crate::base::arch::{Arch, Isa, MemoryModel};
 use crate::engines::explore::{Exploration, Options, Outcome};
 use crate::engines::{checked, compiled};
-use crate::judge::explain::Code;
 use crate::program::Program;
 use crate::program::findings::Engine;
 use crate::translate::mapping;
@@ -75,13 +74,7 @@ impl Target {
         program: &Program,
         options: &Options,
     ) -> (Exploration, impl Iterator<Item = Outcome> + use<>) {
-        if let Target::Compiled(_) = self {
-            let mut found = compiled::explore(program, model, options);
-            let outcomes = std::mem::take(&mut found.outcomes);
-            return (found, Either::Left(outcomes.into_iter()));
-        }
-        let (found, outcomes) = checked::streamed(program, model, options);
-        (found, Either::Right(outcomes))
+        self.code(program).explore(program, model, options)
     }
 
     /// One of its programs, as an explanation takes it.
@@ -91,6 +84,37 @@ impl Target {
             Target::Isa(arch) => Code::Standard(*arch, program),
             Target::Compiled(toolchain) => Code::Compiled(toolchain.arch.isa(), program),
         }
+    }
+}
+
+/// What kind of code a program is.
+#[derive(Clone, Copy)]
+pub(crate) enum Code<'a> {
+    /// The expanded test, under the C model of the options.
+    C11,
+    /// The expanded test, under sequential consistency.
+    Interleaved,
+    /// One of its standard mappings.
+    Standard(Arch, &'a Program),
+    /// What a compiler made of it.
+    Compiled(Isa, &'a Program),
+}
+
+impl Code<'_> {
+    /// Explores a program of this kind: its own, or an edited copy.
+    pub(crate) fn explore(
+        self,
+        program: &Program,
+        model: MemoryModel,
+        options: &Options,
+    ) -> (Exploration, impl Iterator<Item = Outcome> + use<>) {
+        if let Code::Compiled(..) = self {
+            let mut found = compiled::explore(program, model, options);
+            let outcomes = std::mem::take(&mut found.outcomes);
+            return (found, Either::Left(outcomes.into_iter()));
+        }
+        let (found, outcomes) = checked::streamed(program, model, options);
+        (found, Either::Right(outcomes))
     }
 }
 

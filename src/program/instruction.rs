@@ -174,6 +174,14 @@ impl Order {
         matches!(self, Order::Release | Order::AcqRel | Order::SeqCst)
     }
 
+    /// The weakest atomic order that gives all that either does.
+    pub(crate) fn join(self, other: Order) -> Order {
+        if self == Order::SeqCst || other == Order::SeqCst {
+            return Order::SeqCst;
+        }
+        Order::from_halves(self.acquires() || other.acquires(), self.releases() || other.releases())
+    }
+
     /// The annotation with these two halves.
     pub(crate) fn from_halves(acquire: bool, release: bool) -> Order {
         match (acquire, release) {

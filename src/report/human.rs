@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use anstyle::Style;
 use itertools::Itertools;
 use strum::VariantArray;
-use textwrap::core::display_width;
 
 use super::details::{self, Remark, RemarkKind};
 use super::style::{self, BAD, DIM, GOOD, HEADING, NOTE};
@@ -13,13 +12,12 @@ use super::table::{self, Cell, Table};
 use super::words::{self, Length};
 use super::{Verbosity, View, footnotes, histogram};
 use crate::base::exit::Exit;
+use crate::base::table::{self as columns, GAP};
 use crate::base::text::{inert_in_logs, one_line, printable, thousands};
 use crate::judge::results::{Results, TestResult, Verdict};
 use crate::program::findings::{Engine, Status};
 use crate::read::suite;
 
-/// Between two columns.
-const GAP: usize = 2;
 /// A table whose first column would get less than this is printed as lists.
 const NARROWEST_NAME: usize = 12;
 /// One very long name gets a line of its own, and does not push every row to the right.
@@ -162,26 +160,24 @@ impl Page {
     fn table(&mut self, indent: &str, table: &Table) {
         let mut widths = column_widths(table);
         let rest: usize = indent.len() + widths[1..].iter().map(|width| width + GAP).sum::<usize>();
-        let room = self.width.map_or(usize::MAX, |width| width.saturating_sub(rest));
+        let room = self.width.unwrap_or(usize::MAX).min(columns::WIDEST).saturating_sub(rest);
         if room < widths[0].min(NARROWEST_NAME) {
             return self.lists(indent, table);
         }
         widths[0] = widths[0].min(room);
         let header =
             table.header.iter().map(|text| Cell { text: text.clone(), style: HEADING }).collect_vec();
-        for row in [&header].into_iter().chain(&table.rows) {
-            let mut line = indent.to_owned();
-            for (cell, &width) in row.iter().zip(&widths) {
-                let (text, used) = (self.paint(cell.style, &cell.text), width_of(&cell.text));
-                if used > width {
-                    self.wrapped(indent, indent.len(), &text);
-                    line += &" ".repeat(width + GAP);
-                } else {
-                    line += &text;
-                    line += &" ".repeat(width - used + GAP);
-                }
+        let rows = [&header].into_iter().chain(&table.rows).collect_vec();
+        let stands_alone = |name: &Cell| width_of(&name.text) > widths[0];
+        let paint = |(column, cell): (usize, &Cell)| {
+            if column == 0 && stands_alone(cell) { String::new() } else { self.paint(cell.style, &cell.text) }
+        };
+        let painted = columns::Table::new(rows.iter().map(|row| row.iter().enumerate().map(paint)));
+        for (row, line) in rows.iter().zip(painted.second_from(widths[0] + GAP).lines()) {
+            if stands_alone(&row[0]) {
+                self.wrapped(indent, indent.len(), &self.paint(row[0].style, &row[0].text));
             }
-            self.line(&line);
+            self.line(&format!("{indent}{line}"));
         }
     }
 
@@ -279,13 +275,14 @@ impl Page {
             return;
         }
         let in_order = results.iter().filter_map(|result| targets.remove(&(&result.backend, result.arch)));
-        let lines = in_order.map(|group| (words::target(group[0]), words::tally(group))).collect_vec();
-        let width = lines.iter().map(|(target, _)| width_of(target)).max().unwrap_or(0);
-        for (target, tally) in lines {
-            let counts =
-                tally.iter().map(|(verdict, text)| self.paint(style::of_verdict(*verdict), text)).join(", ");
-            let padding = " ".repeat(width - width_of(&target) + GAP);
-            self.wrapped("", 2, &format!("{}{padding}{counts}", one_line(&target)));
+        let rows = in_order.map(|group| {
+            let (target, tally) = (words::target(group[0]), words::tally(group));
+            let mut counts =
+                tally.iter().map(|(verdict, text)| self.paint(style::of_verdict(*verdict), text));
+            [shown(&target), counts.join(", ")]
+        });
+        for line in columns::Table::new(rows).lines() {
+            self.wrapped("", 2, &line);
         }
         self.paragraph();
     }
@@ -303,7 +300,7 @@ fn shown(text: &str) -> String {
 }
 
 fn width_of(text: &str) -> usize {
-    display_width(&shown(text))
+    columns::width(&shown(text))
 }
 
 fn column_widths(table: &Table) -> Vec<usize> {

@@ -8,11 +8,13 @@ mod histogram;
 #[cfg(feature = "cli")]
 mod html;
 mod human;
+pub(crate) mod json;
 #[cfg(feature = "cli")]
 mod junit;
 mod markdown;
 mod promises;
 pub(crate) mod style;
+pub(crate) mod svg;
 mod table;
 mod words;
 
@@ -71,7 +73,7 @@ pub(crate) enum Verbosity {
 #[derive(Clone, Debug)]
 pub(crate) struct Benchmark {
     pub table: String,
-    /// SVG documents, each with its title inside.
+    /// SVG documents, each with its title inside. They go in as markup: draw them from data, never read them.
     pub plots: Vec<String>,
 }
 
@@ -90,13 +92,7 @@ pub(crate) struct View<'a> {
 pub(crate) fn write(format: Format, results: &Results, view: &View, out: &mut dyn Write) -> io::Result<()> {
     match format {
         Format::Human => out.write_all(human::render(results, view).as_bytes()),
-        Format::Json => {
-            // serde_json writes in tiny pieces, too many for a dynamic call each.
-            let mut out = io::BufWriter::new(out);
-            serde_json::to_writer(&mut out, results)?;
-            writeln!(out)?;
-            out.flush()
-        }
+        Format::Json => json::write(results, out).and_then(|()| writeln!(out)),
         Format::Junit => junit::write(results, view, out),
         Format::Markdown => out.write_all(markdown::render(results).as_bytes()),
         Format::Github => github::write(results, out),

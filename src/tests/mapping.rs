@@ -3,14 +3,14 @@
 use itertools::Itertools;
 use strum::VariantArray;
 
-use crate::base::arch::{Arch, MemoryModel};
+use crate::base::arch::{Arch, Isa, MemoryModel};
 use crate::engines::explore::{Options, explore};
-use crate::program::Program;
+use crate::program::{Order, Program};
 use crate::read::backend::Backend;
 use crate::read::input::Source;
 use crate::read::lang::Test;
 use crate::translate::expand::expand;
-use crate::translate::mapping::standard;
+use crate::translate::mapping::{fence, standard};
 
 fn program(bits: u32, threads: &[&str], forbid: &str) -> Program {
     let threads = threads.iter().zip('a'..).map(|(code, name)| format!("  {name}: |\n    {code}\n")).join("");
@@ -139,4 +139,15 @@ fn a_retry_loop_around_a_weak_compare_and_swap_ends_unless_it_can_never_succeed(
     assert_eq!(broken_on(&program(32, &[add, add], "x != 2")), "");
     let never = "while (!atomic_compare_exchange_weak(x, 5, 1, relaxed, relaxed)) {}";
     assert_eq!(broken_on(&program(32, &[never], "x == 9")).split(' ').count(), 1 + Arch::VARIANTS.len());
+}
+
+#[test]
+fn a_fence_alone_is_one_instruction_or_none() {
+    let spelt = |isa| {
+        [Order::Acquire, Order::Release, Order::SeqCst]
+            .map(|order| fence(isa, order).map_or("-".to_owned(), |(_, text)| text))
+    };
+    assert_eq!(spelt(Isa::X86_64), ["-", "-", "mfence"]);
+    assert_eq!(spelt(Isa::Aarch64), ["dmb ishld", "dmb ish", "dmb ish"]);
+    assert_eq!(spelt(Isa::Riscv64), ["fence r,rw", "fence rw,w", "fence rw,rw"]);
 }

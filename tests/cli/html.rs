@@ -33,6 +33,7 @@ fn the_page_works_in_chromium() {
     browser.open(&scratch.path().join("page.html"));
     filters_narrow_the_matrix(&mut browser);
     hostile_text_stays_text(&mut browser);
+    a_saved_picture_is_never_markup(&mut browser);
     a_long_report_shows_a_page_at_a_time(&mut browser);
     assert_eq!(browser.complaints, Vec::<Value>::new());
 }
@@ -76,6 +77,33 @@ fn hostile_text_stays_text(browser: &mut Browser) {
     browser.tab_to("#backend");
     browser.press(["ArrowDown"]);
     assert_eq!(visible(browser, "#matrix td"), json!(["broken"]));
+}
+
+/// A graph is drawn anew from its data. A result that has only the picture shows it as an image.
+fn a_saved_picture_is_never_markup(browser: &mut Browser) {
+    let scratch = with_samples();
+    let mut saved = scratch.run("run unfenced.yaml -e isa -a riscv64,aarch64 -f json").exits(1).json();
+    let mut pictures = Vec::new();
+    for (index, result) in saved["results"].as_array_mut().unwrap().iter_mut().enumerate() {
+        let explanation = result["engines"][0]["failures"][0]["explanation"].as_object_mut().unwrap();
+        let picture = explanation["svg"].as_str().unwrap().to_owned();
+        let edited = picture.replace("</svg>", r#"<g id="saved"/></svg>"#);
+        explanation["svg"] = json!(edited);
+        if index == 0 {
+            explanation.remove("graph").unwrap();
+        }
+        pictures.push(if index == 0 { edited } else { picture });
+    }
+    scratch.write("saved.json", saved.to_string());
+    scratch.run("report saved.json -o page.html -o again.json").exits(0);
+    browser.open(&scratch.path().join("page.html"));
+    let counts = "['img', 'svg', '#saved'].map(name => document.querySelectorAll(name).length)";
+    assert_eq!(browser.value(counts), json!([1, 1, 0]));
+    assert_eq!(browser.value("document.querySelector('img').naturalWidth > 500"), json!(true));
+    let again: Value = serde_json::from_str(&scratch.read("again.json")).unwrap();
+    for (index, picture) in pictures.iter().enumerate() {
+        assert_eq!(again["results"][index]["engines"][0]["failures"][0]["explanation"]["svg"], *picture);
+    }
 }
 
 fn a_long_report_shows_a_page_at_a_time(browser: &mut Browser) {

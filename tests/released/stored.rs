@@ -49,7 +49,7 @@ fn results_show_in_every_format() {
     for format in ["human", "json", "junit", "markdown", "github", "html", "herd"] {
         scratch.run(&format!("report results.json hardware.json -f {format}")).exits(0).prints("handoff");
     }
-    scratch.run("report results.json -f html").exits(0).prints("<svg");
+    scratch.run("report results.json -f html").exits(0).prints("data:image/svg+xml,%3Csvg");
 }
 
 #[test]

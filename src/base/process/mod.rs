@@ -15,6 +15,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::shell;
 pub(crate) use error::{Ending, Error};
 #[cfg(test)]
 pub(crate) use fake::Fake;
@@ -122,15 +123,9 @@ impl Command {
 /// As a POSIX shell would take it.
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&quote(&self.program.to_string_lossy()))?;
-        self.args.iter().try_for_each(|arg| write!(f, " {}", quote(&arg.to_string_lossy())))
+        let words = [&self.program].into_iter().chain(&self.args);
+        f.write_str(&shell::join(words.map(|word| word.to_string_lossy())))
     }
-}
-
-/// `word` as one word of a POSIX shell. A NUL, which no argument can hold, becomes U+FFFD.
-pub(crate) fn quote(word: &str) -> String {
-    let word = word.replace('\0', "\u{fffd}");
-    shlex::try_quote(&word).expect("only a NUL cannot be quoted").into_owned()
 }
 
 /// How a program ended and what it wrote. Bytes that are not UTF-8 become U+FFFD.

@@ -18,7 +18,7 @@ fn arguments_and_input_stay_text() {
     let text = "-a 'b' \"c\" $(d)\n";
     let command = sh(r#"printf %s "$0$E"; cat"#).arg(text).env("E", "e").stdin("in");
     assert_eq!(command.run().unwrap().stdout, format!("{text}ein"));
-    assert_eq!(sh(&format!("printf %s {}", quote(text))).run().unwrap().stdout, text);
+    assert_eq!(sh(&format!("printf %s {}", shell::quote(text))).run().unwrap().stdout, text);
 }
 
 #[test]

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use comfy_table::{Table, presets};
 use itertools::Itertools;
 
 use crate::base::arch::Arch;
 use crate::base::error::Error;
+use crate::base::table::Table;
 use crate::base::text::{one_line, printable};
 use crate::cli::terminal;
 use crate::program::{Fault, Operation};
@@ -73,7 +73,7 @@ type Column = Vec<String>;
 
 /// The characters of a line of the test that are shown.
 const LONGEST_LINE: usize = 60;
-const GAP: u16 = 3;
+const GAP: usize = 3;
 
 /// A column for C11 and one for each architecture. Those that do not fit the terminal go in another table.
 fn table(title: &str, steps: &[Step], arches: &[Arch], label: impl Fn(&Step) -> String) -> String {
@@ -85,30 +85,20 @@ fn table(title: &str, steps: &[Step], arches: &[Arch], label: impl Fn(&Step) -> 
     for (index, arch) in arches.iter().enumerate() {
         columns.push(column(arch.into(), &|step| lines(&step.machine[index])));
     }
-    let room = terminal::width().map_or(usize::MAX, |width| width.saturating_add(GAP.into()));
+    let room = terminal::width();
     let mut tables = Vec::new();
     while columns.len() > 1 {
-        let fits = |count: &usize| columns[..*count].iter().map(width).sum::<usize>() <= room;
+        let fits = |count: &usize| side_by_side(&columns[..*count]).fits(room);
         let count = (2..=columns.len()).rev().find(fits).unwrap_or(2);
         tables.push(side_by_side(&columns[..count]));
         columns.drain(1..count);
     }
-    tables.join("\n")
+    tables.iter().join("\n")
 }
 
-fn width(column: &Column) -> usize {
-    let lines = column.iter().flat_map(|cell| cell.lines());
-    lines.map(|line| line.chars().count()).max().unwrap_or(0) + usize::from(GAP)
-}
-
-fn side_by_side(columns: &[Column]) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    table.add_rows((0..columns[0].len()).map(|row| columns.iter().map(move |column| &column[row])));
-    for column in table.column_iter_mut() {
-        column.set_padding((0, GAP));
-    }
-    table.trim_fmt() + "\n"
+fn side_by_side(columns: &[Column]) -> Table {
+    Table::new((0..columns[0].len()).map(|row| columns.iter().map(move |column| column[row].clone())))
+        .gap(GAP)
 }
 
 fn as_c(test: &Test, backend: &Backend, arch: Arch) -> Result<String, Error> {

@@ -1,6 +1,5 @@
 //! Instructions side by side, with a column for each backend and compiler.
 
-use comfy_table::{ContentArrangement, Table, presets};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -8,6 +7,7 @@ use super::Error;
 use super::effects::Flavour;
 use super::inspect::{Code, Inspection};
 use super::listing::Listing;
+use crate::base::table::Table;
 use crate::program::{Operation, Width};
 use crate::read::backend::Backend;
 use crate::read::lang::{self, Signature, Test};
@@ -44,17 +44,14 @@ pub(crate) fn side_by_side(
             Column::new(subject, &operations, &Layer::for_toolchain(backend, toolchain), toolchain)
         };
         let columns: Vec<Column> = pairs.par_iter().map(column).collect::<Result<_, _>>()?;
-        let mut table = Table::new();
-        table.load_style(presets::ASCII_FULL);
-        if let Some(width) = width {
-            table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width.min(10_000) as u16);
-        }
-        table.set_header([arch.to_string()].into_iter().chain(columns.iter().map(|c| c.heading.clone())));
-        for (row, name) in subject.row_names(&operations).into_iter().enumerate() {
-            table.add_row([name].into_iter().chain(columns.iter().map(|column| column.cells[row].clone())));
-        }
+        let header =
+            [arch.to_string()].into_iter().chain(columns.iter().map(|column| column.heading.clone()));
+        let rows = subject.row_names(&operations).into_iter().enumerate().map(|(row, name)| {
+            [name].into_iter().chain(columns.iter().map(|column| column.cells[row].clone())).collect()
+        });
+        let table = Table::ruled(header.collect(), rows).within(width);
         let notes = columns.iter().flat_map(|column| &column.notes).unique();
-        tables.push(format!("{table}\n{}", notes.map(|note| format!("{note}\n")).join("")));
+        tables.push(format!("{table}{}", notes.map(|note| format!("{note}\n")).join("")));
     }
     Ok(tables.join("\n"))
 }

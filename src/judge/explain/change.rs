@@ -13,8 +13,7 @@ use super::edit::{Edit, Site, apply};
 use super::story::Story;
 use super::{Case, Code, Detail};
 use crate::base::arch::MemoryModel;
-use crate::engines::explore::{self, explore};
-use crate::engines::reference;
+use crate::engines::{explore, reference};
 use crate::program::execution::Witness;
 use crate::program::{Order, Program};
 use crate::translate::mapping;
@@ -65,7 +64,8 @@ pub(super) fn nearest(case: &Case, story: &Story, chain: &mut Chain, detail: Det
     let budget = Duration::from_secs(if detail == Detail::Short { 3 } else { 30 });
     let deadline = case.options.deadline.into_iter().chain([Instant::now() + budget]).min();
     let options = explore::Options { deadline, first_failure: true, ..case.options };
-    if chain.links.is_empty() || !explore(case.program(), MemoryModel::Sc, &options).failures.is_empty() {
+    let interleaved = || case.code.explore(case.program(), MemoryModel::Sc, &options).0;
+    if chain.links.is_empty() || !interleaved().failures.is_empty() {
         return without_reordering(case, &options);
     }
     let is_standard = matches!(case.code, Code::Standard(..));
@@ -96,7 +96,7 @@ fn without_reordering(case: &Case, options: &explore::Options) -> Remedy {
     if is_compiled && std::ptr::eq(case.c11, case.program()) {
         return Remedy::Header;
     }
-    let source = explore(case.c11, MemoryModel::Sc, options);
+    let (source, _) = Code::Interleaved.explore(case.c11, MemoryModel::Sc, options);
     match (source.failures.is_empty(), source.cut_short) {
         (false, _) => Remedy::Interleaving,
         (true, None) if is_compiled => Remedy::Compiler,
@@ -197,7 +197,7 @@ impl Search<'_> {
             models.resize(programs.len(), self.options.c_model.model());
         }
         for (program, model) in programs.iter().zip(models) {
-            let found = crate::engines::checked::explore(program, model, &self.options);
+            let (found, _) = self.case.code.explore(program, model, &self.options);
             match found.failures.first() {
                 Some(witness) if wants_gaps => return Trial::Fails(self.gaps_of(program, model, witness)),
                 Some(_) => return Trial::Fails(Vec::new()),

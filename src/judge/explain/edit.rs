@@ -4,7 +4,8 @@ use super::Code;
 use super::story::{Story, order_of};
 use crate::base::arch::Isa;
 use crate::program::execution::{Event, EventIndex};
-use crate::program::{Accesses, Address, Fence, Instruction, Op, Order, Origin, Program};
+use crate::program::{Address, Fence, Instruction, Op, Order, Origin, Program};
+use crate::translate::mapping;
 
 /// An instruction that accesses memory, by its place among those of its thread. New fences and the
 /// standard mappings both leave that place as it is.
@@ -80,7 +81,7 @@ impl Edit {
     pub(super) fn strengthen(program: &Program, site: Site, wanted: Order) -> Option<Edit> {
         let op = site.instruction(program)?.op;
         let current = order_of(&op).filter(|&order| order != Order::Plain)?;
-        let order = join(current, wanted);
+        let order = current.join(wanted);
         (with_order(op, order) != op).then_some(Edit::Strengthen { site, order })
     }
 
@@ -113,40 +114,24 @@ impl Edit {
     }
 }
 
-fn join(a: Order, b: Order) -> Order {
-    if a == Order::SeqCst || b == Order::SeqCst {
-        return Order::SeqCst;
-    }
-    Order::from_halves(a.acquires() || b.acquires(), a.releases() || b.releases())
-}
-
 fn with_order(mut op: Op, new: Order) -> Op {
     match &mut op {
-        Op::Load { order, .. } | Op::Store { order, .. } | Op::Rmw { order, .. } => {
-            *order = join(*order, new)
-        }
+        Op::Load { order, .. } | Op::Store { order, .. } | Op::Rmw { order, .. } => *order = order.join(new),
         Op::Cas { order, failure, .. } => {
-            *order = join(*order, new);
+            *order = order.join(new);
             let on_failure =
                 if new == Order::SeqCst { new } else { Order::from_halves(new.acquires(), false) };
-            *failure = join(*failure, on_failure);
+            *failure = failure.join(on_failure);
         }
         _ => {}
     }
     op
 }
 
-fn machine_fence(isa: Isa, order: Order) -> (Fence, &'static str) {
-    let after_loads = Fence::Barrier { before: Accesses::Reads, after: Accesses::All };
-    let before_stores = Fence::Barrier { before: Accesses::All, after: Accesses::Writes };
-    match (isa, order) {
-        (Isa::X86_64, _) => (Fence::FULL, "mfence"),
-        (Isa::Aarch64, Order::Acquire) => (after_loads, "dmb ishld"),
-        (Isa::Aarch64, _) => (Fence::FULL, "dmb ish"),
-        (Isa::Riscv64, Order::Acquire) => (after_loads, "fence r,rw"),
-        (Isa::Riscv64, Order::Release) => (before_stores, "fence rw,w"),
-        (Isa::Riscv64, _) => (Fence::FULL, "fence rw,rw"),
-    }
+/// Where `order` needs no instruction, only a full fence can change anything.
+fn machine_fence(isa: Isa, order: Order) -> (Fence, String) {
+    let fence = mapping::fence(isa, order).or_else(|| mapping::fence(isa, Order::SeqCst));
+    fence.expect("a seq_cst fence is an instruction everywhere")
 }
 
 pub(super) fn apply(program: &Program, edits: &[Edit], code: Code) -> Program {

@@ -3,23 +3,24 @@
 //! A witness is first replayed, independently of the engine that found it. An execution that no
 //! interleaving gives has a cycle of program order and communication ([`chain`]); the steps of that
 //! cycle which the model leaves unordered are the reorderings. [`reason`] says why each is allowed,
-//! [`change`] finds what would forbid it, and [`text`] and [`svg`] show the result.
+//! [`change`] finds what would forbid it, and [`text`] and [`graph`] show the result.
 
 mod analysis;
 mod chain;
 mod change;
 mod edit;
+mod graph;
 mod reason;
 mod story;
-mod svg;
 #[cfg(test)]
 mod tests;
 mod text;
 
-use crate::base::arch::{Arch, Isa, MemoryModel};
+use crate::base::arch::MemoryModel;
 use crate::base::error::{Blame, Blamed};
 use crate::engines::explore;
 use crate::engines::reference::{self, ReplayError};
+use crate::judge::target::Code;
 use crate::program::Program;
 use crate::program::execution::Witness;
 use crate::program::findings::Explanation;
@@ -39,18 +40,6 @@ pub(crate) struct Case<'a> {
     pub c11: &'a Program,
     pub code: Code<'a>,
     pub options: explore::Options,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Code<'a> {
-    /// [`Case::c11`] under the C model of [`Case::options`].
-    C11,
-    /// [`Case::c11`] under sequential consistency.
-    Interleaved,
-    /// One of its standard mappings.
-    Standard(Arch, &'a Program),
-    /// What a compiler made of it.
-    Compiled(Isa, &'a Program),
 }
 
 impl<'a> Case<'a> {
@@ -103,7 +92,12 @@ pub(crate) fn explain(case: &Case, witness: &Witness, detail: Detail) -> Result<
     let short = text::short(&analysis);
     Ok(match detail {
         Detail::Short => Explanation { short, ..Explanation::default() },
-        Detail::Full => Explanation { short, full: text::full(&analysis), svg: svg::draw(&analysis) },
+        Detail::Full => Explanation {
+            short,
+            full: text::full(&analysis),
+            graph: Some(graph::of(&analysis)),
+            svg: String::new(),
+        },
     })
 }
 

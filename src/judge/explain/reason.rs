@@ -7,9 +7,10 @@ use super::chain::Link;
 use super::edit::Site;
 use super::story::Story;
 use super::{Case, Code};
-use crate::base::arch::MemoryModel;
+use crate::base::arch::{Isa, MemoryModel};
 use crate::program::execution::EventIndex;
 use crate::program::{Accesses, Fence, Instruction, Op, Order, RmwForm};
+use crate::translate::mapping;
 
 /// The two accesses as the model sees them: instructions, or C11 orders.
 pub(super) fn became(story: &Story, link: &Link) -> String {
@@ -52,7 +53,7 @@ fn vanished_barrier(source: &[Instruction], model: MemoryModel) -> Option<String
         source.iter().any(|at| matches!(at.op, Op::Fence(fence) if wanted(fence)))
     };
     if model == MemoryModel::Tso
-        && has(&|fence| matches!(fence, Fence::Thread(order) if order != Order::SeqCst))
+        && has(&|fence| matches!(fence, Fence::Thread(order) if mapping::fence(Isa::X86_64, order).is_none()))
     {
         return Some("a fence weaker than seq_cst is no instruction on x86".to_owned());
     }

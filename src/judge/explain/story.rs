@@ -120,6 +120,12 @@ impl<'a> Story<'a> {
         self.listing_of(self.instruction(event).origin)
     }
 
+    /// Its instructions, or else the order of an access.
+    pub(super) fn how(&self, event: EventIndex) -> String {
+        let order = || self.cell(event).map(|_| self.order(event).to_string());
+        self.listing(event).or_else(order).unwrap_or_default()
+    }
+
     fn listing_of(&self, origin: Origin) -> Option<String> {
         let text = self.program.listing.get(origin.listing? as usize)?;
         Some(text.lines().map(|line| line.split_whitespace().join(" ")).join("; "))

@@ -1,7 +1,10 @@
 use itertools::Itertools;
 
 use super::*;
+use crate::base::arch::{Arch, Isa};
 use crate::program::execution::Action;
+use crate::program::findings::graph::{ArrowKind, StepIndex};
+use crate::program::{Address, Op, Operand};
 use crate::read::backend::Backend;
 use crate::read::input::Source;
 use crate::read::lang::Test;
@@ -169,19 +172,44 @@ fn every_broken_form_gets_a_checked_change_or_needs_none() {
 }
 
 #[test]
-fn the_graph_is_well_formed_whatever_the_text() {
-    let hostile = r#"</svg><script>"&'"#;
-    let source = HANDOFF.replace("handoff", &format!("{hostile:?}")).replace("read(y);", "read(y); // <b>&");
-    let svg = only(&parse(&source), "stdatomic-relaxed-read", Some(Arch::Aarch64)).svg;
-    let document = roxmltree::Document::parse(&svg).unwrap();
-    let texts = document
-        .descendants()
-        .filter(|node| node.has_tag_name("text"))
-        .filter_map(|node| node.text())
-        .collect_vec();
-    for wanted in
-        [hostile, "6: seen = read(y); // <b>&", "load y = 0 (initial)", "ldr", "missed", "reordered"]
-    {
-        assert!(texts.contains(&wanted), "no {wanted:?} in {texts:?}");
-    }
+fn the_graph_has_each_step_and_what_joins_them() {
+    let graph = only(&parse(HANDOFF), "stdatomic-relaxed-read", Some(Arch::Aarch64)).graph.unwrap();
+    let step = |at: StepIndex| &graph.threads[at.thread].steps[at.step];
+    let last = graph.threads[0].steps.last().unwrap();
+    assert_eq!(
+        (&*last.action, last.line, &*last.source, &*last.how, last.blamed),
+        ("load y = 0 (initial)", Some(6), "seen = read(y);", "ldr", true)
+    );
+    let missed = graph.arrows.iter().filter(|arrow| arrow.kind == ArrowKind::Missed);
+    assert_eq!(
+        missed.map(|arrow| (&*step(arrow.from).action, &*step(arrow.to).action)).sorted().collect_vec(),
+        [("load x = 0 (initial)", "store x = 1"), ("load y = 0 (initial)", "store y = 1")]
+    );
+    assert!(graph.arrows.iter().any(|arrow| arrow.kind == ArrowKind::Reordered));
+}
+
+/// An address that misses its location is a fault in a mapping, and the lifter's wrong guess in compiled code.
+#[test]
+fn a_misplaced_address_is_not_blamed_on_the_compiler() {
+    let text = "name: t\nshared: {x: atomic u32, y: atomic u32}\nthreads:\n  \
+                a: write(x, 1); r = read(y)\n  b: write(y, 1); r = read(x); if (r == 1) { s = read(y); }\n\
+                forbid: a.r == 0 && b.r == 0";
+    let c11 = expand(&parse(text), &Backend::find("traditional").unwrap()).unwrap();
+    let mut program = mapping::standard(&c11, Arch::Riscv64).remove(0);
+    let last_load = program.threads[1].code.iter_mut().rev().find_map(|at| match &mut at.op {
+        Op::Load { address: Address::Element { index, .. }, .. } => Some(index),
+        _ => None,
+    });
+    *last_load.unwrap() = Operand::Const(9);
+    let (options, model) = (explore::Options::default(), MemoryModel::Rvwmo);
+    let (mapped, _) = Code::Standard(Arch::Riscv64, &program).explore(&program, model, &options);
+    assert_eq!((mapped.failures.len(), mapped.cut_short), (2, None));
+
+    let code = Code::Compiled(Isa::Riscv64, &program);
+    let (compiled, _) = code.explore(&program, model, &options);
+    assert!(matches!(compiled.cut_short, Some(explore::Limit::Unsupported { thread: 1, .. })));
+    let witness = compiled.failures.iter().exactly_one().unwrap();
+    let case = Case { title: "t", source: text, c11: &c11, code, options };
+    let short = explain(&case, witness, Detail::Short).unwrap().short;
+    says(&short, &["likely change (a limit ended its check): put `fence rw,rw` before"]);
 }

@@ -6,6 +6,7 @@ use super::analysis::Analysis;
 use super::chain::{Link, Relation};
 use super::change::Remedy;
 use super::reason;
+use crate::base::table::Table;
 use crate::base::text::one_line;
 use crate::engines::reference::Rule;
 use crate::program::Fault;
@@ -63,10 +64,8 @@ pub(super) fn full(analysis: &Analysis) -> String {
         };
         lines.extend([String::new(), heading.to_owned()]);
         let ends = |link: &Link| format!("{} -> {}", analysis.label(link.from), analysis.label(link.to));
-        let width = chain.links.iter().map(|link| ends(link).len()).max().unwrap_or(0);
-        lines.extend(
-            chain.links.iter().map(|link| format!("  {:width$}  {}", ends(link), step(analysis, link))),
-        );
+        let table = Table::new(chain.links.iter().map(|link| [ends(link), step(analysis, link)]));
+        lines.extend(table.lines().iter().map(|line| format!("  {line}")));
     }
     for link in analysis.loose_pairs() {
         lines.push(String::new());
@@ -98,8 +97,15 @@ fn capital(clause: &str) -> String {
 fn thread_lines(analysis: &Analysis, thread: usize) -> Vec<String> {
     let story = &analysis.story;
     let events = analysis.shown().filter(|&event| story.events[event].thread == thread).collect_vec();
-    let told = events.iter().map(|&event| event_text(analysis, event)).collect_vec();
-    let width = told.iter().map(|text| text.chars().count()).max().unwrap_or(0);
+    let row = |(index, &event): (usize, &EventIndex)| {
+        // The two halves of a read-modify-write share their instructions.
+        let repeats = index > 0
+            && story.is_write(event)
+            && story.events[events[index - 1]].pc == story.events[event].pc;
+        let how = if repeats { String::new() } else { story.how(event) };
+        [event_text(analysis, event), how]
+    };
+    let told = Table::new(events.iter().enumerate().map(row)).gap(3).lines();
     let mut lines = vec![String::new(), format!("  thread {}", story.program.threads[thread].name)];
     let mut last_line = 0;
     let mut under = |line: u32, text: String| {
@@ -108,18 +114,8 @@ fn thread_lines(analysis: &Analysis, thread: usize) -> Vec<String> {
         }
         lines.push(format!("       |     {text}"));
     };
-    for (index, (&event, text)) in events.iter().zip(told).enumerate() {
-        // The two halves of a read-modify-write share their instructions.
-        let repeats = index > 0
-            && story.is_write(event)
-            && story.events[events[index - 1]].pc == story.events[event].pc;
-        let how = match story.listing(event) {
-            _ if repeats => String::new(),
-            Some(listing) => listing,
-            None if story.cell(event).is_some() => story.order(event).to_string(),
-            None => String::new(),
-        };
-        under(story.instruction(event).origin.line, format!("{text:width$}   {how}"));
+    for (&event, text) in events.iter().zip(told) {
+        under(story.instruction(event).origin.line, text);
     }
     if let Some((line, ending)) = story.ending(thread) {
         under(line.unwrap_or(0), ending);

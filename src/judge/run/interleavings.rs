@@ -9,7 +9,7 @@ use crate::base::error::Error;
 use crate::engines::explore::{Exploration, Limit, Outcome};
 use crate::engines::interleave::{self, Found, Search, Standing};
 use crate::engines::reference::replay;
-use crate::judge::explain::Code;
+use crate::judge::target::Code;
 use crate::program::Program;
 use crate::program::findings::{Engine, EngineResult, Finding};
 

@@ -30,6 +30,7 @@ pub(crate) use offer::Offer;
 pub(crate) use select::{Depth, Selection, Subject, backends, select};
 pub(crate) use settings::{Settings, host, pool};
 pub(crate) use shard::take_shard;
+pub(crate) use stop::requested as stop_requested;
 
 use crate::base::error::{Blame, Error};
 use crate::base::interrupt;

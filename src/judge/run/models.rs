@@ -18,7 +18,6 @@ use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::read::suite;
 use crate::translate::emit::Layer;
-use crate::translate::mapping;
 
 const RACES: &str = "a test of the compiler is about machine code, and may race on purpose";
 const DEPENDENCY: &str =
@@ -108,7 +107,8 @@ fn beyond_standards(trial: &Trial, portable: &[EngineResult]) -> Vec<Note> {
 fn with_isa(trial: &Trial, arch: Arch, mut result: TestResult) -> TestResult {
     let options = &trial.settings.options;
     let isa = trial.engine(Engine::Isa, |c11| {
-        let isa = trial.united(&Target::Isa(arch), &mapping::standard(c11, arch), true, |_| {});
+        let target = Target::Isa(arch);
+        let isa = trial.united(&target, &target.lower(c11.clone()), true, |_| {});
         if isa.status == Status::Ok && rests_on_dependency(c11, arch, options) {
             result.notes.push(Note { kind: NoteKind::Dependency, message: DEPENDENCY.to_owned() });
         }

@@ -9,7 +9,7 @@ use crate::program::Program;
 const BUG: &str = "This is a bug in litmus: please report it";
 
 /// Why no more work should start, if that is so.
-pub(super) fn requested(options: &explore::Options) -> Option<Limit> {
+pub(crate) fn requested(options: &explore::Options) -> Option<Limit> {
     let late = options.deadline.is_some_and(|deadline| Instant::now() >= deadline);
     if interrupt::requested() { Some(Limit::Interrupted) } else { late.then_some(Limit::Timeout) }
 }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
+use super::graph::Graph;
 use super::{Hardware, Outcomes, Statistics};
 use crate::base::arch::CModel;
 use crate::program::execution::{Failure, Witness};
@@ -216,13 +217,17 @@ impl From<&Failure> for FindingKind {
     }
 }
 
-/// Why a failure happens, as plain text.
+/// Why a failure happens.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Explanation {
     /// A few lines, shown under the failure.
     pub short: String,
     /// The whole execution, with its instructions.
     pub full: String,
+    /// The execution graph. Results that litmus 0.1.0 saved have only `svg`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub graph: Option<Graph>,
     /// The execution graph, as an SVG document.
+    // Drawn from `graph` as JSON is written. In memory it is empty, or untrusted text from a saved file.
     pub svg: String,
 }

@@ -1,6 +1,7 @@
 //! What an engine found for one test, as it is saved. `judge/results` makes a verdict of it.
 
 mod engine;
+pub(crate) mod graph;
 mod hardware;
 mod outcomes;
 

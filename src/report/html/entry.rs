@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 
-use super::svg;
 use crate::base::text::{printable, thousands};
 use crate::judge::results::TestResult;
 use crate::program::findings::{Engine, EngineResult, Status};
 use crate::report::details::{self, Remark};
 use crate::report::table::Table;
 use crate::report::words::{self, Length};
-use crate::report::{footnotes, histogram};
+use crate::report::{footnotes, histogram, svg};
 
 /// How much an entry shows. Each has all of the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,8 +34,11 @@ pub(super) struct Entry<'a> {
 pub(super) struct Explained<'a> {
     pub engine: String,
     pub text: String,
-    /// Empty if there is no graph.
-    pub svg: &'a str,
+    /// Markup, drawn here from the graph's data.
+    pub drawn: Option<String>,
+    /// The picture in a saved file that has no such data. It is only ever an image's source, where a
+    /// browser runs and loads nothing.
+    pub saved: &'a str,
 }
 
 pub(super) struct Histogram {
@@ -96,7 +98,8 @@ fn explained(result: &TestResult) -> Vec<Explained<'_>> {
         explanations.filter(|explanation| !explanation.full.is_empty()).map(move |explanation| Explained {
             engine: words::engine(engine),
             text: printable(&explanation.full).into_owned(),
-            svg: if svg::is_inert(&explanation.svg) { &explanation.svg } else { "" },
+            drawn: explanation.graph.as_ref().map(svg::draw),
+            saved: &explanation.svg,
         })
     };
     result.deciding_failures().flat_map(of_engine).collect()

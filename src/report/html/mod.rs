@@ -1,7 +1,6 @@
 //! One self-contained HTML page. It reads without scripts; with them it filters, and shows a page at a time.
 
 mod entry;
-mod svg;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -80,9 +79,10 @@ pub(super) fn write(results: &Results, benchmarks: &[Benchmark], out: &mut dyn W
         .chain(results.test_warnings().map(|(_, warning)| format!("warning: {warning}")).take(MOST_GRAPHS));
     let inert = |benchmark: &Benchmark| Benchmark {
         table: printable(&benchmark.table).into_owned(),
-        plots: benchmark.plots.iter().filter(|plot| svg::is_inert(plot)).cloned().collect(),
+        plots: benchmark.plots.clone(),
     };
-    let graphs = entries.iter().flat_map(|entry| &entry.failures).map(|failure| failure.svg);
+    let graphs =
+        entries.iter().flat_map(|entry| &entry.failures).filter_map(|failure| failure.drawn.as_deref());
     let page = Page {
         version: &results.litmus,
         passed: results.exit() == Exit::Success,

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Entry;
 use crate::base::error::Error;
-use crate::base::process::quote;
 use crate::base::progress::Progress;
+use crate::base::shell;
 use crate::base::text::counted;
 use crate::judge::results::{Problem, TestResult, Verdict};
 use crate::judge::run;
@@ -46,7 +46,7 @@ impl Standing {
         if compiled || backend.has_own_c(toolchain.arch) {
             settings.engines.push(Engine::Compiled);
             settings.cc = vec![toolchain.describe().cc];
-            settings.cflags = vec![toolchain.cflags.iter().map(|flag| quote(flag)).join(" ")];
+            settings.cflags = vec![shell::join(&toolchain.cflags)];
         }
         let suite = suite::tests()?.into_iter().map(run::Subject::from).collect_vec();
         let results = run::check(&suite, std::slice::from_ref(backend), &settings, progress)?;

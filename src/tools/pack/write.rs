@@ -11,7 +11,7 @@ use super::{Case, MAGIC, Manifest, VERSION};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::files::WriteError;
-use crate::base::process::quote;
+use crate::base::shell::{self, quote};
 use crate::engines::hardware::{Budget, Builder, HARNESS, Legend, source};
 use crate::judge::results::TestResult;
 use crate::program::findings::{Engine, EngineResult};
@@ -80,7 +80,7 @@ impl<'a> Bundle<'a> {
             self.files.push((format!("tests-{number}"), bytes, Mode::Executable));
         }
         self.files.push((format!("tests-{number}.c"), source.into(), Mode::Data));
-        let flags = layer.cflags().iter().map(|flag| quote(flag)).join(" ");
+        let flags = shell::join(layer.cflags());
         self.steps.push(format!("program {number} {} {} \"$@\"", quote(&backend.name), quote(&flags)));
         self.manifest.programs.push(cases);
         Ok(())

@@ -8,18 +8,18 @@ use crate::base::arch::{Arch, CModel};
 use crate::base::error::Error;
 use crate::base::files;
 use crate::base::progress::Progress;
-use crate::base::text::shell_word;
+use crate::base::shell;
 use crate::engines::{compiled, explore};
-use crate::judge::explain::{self, Case, Code, Detail};
+use crate::judge::explain::{self, Case, Detail};
 use crate::judge::results::{Results, TestResult, fingerprint};
 use crate::judge::run::{self, Settings};
+use crate::judge::target::{Code, Target};
 use crate::program::execution::Witness;
 use crate::program::findings::{Compiler, Engine, EngineResult, Explanation};
 use crate::read::backend::Backend;
 use crate::read::input::{ErrorKind, InputError, Source};
 use crate::read::lang::Test;
 use crate::translate::expand::expand;
-use crate::translate::mapping;
 use crate::translate::toolchain::Toolchain;
 
 /// Fields may be added. Any other change needs a new version.
@@ -229,8 +229,7 @@ impl SavedFailure {
             settings.cc = vec![compiler.cc.clone()];
         }
         if settings.cflags.is_empty() {
-            settings.cflags =
-                vec![compiler.flags.iter().map(|flag| shell_word(flag)).collect::<Vec<_>>().join(" ")];
+            settings.cflags = vec![shell::join(&compiler.flags)];
         }
     }
 
@@ -238,28 +237,24 @@ impl SavedFailure {
     fn replay_witness(&self, test: &Test, backend: &Backend, settings: &Settings) -> Option<Replayed> {
         let (witness, arch) = (self.witness.as_ref()?, settings.arches[0]);
         let c11 = expand(test, backend).ok();
-        let machine_code = match (self.engine, &settings.engines[..], &settings.cc[..], &settings.cflags[..])
-        {
-            (Engine::C11 | Engine::Loom | Engine::Shuttle, [Engine::C11], ..) => Vec::new(),
-            (Engine::Isa, [Engine::Isa], ..) => mapping::standard(c11.as_ref()?, arch),
+        let target = match (self.engine, &settings.engines[..], &settings.cc[..], &settings.cflags[..]) {
+            (Engine::C11 | Engine::Loom | Engine::Shuttle, [Engine::C11], ..) => Target::C11,
+            (Engine::Isa, [Engine::Isa], ..) => Target::Isa(arch),
             (Engine::Compiled, [Engine::Compiled], [cc], [flags]) => {
-                let toolchain = Toolchain::new(arch, Some(cc), &shlex::split(flags)?).ok()?;
-                let built = compiled::build(&[test], backend, &toolchain).pop()?.ok()?;
-                built.into_programs()
+                Target::Compiled(Toolchain::new(arch, Some(cc), &shlex::split(flags)?).ok()?)
             }
             _ => return None,
         };
-        let codes: Vec<Code> = match self.engine {
-            Engine::Isa => machine_code.iter().map(|program| Code::Standard(arch, program)).collect(),
-            Engine::Compiled => {
-                machine_code.iter().map(|program| Code::Compiled(arch.isa(), program)).collect()
+        let programs = match &target {
+            Target::Compiled(toolchain) => {
+                compiled::build(&[test], backend, toolchain).pop()?.ok()?.into_programs()
             }
-            Engine::Shuttle => vec![Code::Interleaved],
-            _ => vec![Code::C11],
+            _ => target.lower(c11.clone()?),
         };
         let title = format!("{}: {} on {arch}", test.name, backend.name);
-        codes.into_iter().find_map(|code| {
-            let c11 = c11.as_ref().or(machine_code.first())?;
+        programs.iter().find_map(|program| {
+            let code = if self.engine == Engine::Shuttle { Code::Interleaved } else { target.code(program) };
+            let c11 = c11.as_ref().unwrap_or(program);
             let case =
                 Case { title: &title, source: test.source.text(), c11, code, options: settings.options };
             let explanation = explain::explain(&case, witness, Detail::Full).ok()?;

@@ -2,18 +2,17 @@
 
 use anstyle::Style;
 use itertools::Itertools;
-use textwrap::core::display_width;
 
 use super::join::ROWS;
 use super::machines::Counts;
 use super::scenario::Scenario;
 use super::table::{Line, Part, Table};
+use crate::base::table;
 use crate::base::text::{counted, one_line};
 use crate::report::style::{self, BAD, DIM, HEADING};
 
 /// Prose is no wider than this, however wide the terminal.
 const MEASURE: usize = 100;
-const GAP: usize = 2;
 /// How many of a row's bad joins are listed.
 const BAD_JOINS: usize = 3;
 
@@ -100,10 +99,8 @@ fn count_cell(counts: &Counts) -> Cell {
 /// Where the columns do not fit, each row becomes a list.
 fn grid(rows: &[Vec<Cell>], width: Option<usize>) -> String {
     let paint = |(text, style): &Cell| format!("{style}{}{style:#}", one_line(text));
-    let size = |(text, _): &Cell| display_width(&one_line(text));
-    let widest = |column: usize| rows.iter().map(|row| size(&row[column])).max().unwrap_or(0);
-    let widths = (0..rows[0].len()).map(widest).collect_vec();
-    if width.is_some_and(|width| widths.iter().map(|column| column + GAP).sum::<usize>() > width + GAP) {
+    let table = table::Table::new(rows.iter().map(|row| row.iter().map(paint)));
+    if !table.fits(width) {
         let list = |row: &Vec<Cell>| {
             let fields = rows[0]
                 .iter()
@@ -114,12 +111,7 @@ fn grid(rows: &[Vec<Cell>], width: Option<usize>) -> String {
         };
         return rows[1..].iter().map(list).join("\n");
     }
-    let line = |row: &Vec<Cell>| {
-        let padded =
-            row.iter().zip(&widths).map(|(cell, width)| paint(cell) + &" ".repeat(width + GAP - size(cell)));
-        padded.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(line).join("\n")
+    table.lines().join("\n")
 }
 
 fn bad_joins(line: &Line) -> Vec<String> {

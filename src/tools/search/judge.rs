@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::base::arch::MemoryModel;
 use crate::base::error::Error;
 use crate::engines::compiled::{self, Compiled};
-use crate::engines::explore::{Limit, Options};
+use crate::engines::explore::Options;
 use crate::judge::explain::{self, Detail};
 use crate::judge::target::Target;
 use crate::program::execution::Failure;
@@ -146,12 +146,4 @@ impl Behaviour {
     pub(super) fn reaches(&self, parts: &[(usize, u64)]) -> bool {
         self.outcomes.iter().any(|outcome| parts.iter().all(|&(index, value)| outcome[index] == value))
     }
-}
-
-/// Why the user wants the search to end, if so.
-pub(super) fn stop_requested(options: &Options) -> Option<Limit> {
-    if crate::base::interrupt::requested() {
-        return Some(Limit::Interrupted);
-    }
-    options.deadline.filter(|&deadline| std::time::Instant::now() >= deadline).map(|_| Limit::Timeout)
 }

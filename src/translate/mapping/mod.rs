@@ -8,7 +8,7 @@ mod riscv64;
 mod weak;
 mod x86_64;
 
-use crate::base::arch::Arch;
+use crate::base::arch::{Arch, Isa};
 use crate::program::{Fence, Instruction, Op, Order, Origin, Program, Thread};
 
 /// What one primitive becomes: at most one access or fence, between optional fences.
@@ -53,6 +53,20 @@ pub(crate) fn standard(program: &Program, arch: Arch) -> Vec<Program> {
         Arch::Aarch64Lse => vec![arm(Flavour::Lse)],
         Arch::Aarch64Rcpc => vec![arm(Flavour::Rcpc)],
         Arch::Aarch64Outline => vec![arm(Flavour::Exclusive), arm(Flavour::Lse)],
+    }
+}
+
+/// The instruction that a thread fence becomes on every CPU of `isa`, if it needs one, and its mnemonic.
+pub(crate) fn fence(isa: Isa, order: Order) -> Option<(Fence, String)> {
+    let op = Op::Fence(Fence::Thread(order));
+    let lowering = match isa {
+        Isa::X86_64 => x86_64::lower(op),
+        Isa::Aarch64 => aarch64::lower(op, aarch64::Flavour::Exclusive),
+        Isa::Riscv64 => riscv64::lower(op, riscv64::Amos::Words),
+    };
+    match lowering?.instructions().pop()? {
+        (Op::Fence(fence), Some(text)) => Some((fence, text)),
+        _ => None,
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) use error::Error;
 pub(crate) use search::{binutils_package, emulator, gcc_package, is_host, objdump};
 
 use crate::base::arch::Arch;
-use crate::base::process::quote;
+use crate::base::shell::quote;
 use crate::program::findings;
 
 /// A compiler with the flags for one architecture.

@@ -18,7 +18,8 @@ pub(crate) use choice::{Choice, MachinesConfig, Words};
 pub(crate) use error::MachineError;
 
 use crate::base::arch::{Arch, Isa};
-use crate::base::process::{self, Command, Ending, Executor, Output, System, quote};
+use crate::base::process::{self, Command, Ending, Executor, Output, System};
+use crate::base::shell::join;
 use crate::base::text::one_line;
 use crate::program::findings;
 use crate::translate::toolchain::Link;
@@ -244,8 +245,4 @@ fn receiver(size: usize, runner: &[String], args: &[String]) -> Vec<String> {
 
 fn command_of(words: &[String]) -> Command {
     Command::new(&words[0]).args(&words[1..])
-}
-
-fn join(words: &[String]) -> String {
-    words.iter().map(|word| quote(word)).join(" ")
 }

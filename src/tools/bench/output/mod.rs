@@ -142,21 +142,6 @@ fn p_value(p: f64) -> String {
     }
 }
 
-/// Lines of cells in columns. `right` says which columns are aligned so. Styles take no room.
-fn aligned(rows: &[Vec<String>], right: impl Fn(usize) -> bool) -> String {
-    let width = |cell: &String| anstream::adapter::strip_str(cell).to_string().chars().count();
-    let widest = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(width).max().unwrap_or(0);
-    let widths = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(widest).collect_vec();
-    let line = |row: &Vec<String>| {
-        let mut cells = row.iter().enumerate().map(|(column, cell)| {
-            let padding = " ".repeat(widths[column] - width(cell));
-            if right(column) { padding + cell } else { format!("{cell}{padding}") }
-        });
-        cells.join("  ").trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,7 +1,8 @@
 //! Two files of numbers, compared, for people.
 
-use super::{NO_DIFFERENCE, aligned, figure, interval, p_value, significant};
+use super::{NO_DIFFERENCE, figure, interval, p_value, significant};
 use crate::base::stats::{ALPHA, Student};
+use crate::base::table::Table;
 use crate::base::text::one_line;
 use crate::report::style::{DIM, HEADING};
 use crate::tools::bench::{Compared, Numbers};
@@ -9,7 +10,7 @@ use crate::tools::bench::{Compared, Numbers};
 pub(crate) fn describe(compared: &Compared) -> String {
     let heading = ["", "N", "Min", "Max", "Median", "MAD", "Mean", "Stddev"];
     let heading = heading.map(|title| format!("{HEADING}{title}{HEADING:#}")).to_vec();
-    let table = aligned(&[heading, row(&compared.a), row(&compared.b)], |column| column > 0);
+    let table = Table::new([heading, row(&compared.a), row(&compared.b)]).right_aligned(|column| column > 0);
     let ratio = match compared.ratio {
         Some(ratio) => format!("{} {} {DIM}(bootstrap, 95%){DIM:#}", figure(ratio.estimate), interval(ratio)),
         None => "none, since the first file reaches zero".into(),

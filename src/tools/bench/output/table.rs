@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{EMULATED, NO_DIFFERENCE, aligned, figure, interval, p_value};
+use super::{EMULATED, NO_DIFFERENCE, figure, interval, p_value};
+use crate::base::table::Table;
 use crate::base::text::{counted, one_line};
 use crate::report::style::{self, BAD, DIM, GOOD, HEADING, WARN};
 use crate::tools::bench::report::{Comparison, Contender, Cost, Difference, Report, Row};
@@ -50,14 +51,12 @@ enum Detail {
 fn costs(report: &Report, other: Option<usize>, width: Option<usize>) -> String {
     let lay_out = |detail| {
         let lines = report.cells.iter().map(|row| line(row, other, detail, undecided(report)));
-        let lines = [heading(report, other, detail)].into_iter().chain(lines).collect_vec();
-        aligned(&lines, |column| (2..=5).contains(&column))
+        Table::new([heading(report, other, detail)].into_iter().chain(lines))
+            .right_aligned(|column| (2..=5).contains(&column))
     };
     let full = lay_out(Detail::Full);
-    let longest =
-        anstream::adapter::strip_str(&full).to_string().lines().map(|line| line.chars().count()).max();
-    let table = if width.is_some() && longest > width { lay_out(Detail::Brief) } else { full };
-    table + &other.map(|other| tally(report, other)).unwrap_or_default()
+    let table = if full.fits(width) { full } else { lay_out(Detail::Brief) };
+    table.to_string() + &other.map(|other| tally(report, other)).unwrap_or_default()
 }
 
 fn heading(report: &Report, other: Option<usize>, detail: Detail) -> Vec<String> {
@@ -146,7 +145,7 @@ fn standings(report: &Report) -> String {
         let built = format!("{}, {}", contender.arch, one_line(&contender.compiler.label));
         vec![format!("#{}", index + 1), one_line(&contender.backend).into_owned(), built, standing(contender)]
     };
-    aligned(&report.contenders.iter().enumerate().map(line).collect_vec(), |_| false)
+    Table::new(report.contenders.iter().enumerate().map(line)).to_string()
 }
 
 fn standing(contender: &Contender) -> String {

@@ -11,6 +11,7 @@ use itertools::Itertools;
 
 use super::prepare::{failure_register, is_read_after};
 use super::{Threads, WriteError, location_name, number, observed_registers};
+use crate::base::table::Table;
 use crate::program::Operand::Const;
 use crate::program::{Address, BinOp, Fence, Instruction, Location, Op, Operand, Program, Reg, RmwOp, Width};
 pub(super) use aarch64::Aarch64;
@@ -167,14 +168,12 @@ pub(super) fn threads<T: Target>(program: &Program) -> Result<Threads, WriteErro
 }
 
 fn table(columns: &[Vec<String>]) -> String {
-    let widths = columns.iter().map(|column| column.iter().map(String::len).max().unwrap_or(0)).collect_vec();
     let row = |row: usize| {
-        let cell = |(column, &width): (&Vec<String>, &usize)| {
-            format!(" {:width$} ", column.get(row).map_or("", String::as_str))
-        };
-        columns.iter().zip(&widths).map(cell).join("|") + ";\n"
+        let cells = columns.iter().map(move |column| column.get(row).cloned().unwrap_or_default());
+        Itertools::intersperse(cells, "|".to_owned()).chain([";".to_owned()])
     };
-    (0..columns.iter().map(Vec::len).max().unwrap_or(0)).map(row).collect()
+    let table = Table::new((0..columns.iter().map(Vec::len).max().unwrap_or(0)).map(row)).gap(1);
+    table.lines().iter().map(|line| format!(" {line}\n")).join("")
 }
 
 /// A thread of the program. The label of an instruction is its index.

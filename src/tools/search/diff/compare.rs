@@ -7,10 +7,11 @@ use rustc_hash::FxHashSet;
 use super::alphabet::{Alphabet, Change, same_code};
 use crate::base::error::Error;
 use crate::engines::explore::{Limit, Options};
+use crate::judge::run::stop_requested;
 use crate::program::{Operation, Width};
 use crate::read::lang::Test;
 use crate::tools::search::Judge;
-use crate::tools::search::judge::{Behaviour, Built, Mishap, stop_requested};
+use crate::tools::search::judge::{Behaviour, Built, Mishap};
 use crate::tools::search::sketch::{Act, Sketch};
 
 /// Enough to keep the cores and a compiler busy, and few enough to keep memory small.

@@ -28,13 +28,6 @@ pub(super) fn both_imply(strong: Orders, weak: Orders) -> bool {
     implies(strong.0, weak.0) && implies(strong.1, weak.1)
 }
 
-fn join(a: Order, b: Order) -> Order {
-    if a == Order::SeqCst || b == Order::SeqCst {
-        return Order::SeqCst;
-    }
-    Order::from_halves(a.acquires() || b.acquires(), a.releases() || b.releases())
-}
-
 impl Kind {
     /// None for what only the compiler sees.
     pub(super) fn of(primitive: Primitive) -> Option<Kind> {
@@ -98,7 +91,7 @@ impl Form {
         }
         let fences = |parts: &[(Kind, Orders)]| {
             parts.iter().try_fold(Order::Relaxed, |all, (kind, orders)| {
-                (*kind == Kind::Fence).then(|| join(all, orders.0))
+                (*kind == Kind::Fence).then(|| Order::join(all, orders.0))
             })
         };
         let Some(access) = parts.iter().position(|(kind, _)| *kind != Kind::Fence) else {
@@ -120,7 +113,7 @@ impl Form {
         };
         implies(self.before, other.before)
             && implies(self.after, other.after)
-            && both_imply((join(self.orders.0, lent), join(self.orders.1, lent)), other.orders)
+            && both_imply((self.orders.0.join(lent), self.orders.1.join(lent)), other.orders)
     }
 
     /// In a few words: `seq_cst fence; relaxed; acquire fence`.

@@ -7,13 +7,13 @@ use itertools::Itertools;
 use super::edit::{Edit, apply};
 use super::form::{Form, Kind, Orders};
 use crate::engines::explore::Options;
+use crate::judge::run::stop_requested;
 use crate::program::{Operation, Order};
 use crate::read::backend::Backend;
 use crate::read::input::{Source, Span};
 use crate::read::lang::{
     Call, Callee, Expr, ExprKind, Loop, Primitive, Statement, StatementKind, Subject, Test, Visited,
 };
-use crate::tools::search::judge::stop_requested;
 
 /// Operations that differ only in the order that they promise, weakest first.
 const READS: &[Operation] = &[Operation::Read, Operation::ReadAcquire, Operation::ReadMembarrier];

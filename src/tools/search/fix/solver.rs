@@ -14,9 +14,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cover::{Choices, Clause, Cover, holds, members};
 use crate::base::error::Error;
 use crate::engines::explore::{Limit, Options};
+use crate::judge::run::stop_requested;
 use crate::program::Program;
 use crate::tools::search::Target;
-use crate::tools::search::judge::stop_requested;
 
 /// How many tests are checked between two looks at what failed.
 const TESTS_AT_ONCE: usize = 16;

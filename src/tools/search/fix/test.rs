@@ -9,11 +9,11 @@ use super::solver::{Problem, Site};
 use super::{Costs, Settings};
 use crate::base::error::Error;
 use crate::engines::explore::Options;
+use crate::judge::run::stop_requested;
 use crate::program::Program;
 use crate::read::backend::Backend;
 use crate::read::input::Source;
 use crate::read::lang::Test;
-use crate::tools::search::judge::stop_requested;
 use crate::translate::expand::expand;
 
 /// Dearer than any order, so that the number of changes comes first.

@@ -1,13 +1,10 @@
 //! The execution graph as SVG: a column for each thread, and arrows for what joins the events.
 //!
-//! It has no ids, styles or scripts, so that many graphs can stand in one HTML page.
+//! It has no ids, styles or scripts, so that many graphs can stand in one HTML page. A graph may come
+//! from a saved file, so all its text is escaped, and an arrow that leads nowhere is left out.
 
-use std::collections::HashMap;
-
-use super::analysis::Analysis;
-use super::chain::{Link, Relation};
 use crate::base::text::{one_line, xml};
-use crate::program::execution::{Action, EventIndex, Failure};
+use crate::program::findings::graph::{Arrow, ArrowKind, Graph, Lane, Step, StepIndex};
 
 const MARGIN: f64 = 24.0;
 const TOP: f64 = 104.0;
@@ -44,35 +41,34 @@ const NEXT: Pen = Pen { colour: "#8c959f", dashes: "none", name: "" };
 
 type Point = (f64, f64);
 
+#[derive(Default)]
 struct Canvas {
     boxes: String,
     /// Drawn over the boxes.
     arrows: String,
-    /// The top left corner of each event's box.
-    corners: HashMap<EventIndex, Point>,
 }
 
-pub(super) fn draw(analysis: &Analysis) -> String {
-    let story = &analysis.story;
-    let mut canvas = Canvas { boxes: String::new(), arrows: String::new(), corners: HashMap::new() };
-    let threads = story.program.threads.len();
-    let rows = (0..threads).map(|thread| canvas.column(analysis, thread)).max().unwrap_or(0);
-    canvas.relations(analysis);
+pub(crate) fn draw(graph: &Graph) -> String {
+    let Graph { title, headline, model, .. } = graph;
+    let mut canvas = Canvas::default();
+    graph.threads.iter().enumerate().for_each(|(thread, lane)| canvas.column(thread, lane));
+    graph.arrows.iter().for_each(|&arrow| canvas.arrow(graph, arrow));
 
-    let (title, headline) = (analysis.case.title, story.headline());
+    let threads = graph.threads.len();
+    let rows = graph.threads.iter().map(|lane| lane.steps.len()).max().unwrap_or(0);
     let columns = column_x(threads) - GUTTER + if threads > 1 { LEFT } else { 0.0 };
     let longest = title.chars().count().max(headline.chars().count()).min(160);
     let width = (columns + MARGIN).max(2.0 * MARGIN + 8.5 * longest as f64);
     let height = TOP + rows as f64 * ROW + MARGIN;
-    let footer = format!("Replayed under {}. Grey arrows are program order.", analysis.case.model());
+    let footer = format!("Replayed under {model}. Grey arrows are program order.");
     [
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" font-family="ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace">"#
         ),
-        format!("<title>{}: {}</title>", xml(&one_line(title)), xml(&one_line(&headline))),
+        format!("<title>{}: {}</title>", xml(&one_line(title)), xml(&one_line(headline))),
         format!(r#"<rect width="{width}" height="{height}" fill="white"/>"#),
         text((MARGIN, 30.0), 14, INK, r#"font-weight="bold""#, &clip(title, 160)),
-        text((MARGIN, 52.0), 13, RED, "", &clip(&headline, 160)),
+        text((MARGIN, 52.0), 13, RED, "", &clip(headline, 160)),
         canvas.boxes,
         canvas.arrows,
         text((MARGIN, height - 16.0), 11, FAINT, "", &footer),
@@ -85,39 +81,25 @@ fn column_x(thread: usize) -> f64 {
     MARGIN + LEFT + thread as f64 * (BOX_WIDTH + GUTTER)
 }
 
+/// The top left corner of a step's box.
+fn corner(StepIndex { thread, step }: StepIndex) -> Point {
+    (column_x(thread), TOP + step as f64 * ROW)
+}
+
 impl Canvas {
-    /// Returns how many rows it took.
-    fn column(&mut self, analysis: &Analysis, thread: usize) -> usize {
-        let story = &analysis.story;
-        let x = column_x(thread);
-        let name = clip(&story.program.threads[thread].name, 30);
-        self.boxes += &text((x, TOP - 12.0), 13, INK, r#"font-weight="bold""#, &name);
-        let source = |line: u32| {
-            if line == 0 { String::new() } else { format!("{line}: {}", analysis.source_line(line)) }
-        };
-        let mut rows = 0;
-        for event in analysis.shown().filter(|&event| story.events[event].thread == thread) {
-            let initial = matches!(story.events[event].action, Action::Read { from: None, .. });
-            let action = story.action(event) + if initial { " (initial)" } else { "" };
-            let order = story.cell(event).map(|_| story.order(event).to_string());
-            let how = story.listing(event).or(order).unwrap_or_default();
-            let blamed = analysis.races(event)
-                || analysis.chain.loose().any(|link| link.from == event || link.to == event);
-            let corner =
-                self.node(x, rows, blamed, [&action, &source(story.instruction(event).origin.line), &how]);
-            self.corners.insert(event, corner);
-            rows += 1;
+    fn column(&mut self, thread: usize, lane: &Lane) {
+        let name = clip(&lane.name, 30);
+        self.boxes += &text((column_x(thread), TOP - 12.0), 13, INK, r#"font-weight="bold""#, &name);
+        for (index, step) in lane.steps.iter().enumerate() {
+            self.node(StepIndex { thread, step: index }, step);
         }
-        if let Some((line, ending)) = story.ending(thread) {
-            self.node(x, rows, true, [&ending, &source(line.unwrap_or(0)), ""]);
-            rows += 1;
-        }
-        rows
     }
 
-    fn node(&mut self, x: f64, row: usize, blamed: bool, [action, source, how]: [&str; 3]) -> Point {
-        let y = TOP + row as f64 * ROW;
-        let (fill, stroke) = if blamed { ("#ffebe9", RED) } else { ("#f6f8fa", "#afb8c1") };
+    fn node(&mut self, at: StepIndex, step: &Step) {
+        let (x, y) = corner(at);
+        let source = step.line.map_or_else(String::new, |line| format!("{line}: {}", step.source));
+        let [action, source, how] = [&step.action, &source, &step.how].map(String::as_str);
+        let (fill, stroke) = if step.blamed { ("#ffebe9", RED) } else { ("#f6f8fa", "#afb8c1") };
         self.boxes += &format!(
             r#"<g><title>{}</title><rect x="{x}" y="{y}" width="{BOX_WIDTH}" height="{BOX_HEIGHT}" rx="6" fill="{fill}" stroke="{stroke}"/>"#,
             xml(&[action, source, how].map(one_line).join("\n"))
@@ -127,41 +109,32 @@ impl Canvas {
         self.boxes += &text((x + 10.0, y + 36.0), 11, INK, "", &clip(source, BOX_CHARACTERS));
         self.boxes += &text((x + 10.0, y + 51.0), 11, FAINT, "", &clip(how, BOX_CHARACTERS));
         self.boxes += "</g>\n";
-        if row > 0 {
+        if at.step > 0 {
             let (from, to) = ((x + BOX_WIDTH / 2.0, y - ROW + BOX_HEIGHT), (x + BOX_WIDTH / 2.0, y));
             self.curve([from, from, from, to], NEXT, 0.0);
         }
-        (x, y)
     }
 
-    /// The chain's links, and every write seen by another thread.
-    fn relations(&mut self, analysis: &Analysis) {
-        let story = &analysis.story;
-        for read in analysis.shown() {
-            let elsewhere = |&write: &EventIndex| story.events[write].thread != story.events[read].thread;
-            if let Some(write) = story.source_of(read).filter(elsewhere) {
-                self.across(write, read, SEEN);
-            }
+    fn arrow(&mut self, graph: &Graph, Arrow { kind, from, to }: Arrow) {
+        let exists =
+            |at: StepIndex| graph.threads.get(at.thread).is_some_and(|lane| at.step < lane.steps.len());
+        if !exists(from) || !exists(to) {
+            return;
         }
-        let threads = story.program.threads.len();
-        for &Link { from, to, ref relation } in &analysis.chain.links {
-            let on_the_right = threads > 1 && story.events[from].thread == threads - 1;
-            match relation {
-                Relation::Missed => self.across(from, to, MISSED),
-                Relation::Overwritten => self.across(from, to, OVERWRITTEN),
-                Relation::Loose { reversed: true } => self.beside(to, from, REVERSED, on_the_right),
-                Relation::Loose { reversed: false } => self.beside(from, to, LOOSE, on_the_right),
-                Relation::Kept(_) | Relation::ReadFrom => {}
-            }
-        }
-        if let Failure::Race { first, second } = *story.failure {
-            self.across(first, second, RACE);
+        let (a, b) = (corner(from), corner(to));
+        let on_the_right = from.thread > 0 && from.thread == graph.threads.len() - 1;
+        match kind {
+            ArrowKind::Seen => self.across(a, b, SEEN),
+            ArrowKind::Missed => self.across(a, b, MISSED),
+            ArrowKind::Overwritten => self.across(a, b, OVERWRITTEN),
+            ArrowKind::Race => self.across(a, b, RACE),
+            ArrowKind::Reordered => self.beside(a, b, REVERSED, on_the_right),
+            ArrowKind::Unordered => self.beside(a, b, LOOSE, on_the_right),
         }
     }
 
     /// Between two columns. Each kind and direction has its own height on a box's side.
-    fn across(&mut self, from: EventIndex, to: EventIndex, pen: Pen) {
-        let (Some(&a), Some(&b)) = (self.corners.get(&from), self.corners.get(&to)) else { return };
+    fn across(&mut self, a: Point, b: Point, pen: Pen) {
         let (leave, arrive) = if pen.name == RACE.name { (52.0, 52.0) } else { (38.0, 18.0) };
         let (start_x, end_x, pull) = if a.0 < b.0 {
             (a.0 + BOX_WIDTH, b.0, GUTTER / 2.0)
@@ -178,8 +151,7 @@ impl Canvas {
     }
 
     /// Within one column, as an arc at its side.
-    fn beside(&mut self, from: EventIndex, to: EventIndex, pen: Pen, on_the_right: bool) {
-        let (Some(&a), Some(&b)) = (self.corners.get(&from), self.corners.get(&to)) else { return };
+    fn beside(&mut self, a: Point, b: Point, pen: Pen, on_the_right: bool) {
         let (x, bulge) = if on_the_right { (a.0 + BOX_WIDTH, 60.0) } else { (a.0, -60.0) };
         let (start, end) = ((x, a.1 + BOX_HEIGHT / 2.0), (x, b.1 + BOX_HEIGHT / 2.0));
         self.curve([start, (x + bulge, start.1), (x + bulge, end.1), end], pen, 0.5);
@@ -223,4 +195,38 @@ fn clip(text: &str, characters: usize) -> String {
         return text.into_owned();
     }
     text.chars().take(characters - 1).chain(['…']).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::base::arch::MemoryModel;
+
+    #[test]
+    fn any_graph_is_drawn_as_shapes_and_text() {
+        let odd = || r#"</svg><b>"&'"#.to_owned();
+        let step = Step { action: odd(), line: Some(6), source: odd(), how: odd(), blamed: true };
+        let at = |thread, step| StepIndex { thread, step };
+        let arrow = |kind, to| Arrow { kind, from: at(0, 0), to };
+        let svg = draw(&Graph {
+            title: odd(),
+            headline: odd(),
+            model: MemoryModel::Armv8,
+            threads: vec![Lane { name: odd(), steps: vec![step] }; 2],
+            arrows: vec![
+                arrow(ArrowKind::Missed, at(1, 0)),
+                arrow(ArrowKind::Seen, at(1, 1)),
+                arrow(ArrowKind::Race, at(usize::MAX, 0)),
+            ],
+        });
+        let document = roxmltree::Document::parse(&svg).unwrap();
+        let elements = document.descendants().filter(|node| node.is_element());
+        let names = elements.clone().map(|node| node.tag_name().name()).unique().sorted().collect_vec();
+        assert_eq!(names, ["g", "path", "rect", "svg", "text", "title"]);
+        let texts = elements.filter(|node| node.has_tag_name("text")).filter_map(|node| node.text());
+        let footer = "Replayed under Armv8. Grey arrows are program order.";
+        assert_eq!(texts.unique().collect_vec(), [&odd(), &format!("6: {}", odd()), "missed", footer]);
+    }
 }
