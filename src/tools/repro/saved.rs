@@ -70,7 +70,7 @@ pub(crate) struct Changes {
 
 pub(crate) enum Replayed {
     /// The saved execution still happens, and fails.
-    Witness { title: String, failure: String, explanation: Explanation },
+    Witness { title: String, failure: String, explanation: Box<Explanation> },
     /// It does not, or there was none: this is what the engine finds now.
     Searched(Box<Results>),
 }
@@ -257,7 +257,7 @@ impl SavedFailure {
             let c11 = c11.as_ref().unwrap_or(program);
             let case =
                 Case { title: &title, source: test.source.text(), c11, code, options: settings.options };
-            let explanation = explain::explain(&case, witness, Detail::Full).ok()?;
+            let explanation = Box::new(explain::explain(&case, witness, Detail::Full).ok()?);
             Some(Replayed::Witness {
                 title: title.clone(),
                 failure: explain::headline(case.program(), witness),
