@@ -199,6 +199,7 @@ impl<const N: usize> Runner<N> for InOrder<'_, '_, N> {
             return Err(self.miss(Miss::Fault(fault)));
         }
         self.record(fault);
+        self.machine.threads[self.thread].has_failed = true;
         Ok(())
     }
 

@@ -156,6 +156,10 @@ pub(super) trait Runner<const N: usize> {
     fn mark(&mut self, kind: Kind, order: Order) -> Result<(), Self::Stop>;
 
     fn fail_check(&mut self, fault: Fault) -> Result<(), Self::Stop>;
+    /// It goes past something that fails on some values, without knowing the value.
+    fn may_fail(&mut self) -> Result<(), Self::Stop> {
+        Ok(())
+    }
     fn miss(&mut self, miss: Miss) -> Self::Stop;
 }
 
@@ -219,11 +223,11 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
                     return Ok(target);
                 }
             }
-            Op::Check { condition, fault } => {
-                if matches!(self.runner.known(self.get(condition).number), Ok(0)) {
-                    self.runner.fail_check(fault)?;
-                }
-            }
+            Op::Check { condition, fault } => match self.runner.known(self.get(condition).number) {
+                Ok(0) => self.runner.fail_check(fault)?,
+                Ok(_) => {}
+                Err(_) => self.runner.may_fail()?,
+            },
             Op::Spurious { dst, .. } => {
                 let slots = self.slots(0);
                 let happens = self.runner.decide(slots.decision, Decision::Spurious)?;
@@ -396,6 +400,8 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
         if self.runner.known(self.get(address.operand()).number).is_ok() {
             let span = self.locate(address, width)?.span;
             reservation.take_if(|reserved| reserved.span != span);
+        } else {
+            self.runner.may_fail()?;
         }
         let possible = reservation.is_some();
         let succeeds = self.runner.decide(slots.decision, Decision::StoreSucceeds { possible })?;

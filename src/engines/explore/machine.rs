@@ -51,6 +51,8 @@ pub(super) struct ThreadState<const N: usize> {
     pub yields: u32,
     /// The header of a loop that has had more turns than the bound.
     pub overdue: Option<u32>,
+    /// Whether it has failed a check. It goes on only through what it had done ahead of that.
+    pub has_failed: bool,
     /// Whether it has jumped over back-off with a fence in it.
     pub left_out_a_fence: bool,
 }

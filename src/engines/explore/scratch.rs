@@ -18,13 +18,21 @@ impl From<u64> for Known {
     }
 }
 
+/// How many things a walk has passed that could make a turn needed.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Passed {
+    /// Writes, but for the updates that can be put back.
+    pub writes: u32,
+    /// Instructions that may fail, on a value that is missing.
+    pub checks: u32,
+}
+
 /// Buffers that walks reuse.
 #[derive(Default)]
 pub(super) struct Scratch<const N: usize> {
     pub registers: Vec<Value<Known, N>>,
     /// By loop.
     pub turns: Vec<u32>,
-    /// With each visit, how many writes that could be needed the walk had passed.
-    pub history: History<Known, u32, N>,
+    pub history: History<Known, Passed, N>,
     pub readings: Vec<Reading<N>>,
 }

@@ -2,7 +2,7 @@
 //!
 //! Leaving a turn out gives each reader of one of its writes a *stand-in*: the last write before that one,
 //! in coherence order, that is not the turn's own. The turn is *spare* if every such stand-in has the same
-//! value and orders no more, the final values stay, and the turn has no part in the execution's data race.
+//! value and orders no more, the final values stay, and the turn has no part in the execution's failure.
 //! What is left is then a shorter execution with the same end, so a branch of the search is dead as soon as
 //! every way to finish it has a spare turn.
 

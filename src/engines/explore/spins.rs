@@ -12,7 +12,7 @@ use super::pause::Updates;
 use super::plan::Plan;
 use super::scratch::Known;
 use crate::engines::model::{Atomicity, Bits, CellId, Kind, Taint, Traits};
-use crate::program::{Checkpoint, Fault, Op, Operand, Order, Reg};
+use crate::program::{Checkpoint, Fault, Order, Reg};
 
 /// The most spurious events and store-exclusives, and the most instructions, in a turn that is followed.
 const MOST_DECISIONS: u32 = 2;
@@ -82,11 +82,6 @@ impl Past {
                 let Some(instruction) = code.code.get(turn.cursor.pc as usize) else {
                     return Some(Err(Stop::GoesOn));
                 };
-                if let Op::Check { condition: Operand::Reg(reg), .. } = instruction.op
-                    && !matches!(turn.registers[reg.index()], Known::Value(_))
-                {
-                    return Some(Err(Stop::GoesOn));
-                }
                 let next = execute(&mut turn, &instruction.op).map(|next| turn.cursor.pc = next);
                 (next.is_err() || turn.cursor.pc == pc).then_some(next)
             });
@@ -217,6 +212,10 @@ impl Runner<1> for Turn<'_> {
     }
 
     fn fail_check(&mut self, _: Fault) -> Result<(), Stop> {
+        Err(Stop::GoesOn)
+    }
+
+    fn may_fail(&mut self) -> Result<(), Stop> {
         Err(Stop::GoesOn)
     }
 

@@ -86,6 +86,17 @@ fn a_write_overtakes_a_read_across_loops_and_assertions() {
 }
 
 #[test]
+fn a_turn_that_runs_ahead_is_kept_if_it_may_fail() {
+    let run = |turn: &str| {
+        let waiter = format!("r = read(x); while (!read(go)) {{ {turn} }} write(y, 1);");
+        answers(&[&waiter, "v = read_acquire(y); write(x, v);", "write(go, 1);"], "observe: [x]")
+    };
+    assert_eq!(run("assert(r == 0);"), "ok fault fault fault ok");
+    assert_eq!(run("v = 1 / (1 - r);"), "ok fault fault fault ok");
+    assert_eq!(run("assert(r < 2);"), everywhere_is("ok"));
+}
+
+#[test]
 fn a_value_that_a_waiting_turn_takes_back_can_be_seen() {
     let toggler = "while (!read(go)) { write(x, 1); write(x, 0); } write(y, 1);";
     let after = "write(go, 1); if (read(y)) { a = read(x); b = read(x); c = read(x); }";

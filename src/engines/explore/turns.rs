@@ -31,7 +31,10 @@ impl<const N: usize> Machine<'_, N> {
                 self.threads[thread].overdue = Some(pc);
             }
         }
+        let has_failed = self.threads[thread].has_failed;
         match plan.flow.checkpoint_at(pc) {
+            Some(_) if has_failed && self.uncommitted(thread).is_empty() => self.stop(thread),
+            Some(_) if has_failed => self.stop_if_overdue(thread),
             Some(checkpoint) if self.plan.options.waits => self.reach_checkpoint(thread, checkpoint),
             Some(_) => self.stop_if_overdue(thread),
             None => Ok(()),

@@ -9,7 +9,7 @@ use super::machine::{Machine, Slot};
 use super::memory::{CellMask, Memory, Miss, Span};
 use super::pause::{Abort, Choice, Read, Updates};
 use super::plan::ThreadPlan;
-use super::scratch::{Known, Scratch};
+use super::scratch::{Known, Passed, Scratch};
 use crate::engines::model::{Bits, CellId, Kind, Site, Taint, Traits};
 use crate::program::{Checkpoint, Fault, Order, Reg};
 
@@ -52,7 +52,8 @@ pub(super) fn walk<const N: usize>(
         blocked_cells: SmallVec::new(),
         steps: 0,
         put_back: None,
-        telling_writes: 0,
+        passed: Passed::default(),
+        kept_for_a_check: None,
         idle_turns: 0,
         knows_dependencies: true,
     };
@@ -90,8 +91,9 @@ struct Walk<'w, 'a, const N: usize> {
     /// The update of the last read that nobody could need: it puts the same value back, and the thread's
     /// own later reads are no freer for seeing it.
     put_back: Option<(Span, u64)>,
-    /// How many other writes it has passed.
-    telling_writes: u32,
+    passed: Passed,
+    /// The visit that ended a turn which is needed only if a check in it fails.
+    kept_for_a_check: Option<usize>,
     idle_turns: u32,
     /// Not after a compare-and-swap that may have gone either way.
     knows_dependencies: bool,
@@ -131,7 +133,7 @@ impl<const N: usize> Walk<'_, '_, N> {
         let (thread, Cursor { pc, reservation, .. }) = (self.thread, self.cursor);
         let Scratch { registers, history, readings, .. } = &mut *self.scratch;
         let reservation = reservation.filter(|_| checkpoint.reservation_is_live);
-        let visit = Visit { thread, pc, reservation, progress: self.telling_writes };
+        let visit = Visit { thread, pc, reservation, progress: self.passed };
         let now = history.push(visit, checkpoint.live.iter().map(|reg| registers[reg.index()]));
         let Some(then) = history.repeated_by(now).next() else { return Ok(()) };
 
@@ -140,11 +142,17 @@ impl<const N: usize> Walk<'_, '_, N> {
             let passed = readings.iter().find(|reading| reading.pieces.contains(read));
             passed.copied().unwrap_or_else(|| Reading::committed(graph, read))
         };
-        if history.progress(then) == self.telling_writes
+        if history.progress(then).writes == self.passed.writes
             && self.knows_dependencies
             && history.keeps_dependencies(then, now, graph, reading)
         {
-            return Err(self.once_decided(End::Useless));
+            // An execution needs only one turn to fail in.
+            if history.progress(then).checks == self.passed.checks
+                || self.kept_for_a_check.is_some_and(|end| end <= then)
+            {
+                return Err(self.once_decided(End::Useless));
+            }
+            self.kept_for_a_check.get_or_insert(now);
         }
         self.idle_turns += 1;
         if self.idle_turns > self.machine.plan.yields {
@@ -283,7 +291,7 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
         let updates = !stored.paired.is_empty() && last_read == Some(stored.paired);
         let puts_back =
             self.put_back.take().is_some_and(|old| updates && (old.0, old.1.into()) == (span, value));
-        self.telling_writes += u32::from(!puts_back);
+        self.passed.writes += u32::from(!puts_back);
         self.knows_dependencies &= stored.is_certain;
 
         let mut pieces = Bits::EMPTY;
@@ -321,6 +329,11 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
 
     fn fail_check(&mut self, _: Fault) -> Result<(), Stop> {
         Err(USELESS)
+    }
+
+    fn may_fail(&mut self) -> Result<(), Stop> {
+        self.passed.checks += 1;
+        Ok(())
     }
 
     fn miss(&mut self, miss: Miss) -> Stop {

@@ -227,7 +227,12 @@ impl Maker {
 
     /// Load buffering, with a loop between a read and the write that may overtake it.
     fn ring(&mut self) -> Vec<Vec<Statement>> {
-        let (between, value) = (self.spin(1), self.pick(&[Term::Number(1), Term::Local(2)]));
+        let (mut between, value) = (self.spin(1), self.pick(&[Term::Number(1), Term::Local(2)]));
+        if let Statement::Loop(_, _, body) = &mut between
+            && self.one_in(3)
+        {
+            self.insert(body, Statement::Assert(2, 1));
+        }
         let relaxed = if self.all_seq_cst { Order::SeqCst } else { Order::Relaxed };
         let first = Statement::Read(2, Place::Cell(DATA), Read::Load, relaxed);
         let back = Statement::Store(Place::Cell(DATA), value, self.order(false, true));
