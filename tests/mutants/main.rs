@@ -32,7 +32,10 @@ struct Test {
 
 fn contract_tests() -> Vec<Test> {
     let list = Scratch::new().run("list tests --tag contract --format json").exits(0).json();
-    serde_json::from_value(list["tests"].clone()).unwrap()
+    let mut tests: Vec<Test> = serde_json::from_value(list["tests"].clone()).unwrap();
+    // These may fail for another reason than their operation's mutant: one of `init`, or gcc 12's own fault.
+    tests.retain(|test| !test.name.contains(".init") && !test.name.contains(".cut"));
+    tests
 }
 
 fn all_mutants() -> Vec<Mutant> {

@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 
+mod own_c;
+mod paths;
 mod promises;
 mod saved;
 mod scenarios;

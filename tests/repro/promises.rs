@@ -91,7 +91,7 @@ fn a_header_gets_the_tests_of_each_width_that_it_has_and_no_other() {
         scratch.run(&format!("{arguments} -f json")).exits(code).json()
     };
     let at = |width: &str| -> BTreeSet<String> {
-        ["", ".edges", ".neighbours"]
+        ["", ".edges", ".neighbours", ".flags", ".retries"]
             .map(|variant| format!("fetch-xor-relaxed-values{variant}{width}"))
             .into()
     };
@@ -103,8 +103,11 @@ fn a_header_gets_the_tests_of_each_width_that_it_has_and_no_other() {
     assert_eq!(widths(&report, "not_offered", "fetch_xor_relaxed"), json!(["u8", "u32"]));
     assert_eq!(widths(&report, "checked", "fetch_xor"), Value::Null);
 
-    assert_eq!(tests_with(&run("u8: uint8_t", 1), "broken"), names("fetch-xor-relaxed-values.u8"));
-    assert_eq!(std::fs::read_dir(scratch.path().join("saved")).unwrap().count(), 1);
+    assert_eq!(
+        tests_with(&run("u8: uint8_t", 1), "broken"),
+        names("fetch-xor-relaxed-values.u8 fetch-xor-relaxed-values.retries.u8")
+    );
+    assert_eq!(std::fs::read_dir(scratch.path().join("saved")).unwrap().count(), 2);
     scratch.run("run fetch-xor-relaxed-values.u8 -b mine.yaml -a riscv64 -e compiled").exits(1);
 }
 

@@ -24,6 +24,8 @@ pub(crate) struct Offer {
     backend: String,
     arch: Arch,
     offered: BTreeSet<(Operation, Width)>,
+    /// Those of them that are spelt in a user's C.
+    own: BTreeSet<(Operation, Width)>,
     /// Whether its code will be compiled.
     compiled: bool,
 }
@@ -35,12 +37,16 @@ impl Offer {
             toolchains.iter().map(|toolchain| Layer::for_toolchain(backend, toolchain)).collect();
         layers.extend(toolchains.is_empty().then(|| Layer::new(backend, arch)));
         let all = itertools::iproduct!(Operation::VARIANTS.iter().copied(), Width::VARIANTS.iter().copied());
+        let own = all
+            .clone()
+            .filter(|&(operation, width)| layers.iter().any(|layer| layer.is_own(operation, width)));
         let offered =
             all.filter(|&(operation, width)| layers.iter().any(|layer| layer.offers(operation, width)));
         Offer {
             backend: backend.name.clone(),
             arch,
             offered: offered.collect(),
+            own: own.collect(),
             compiled: !toolchains.is_empty(),
         }
     }
@@ -50,6 +56,10 @@ impl Offer {
             return true;
         }
         if test.has_tag(suite::COMPILER) && !self.compiled {
+            return false;
+        }
+        let calls_own = || emit::operations(test, Width::U32).any(|call| self.own.contains(&call));
+        if test.has_tag(suite::OWN_C) && !(self.compiled && calls_own()) {
             return false;
         }
         let mut calls = emit::operations(test, Width::U32);

@@ -20,6 +20,8 @@ use contract::Instance;
 pub(crate) const BROKEN: &str = "broken";
 /// The tag of the tests that hold a compiler to a promise.
 pub(crate) const COMPILER: &str = "compiler";
+/// The tag of the tests that are only for an operation in a user's C, since a compiler's own builtin may fail them.
+pub(crate) const OWN_C: &str = "own-c";
 const OPTIONAL: &str = "optional";
 const CONTRACT: &str = "contract";
 

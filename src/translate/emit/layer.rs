@@ -194,9 +194,14 @@ impl Layer {
             // It gives every flag its first value.
             reached.push((Operation::InitFlag, self.backend.flag.width));
         }
-        let is_own = |&(operation, width): &(Operation, Width)| matches!(self.implementation(operation, width), Some(Implementation::Spelt(spelling)) if spelling.own);
-        reached.retain(|reached| self.section().own_surroundings || is_own(reached));
+        reached
+            .retain(|&(operation, width)| self.section().own_surroundings || self.is_own(operation, width));
         reached.into_iter().map(|(operation, _)| operation).sorted().dedup().collect()
+    }
+
+    /// Whether the operation itself is spelt in a user's C.
+    pub(crate) fn is_own(&self, operation: Operation, width: Width) -> bool {
+        matches!(self.implementation(operation, width), Some(Implementation::Spelt(spelling)) if spelling.own)
     }
 
     /// Whether every call of it runs a compare-and-swap, as far as that shows without its own C.

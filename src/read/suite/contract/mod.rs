@@ -1,12 +1,13 @@
 //! The contract tests that are made from a table: each operation, in each shape that its promise asks for.
 //!
-//! `table` has the rows, `call` says how a test uses an operation, and `order`, `compiler` and `values`
-//! write the shapes. A test has two locations, `narrow` and `wide`, and fails if the operation is too
-//! weak on either. All else in it is a primitive, so it needs nothing more of the backend.
+//! `table` has the rows, `call` says how a test uses an operation, and `order`, `compiler`, `paths` and
+//! `values` write the shapes. A test has two locations, `narrow` and `wide`, and fails if the operation is too
+//! weak on either. All else in it is a primitive, but for the `init` of the `.init` variants.
 
 mod call;
 mod compiler;
 mod order;
+mod paths;
 mod table;
 mod values;
 

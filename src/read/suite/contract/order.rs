@@ -6,7 +6,7 @@
 use super::call::Call;
 use super::{Draft, Widths};
 
-const FENCE: &str = "atomic_thread_fence(seq_cst);";
+pub(super) const FENCE: &str = "atomic_thread_fence(seq_cst);";
 
 fn draft(call: Call, widths: Widths, promise: &str) -> Draft {
     Draft::new(format!("{call} {promise}"), widths, |_| call.initial())

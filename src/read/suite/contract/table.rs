@@ -5,10 +5,10 @@
 use strum::VariantArray;
 
 use super::call::{Call, Mode};
-use super::{Row, Shape, compiler, order, values};
+use super::{Row, Shape, compiler, order, paths, values};
 use crate::program::Operation::{self, *};
 use crate::program::Order;
-use crate::read::suite::COMPILER;
+use crate::read::suite::{COMPILER, OWN_C};
 
 const VALUES: &str = "values";
 const FULL: &str = "full-barrier";
@@ -21,7 +21,11 @@ const UPDATE: &[Line] = &[
     ("*-values", VALUES, Mode::Usual, values::is_atomic),
     ("*-values.edges", VALUES, Mode::Usual, values::edges),
     NEIGHBOURS,
+    ("*-values.flags", COMPILER, Mode::Usual, paths::keeps_flags),
 ];
+const CUT: Line = ("*-values.cut", OWN_C, Mode::Usual, values::cuts_expected);
+const REREAD: Line = ("*-values.reread", COMPILER, Mode::Failing, paths::reports_loss);
+const RETRIES: Line = ("*-values.retries", COMPILER, Mode::Usual, paths::retries);
 const NEIGHBOURS: Line = ("*-values.neighbours", VALUES, Mode::Usual, values::neighbours);
 const BIT: &[Line] = &[("*-values.same-bit", VALUES, Mode::Usual, values::same_bit)];
 
@@ -35,6 +39,7 @@ const FULL_STORE: &[Line] = &[
     ("*-before", FULL, Mode::Usual, order::before),
     AFTER,
     ("*-after.store", FULL, Mode::Usual, order::after_store),
+    ("*-after.contended", COMPILER, Mode::Usual, paths::is_full),
     ACROSS,
     KEEPS_STORES,
 ];
@@ -59,12 +64,20 @@ const FULL_WHEN_FAILING: &[Line] = &[
     ("*-failed-handover", FULL, Mode::Failing, order::acquires),
     ("*-failed-keeps-loads", COMPILER, Mode::Failing, compiler::keeps_loads),
 ];
-const ACQUIRE_UPDATE: &[Line] = &[("*-handover", ONE_WAY, Mode::Usual, order::acquires), KEEPS_LOADS];
+const ACQUIRE_UPDATE: &[Line] = &[
+    ("*-handover", ONE_WAY, Mode::Usual, order::acquires),
+    ("*-handover.contended", COMPILER, Mode::Usual, paths::acquires),
+    KEEPS_LOADS,
+];
 const ACQUIRE_WHEN_IDLE: &[Line] = &[
     ("*-handover.idle", ONE_WAY, Mode::Idle, order::acquires),
     ("*-keeps-loads.idle", COMPILER, Mode::Idle, compiler::keeps_loads),
 ];
-const RELEASE_UPDATE: &[Line] = &[("*-handover", ONE_WAY, Mode::Usual, order::releases), KEEPS_STORES];
+const RELEASE_UPDATE: &[Line] = &[
+    ("*-handover", ONE_WAY, Mode::Usual, order::releases),
+    ("*-handover.contended", COMPILER, Mode::Usual, paths::releases),
+    KEEPS_STORES,
+];
 const RELEASE_WHEN_IDLE: &[Line] = &[("*-handover.idle", ONE_WAY, Mode::Idle, order::releases_idly)];
 
 /// The tests of flags, and of what a barrier does to the processor, are files: they have no widths.
@@ -75,6 +88,7 @@ fn lines(operation: Operation) -> Vec<Line> {
         Init | UnlockedWrite => vec![usual("*-values", VALUES, values::is_published), NEIGHBOURS],
         Read => vec![
             usual("read-write-values.read", VALUES, values::is_whole),
+            usual("read-write-values.init", COMPILER, values::finds_init),
             usual("*-spin", VALUES, compiler::spins),
         ],
         Write => vec![
@@ -91,6 +105,7 @@ fn lines(operation: Operation) -> Vec<Line> {
             usual("acquire-release-values.write", VALUES, values::is_whole),
             usual("acquire-release-values.neighbours", VALUES, values::neighbours),
             usual("acquire-release-handover.write", ONE_WAY, order::releases),
+            usual("acquire-release-handover.contended", COMPILER, paths::releases),
             KEEPS_STORES,
             store("*-spin"),
         ],
@@ -109,12 +124,18 @@ fn lines(operation: Operation) -> Vec<Line> {
                 usual("membarrier-values.write", VALUES, values::is_whole),
                 usual("membarrier-values.neighbours", VALUES, values::neighbours),
                 usual("*-handover", FULL, order::releases),
+                ("*-across.idle", COMPILER, Mode::Idle, order::across),
                 AS_FENCE,
             ];
             [&own, FULL_STORE].concat()
         }
         MonotonicAdvance => {
-            [UPDATE, FULL_STORE, FULL_UPDATE, &[("*-idle-across", FULL, Mode::Idle, order::across)]].concat()
+            let own = [
+                RETRIES,
+                usual("*-handover.overtaken", COMPILER, paths::is_overtaken),
+                ("*-idle-across", FULL, Mode::Idle, order::across),
+            ];
+            [UPDATE, FULL_STORE, FULL_UPDATE, &own].concat()
         }
         ReadBarrier => vec![KEEPS_LOADS],
         WriteBarrier => vec![KEEPS_STORES],
@@ -129,10 +150,16 @@ fn of_update(operation: Operation) -> Vec<Line> {
         None => ([FULL_STORE, FULL_UPDATE].concat(), FULL_WHEN_IDLE),
         Some(Order::Acquire) => (ACQUIRE_UPDATE.to_vec(), ACQUIRE_WHEN_IDLE),
         Some(Order::Release) => (RELEASE_UPDATE.to_vec(), RELEASE_WHEN_IDLE),
-        Some(_) => (Vec::new(), &[][..]),
+        // It alone has no memory clobber to say what it reads.
+        Some(_) => (vec![("*-values.init", COMPILER, Mode::Usual, values::finds_init as Shape)], &[][..]),
     };
     let is_bit = matches!(operation.full(), TestAndSetBit | TestAndClearBit);
     let mut lines = [UPDATE, &ordering].concat();
+    lines.extend(match operation.full() {
+        CompareExchange => &[CUT, REREAD][..],
+        CompareExchangeWeak => &[CUT],
+        _ => &[RETRIES],
+    });
     lines.extend(if is_bit { BIT } else { &[] });
     lines.extend(match operation.weakened() {
         None if is_bit => FULL_BIT_WHEN_IDLE,

@@ -9,19 +9,19 @@ use crate::program::Width;
 use crate::read::lang::Signature;
 
 /// Telling values of one width.
-struct Values {
-    all: u64,
-    top: u64,
+pub(super) struct Values {
+    pub all: u64,
+    pub top: u64,
     /// The lowest bit of the upper half.
     half: u64,
     /// Every other bit, without the top one.
     even: u64,
     odd: u64,
-    last_bit: u64,
+    pub last_bit: u64,
 }
 
 impl Values {
-    fn of(width: Width) -> Values {
+    pub(super) fn of(width: Width) -> Values {
         let (all, last_bit) = (width.cut(u64::MAX), u64::from(width.bits()) - 1);
         let (top, half) = (1 << last_bit, 1 << (width.bits() / 2));
         Values { all, top, half, even: all / 3, odd: all / 3 * 2, last_bit }
@@ -30,16 +30,16 @@ impl Values {
 
 /// One call of an update. Only a compare-and-swap uses `expected`.
 #[derive(Clone, Copy)]
-struct Update {
-    operation: Operation,
-    width: Width,
-    expected: u64,
-    operand: u64,
+pub(super) struct Update {
+    pub operation: Operation,
+    pub width: Width,
+    pub expected: u64,
+    pub operand: u64,
 }
 
 impl Update {
     /// Its result and what it leaves, when it finds `old`. A compare-and-swap's result is what it found.
-    fn on(self, old: u64) -> (u64, u64) {
+    pub(super) fn on(self, old: u64) -> (u64, u64) {
         let operand = self.operand;
         let new = self.width.cut(match self.operation.full() {
             FetchAdd | AddFetch => old.wrapping_add(operand),
@@ -137,7 +137,8 @@ fn race(about: String, widths: Widths, rivals: impl Fn(Width) -> (u64, [Update; 
         .forbid(places().map(neither_order).join("\n  || "))
 }
 
-/// The operands go through memory, so that the compiler does not know them.
+/// The operands go through memory, so that the compiler does not know them. The calls are spread over
+/// four elements, since a narrow update may be made on the whole word around it.
 pub(super) fn edges(call: Call, widths: Widths) -> Draft {
     let operation = call.operation;
     let compares = Signature::of(operation).expected;
@@ -161,12 +162,15 @@ pub(super) fn edges(call: Call, widths: Widths) -> Draft {
                 (all, half, 0),
             ],
         };
-        rows.map(|(start, operand, wrong)| {
+        let is_bit = matches!(operation.full(), TestAndSetBit | TestAndClearBit);
+        // Each element but the first, which other tests use, has a bit that is set and one that is clear.
+        let elements = if is_bit { [1, 1, 2, 2, 3, 3] } else { [0, 1, 2, 3, 0, 3] };
+        rows.into_iter().zip(elements).map(move |((start, operand, wrong), element)| {
             let expected = start ^ wrong;
             let (result, end) = Update { operation, width, expected, operand }.on(start);
             let arguments =
                 [Some(start), compares.then_some(expected), Some(operand), Some(result), Some(end)];
-            format!("check({place}, {});", arguments.into_iter().flatten().map(number).join(", "))
+            format!("check({place}[{element}], {});", arguments.into_iter().flatten().map(number).join(", "))
         })
     };
     let (header, hide_expected) = match compares {
@@ -184,9 +188,9 @@ pub(super) fn edges(call: Call, widths: Widths) -> Draft {
     let about = format!(
         "`{operation}` gives and leaves the right values where a carry, the sign or the upper half matters."
     );
-    Draft { functions: vec![(header, check)], ..Draft::new(about, widths, |_| 0) }
+    Draft { functions: vec![(header, check)], ..Draft::of_arrays(about, widths, "[4]", |_| 0) }
         .thread("only", PLACES.into_iter().zip(widths).flat_map(row).join("\n"))
-        .observe("narrow, wide")
+        .observe(r#""narrow[3]", "wide[3]""#)
 }
 
 /// Elements 1 and 2 are each at one end of a pair, and each is written with all its bits, or with a carry.
@@ -253,4 +257,47 @@ pub(super) fn is_published(call: Call, widths: Widths) -> Draft {
         .thread("owner", stores + "\natomic_store(ready, 1, release);")
         .thread("user", format!("if (atomic_load(ready, acquire)) {{\n{checks}\n}}"))
         .observe("narrow, wide")
+}
+
+/// `init` may be a plain store, which is dead unless the compiler knows that the call reads the location.
+pub(super) fn finds_init(call: Call, widths: Widths) -> Draft {
+    let operation = call.operation;
+    let check = |(place, width): (&str, Width)| {
+        let (start, [update, _]) = rivals(operation, width);
+        let (code, result) = match operation.is_update() {
+            true => (update.code(place, "got"), update.on(start).0),
+            false => (format!("got = {operation}({place});"), start),
+        };
+        let (start, result) = (number(start), number(result));
+        format!("init({place}, {start});\n{code}\ninit({place}, 6);\nassert(got == {result});")
+    };
+    let about =
+        format!("{call} finds what `init` has just stored, even if `init` stores there again afterwards.");
+    Draft::new(about, widths, |width| !rivals(operation, width).0 & Values::of(width).all)
+        .thread("only", PLACES.into_iter().zip(widths).map(check).join("\n"))
+        .observe("narrow, wide")
+}
+
+/// RISC-V's `lr.w` extends the sign of what it loads, so `expected` must be extended too.
+pub(super) fn cuts_expected(call: Call, widths: Widths) -> Draft {
+    let operation = call.operation;
+    let swap = |place| {
+        let (load, swap) = (
+            format!("expected = volatile_load({place}_source);"),
+            format!("{operation}({place}, expected, 1)"),
+        );
+        match operation.full() {
+            CompareExchangeWeak => format!("do {{ {load} }} while (!{swap});"),
+            _ => format!("{load}\n{swap};"),
+        }
+    };
+    let about = format!(
+        "`{operation}` succeeds when `expected` has its highest bit set and was cut from a 64-bit value. On \
+         RISC-V, the builtin of gcc 12 does not at 32 bits."
+    );
+    let top = |width| Values::of(width).top;
+    let source =
+        |draft: Draft, (place, width)| draft.has(&format!("{place}_source: atomic u64 = {:#x}", top(width)));
+    let draft = PLACES.into_iter().zip(widths).fold(Draft::new(about, widths, top), source);
+    draft.thread("only", PLACES.map(swap).join("\n")).forbid("narrow != 1 || wide != 1")
 }
