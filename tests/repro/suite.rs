@@ -90,7 +90,8 @@ fn every_test_of_ordering_catches_a_backend_with_none() {
     let is_loop = |test: &str| ["compare-", "monotonic-", ".u8-u16"].iter().any(|word| test.contains(word));
     let mut passed = tests_with(&ran.stdout, "ok");
     passed.retain(|test| !(test.contains("-after.store") && is_loop(test)));
-    assert_eq!(passed, ["compiler-barrier-only".to_owned()].into());
+    // These two promise no order, and the second brings its own fences.
+    assert_eq!(passed, ["compiler-barrier-only", "spin-delay-returns"].map(str::to_owned).into());
 }
 
 #[test]

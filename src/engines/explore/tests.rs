@@ -246,9 +246,9 @@ fn a_fence_in_back_off_is_kept_where_it_orders() {
 #[test]
 fn a_budget_is_never_a_pass() {
     let tickets = program(&["r = atomic_fetch_add(x, 1, relaxed);"; 7], "forbid: t0.r == 9");
-    let limit = |most_steps| {
-        explore(&tickets, MemoryModel::Rc11, &Options { most_steps, ..Options::default() }).cut_short
-    };
+    let options = Options { symmetry: false, ..Options::default() };
+    let limit =
+        |most_steps| explore(&tickets, MemoryModel::Rc11, &Options { most_steps, ..options }).cut_short;
     assert_eq!((limit(Some(5_000)), limit(Some(5_000_000))), (Some(Limit::Timeout), None));
 }
 
