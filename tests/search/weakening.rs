@@ -2,6 +2,10 @@
 
 use crate::common::{Scratch, repository};
 
+/// Each takes seconds, since `diff` has to finish wherever the suite passes. `tests/mutants` tries every
+/// weaker order, in C.
+const SAMPLE: usize = 20;
+
 const TARGETS: [&str; 5] = [
     "--engine c11",
     "--engine isa --arch x86_64",
@@ -13,7 +17,7 @@ const TARGETS: [&str; 5] = [
 /// Each backend that has one weaker order than `contract`, with the line that differs. A relaxed fence
 /// is no fence.
 fn weakenings(contract: &str) -> Vec<(String, String)> {
-    let ops = contract.find("\nops:").unwrap()..contract.find("\nc:").unwrap_or(contract.len());
+    let ops = contract.find("\nops:").unwrap()..contract.len();
     let weaker: [(&str, &[&str]); 3] = [
         ("seq_cst)", &["acq_rel)", "acquire)", "release)", "relaxed)"]),
         ("acquire)", &["relaxed)"]),
@@ -32,13 +36,17 @@ fn weakenings(contract: &str) -> Vec<(String, String)> {
 }
 
 #[test]
-#[ignore = "runs the suite some 400 times"]
-fn the_suite_catches_every_weakening_of_traditional_that_diff_can_see() {
+#[ignore = "runs the suite a hundred times"]
+fn the_suite_catches_the_weakenings_of_traditional_that_diff_can_see() {
     let scratch = Scratch::new();
-    let weakenings = weakenings(&std::fs::read_to_string(repository("backends/traditional.yaml")).unwrap());
+    let traditional = std::fs::read_to_string(repository("backends/traditional.yaml")).unwrap();
+    // Without its own C, which these engines do not run.
+    let contract = format!("{}\n", traditional.split("\nc:").next().unwrap());
+    scratch.write("contract.yaml", &contract);
+    let weakenings = weakenings(&contract);
     assert!(weakenings.len() > 70);
     let mut missed = Vec::new();
-    for (place, backend) in weakenings {
+    for (place, backend) in fastrand::Rng::with_seed(1).choose_multiple(weakenings, SAMPLE) {
         scratch.write("weaker.yaml", backend);
         for target in TARGETS {
             // The contract tests are quick, and catch nearly all.
@@ -48,7 +56,7 @@ fn the_suite_catches_every_weakening_of_traditional_that_diff_can_see() {
             if catches(&"--tag contract") {
                 continue;
             }
-            let diff = scratch.run(&format!("diff traditional weaker.yaml {target}"));
+            let diff = scratch.run(&format!("diff contract.yaml weaker.yaml --random 100 {target}"));
             if diff.code != Some(0) && !catches(&"") {
                 missed.push(format!("{place} with {target}:\n{}{}", diff.stdout, diff.stderr));
             }
