@@ -33,7 +33,7 @@ fn main() {
     outcomes.arg(ring);
     println!(
         "{:44}{:>18.0} MiB  target: under 100 MiB",
-        "262,143 outcomes of 18 values, as JSON",
+        "262,143 outcomes, cut to the cap, as JSON",
         peak_mib(&outcomes)
     );
 
