@@ -96,6 +96,9 @@ pub(crate) struct EngineResult {
     /// The executions or schedules explored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub executions: Option<u64>,
+    /// The branches of a search of machine code that led to no execution.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dead_branches: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compiler: Option<Compiler>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -126,6 +129,7 @@ impl EngineResult {
             unsettled: Vec::new(),
             c_model: None,
             executions: None,
+            dead_branches: None,
             compiler: None,
             notes: Vec::new(),
             steps: Vec::new(),
@@ -177,7 +181,10 @@ pub(crate) struct Finding {
     pub kind: FindingKind,
     /// One line: `forbidden outcome a.r=0, b.r=0`.
     pub message: String,
-    /// The line of the test's file, from 1.
+    /// For a program, the source file that `line` is in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The line of `file`, or else of the test's file, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
     /// The schedule that `--replay` takes.
@@ -192,7 +199,15 @@ pub(crate) struct Finding {
 
 impl Finding {
     pub(crate) fn new(kind: FindingKind, message: impl Into<String>) -> Finding {
-        Finding { kind, message: message.into(), line: None, replay: None, explanation: None, witness: None }
+        Finding {
+            kind,
+            message: message.into(),
+            file: None,
+            line: None,
+            replay: None,
+            explanation: None,
+            witness: None,
+        }
     }
 }
 
