@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use super::{BinOp, LocationId, Operand, Operation, Reg, Width};
+use super::{BinOp, LocationId, Operand, Operation, Reg, TernOp, Width};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Instruction {
@@ -37,6 +37,12 @@ pub(crate) enum Op {
         op: BinOp,
         lhs: Operand,
         rhs: Operand,
+    },
+    /// Only machine code has it.
+    Ternary {
+        dst: Reg,
+        op: TernOp,
+        operands: [Operand; 3],
     },
     /// The low `width` of `src`, extended.
     Extend {

@@ -14,6 +14,7 @@ mod instruction;
 mod liveness;
 mod operands;
 mod operation;
+mod ternary;
 mod value;
 mod weak;
 
@@ -24,6 +25,7 @@ pub(crate) use instruction::{
     Accesses, Address, Chance, Fault, Fence, Instruction, Op, Order, Origin, RmwForm, RmwOp,
 };
 pub(crate) use operation::Operation;
+pub(crate) use ternary::TernOp;
 pub(crate) use value::{BinOp, Operand, Reg, Width};
 pub(crate) use weak::WeakCompare;
 

@@ -34,6 +34,7 @@ impl Op {
         match self {
             Op::Move { dst, .. }
             | Op::Binary { dst, .. }
+            | Op::Ternary { dst, .. }
             | Op::Extend { dst, .. }
             | Op::Select { dst, .. }
             | Op::Load { dst, .. }
@@ -60,7 +61,10 @@ impl Op {
 
     /// Whether all that it does is to set a register from others.
     pub(crate) fn only_computes(&self) -> bool {
-        matches!(self, Op::Move { .. } | Op::Binary { .. } | Op::Extend { .. } | Op::Select { .. })
+        matches!(
+            self,
+            Op::Move { .. } | Op::Binary { .. } | Op::Ternary { .. } | Op::Extend { .. } | Op::Select { .. }
+        )
     }
 
     pub(crate) fn may_read(&self) -> bool {
@@ -84,6 +88,7 @@ impl Op {
             | Op::Rmw { operand: src, .. }
             | Op::StoreExclusive { src, .. } => [address, src, none],
             Op::Binary { lhs, rhs, .. } | Op::Cas { expected: lhs, new: rhs, .. } => [address, lhs, rhs],
+            Op::Ternary { operands, .. } => operands,
             Op::Select { condition, then, otherwise, .. } => [condition, then, otherwise],
             _ => [address, none, none],
         }

@@ -2,6 +2,7 @@
 
 pub(crate) mod asm;
 pub(crate) mod emit;
+pub(crate) mod executable;
 pub(crate) mod expand;
 pub(crate) mod herd;
 pub(crate) mod mapping;

@@ -200,6 +200,14 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
                     a.taint | b.taint,
                 );
             }
+            Op::Ternary { dst, op, operands } => {
+                let [a, b, c] = operands.map(|operand| self.get(operand));
+                let number = match self.runner.known(c.number) {
+                    Ok(c) => self.runner.combine(a.number, b.number, |a, b| op.apply([a, b, c])),
+                    Err(_) => c.number,
+                };
+                self.set(dst, number, a.taint | b.taint | c.taint);
+            }
             Op::Extend { dst, src, width, signed } => {
                 let Value { number, taint } = self.get(src);
                 self.set(dst, self.runner.combine(number, number, |a, _| width.extend(a, signed)), taint);

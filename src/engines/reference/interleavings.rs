@@ -131,6 +131,7 @@ impl Local {
         match op {
             Op::Move { src, .. } => result = self.get(src),
             Op::Binary { op, lhs, rhs, .. } => result = op.apply(self.get(lhs), self.get(rhs)),
+            Op::Ternary { op, operands, .. } => result = op.apply(operands.map(|it| self.get(it))),
             Op::Extend { src, width, signed, .. } => result = width.extend(self.get(src), signed),
             Op::Select { condition, then, otherwise, .. } => {
                 result = self.get(if self.get(condition) != 0 { then } else { otherwise });

@@ -162,6 +162,10 @@ impl Tracer<'_> {
                 let (a, b) = (self.get(lhs), self.get(rhs));
                 result = (op.apply(a.0, b.0), a.1.with(&b.1));
             }
+            Op::Ternary { op, operands, .. } => {
+                let [a, b, c] = operands.map(|operand| self.get(operand));
+                result = (op.apply([a.0, b.0, c.0]), a.1.with(&b.1).with(&c.1));
+            }
             Op::Extend { src, width, signed, .. } => {
                 result = (width.extend(self.get(src).0, signed), self.get(src).1)
             }

@@ -11,6 +11,10 @@ pub(super) fn register(number: u32) -> [Reg; 2] {
     [Reg(64 + 2 * number), Reg(65 + 2 * number)]
 }
 
+/// The low halves of the first eight.
+pub(super) const ARGUMENTS: &[Reg] =
+    &[Reg(64), Reg(66), Reg(68), Reg(70), Reg(72), Reg(74), Reg(76), Reg(78)];
+
 pub(super) fn set(e: &mut Emitter, dst: [Reg; 2], value: Halves) {
     let high = if value[1] == dst[0].into() { e.snapshot(value[1]) } else { value[1] };
     e.set(dst[0], value[0]);

@@ -24,7 +24,7 @@ pub(crate) use aarch64::Signal;
 use emitter::Emitter;
 pub(crate) use progress::{Breach, unpromised};
 use text::Line;
-pub(crate) use text::integer;
+pub(crate) use text::{integer, readable};
 pub(crate) use x86::register_name as x86_register_name;
 
 /// Every register that a decoder uses is below this.
@@ -182,6 +182,13 @@ pub(crate) struct Convention {
     /// It holds the symbol `__global_pointer$`.
     pub global_pointer: Option<Reg>,
     pub arguments: &'static [Reg],
+    pub result: Reg,
+    /// `tpidr_el0`, `tp`, or the base of `fs`.
+    pub thread_pointer: Reg,
+    /// The low 64 bits of each. The first is the result too.
+    pub float_arguments: &'static [Reg],
+    /// The condition flags.
+    pub flags: &'static [Reg],
 }
 
 pub(crate) fn convention(isa: Isa) -> Convention {

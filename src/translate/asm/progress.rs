@@ -33,6 +33,23 @@ pub(crate) enum Breach {
     TooLong(usize),
 }
 
+impl Breach {
+    /// A sentence about the store-exclusive at `store`. `text` gives the instruction at an address.
+    pub(crate) fn describe(self, store: u64, text: impl Fn(u64) -> String) -> String {
+        let why = match self {
+            Breach::Unpaired => "a call or a return comes between it and its reservation".to_owned(),
+            Breach::Between(other) => format!("`{}` comes between it and its reservation", text(other)),
+            Breach::InRetry(other) => format!("`{}` comes between its failure and the next try", text(other)),
+            Breach::TooLong(length) => format!("its loop has {length} instructions, and the limit is 16"),
+        };
+        format!(
+            "the architecture lets `{}` fail for ever, since {why}. Write the whole loop as one short asm \
+         statement, or use the compiler's atomics",
+            text(store)
+        )
+    }
+}
+
 struct Instruction {
     address: u64,
     ops: Vec<Op>,

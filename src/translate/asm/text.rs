@@ -1,5 +1,6 @@
 //! Cutting an instruction's text into its mnemonic and operands, without allocating.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Decoded, Problem, Site, Syntax};
@@ -77,6 +78,16 @@ impl<'t> Line<'t> {
 fn without_remarks(syntax: Syntax, text: &str) -> &str {
     let comment = if syntax == Syntax::Aarch64 { '/' } else { '#' };
     text.find([comment, '<']).map_or(text, |end| &text[..end])
+}
+
+/// objdump's text for a reader: without its comment, and with a target's name in place of its address.
+pub(crate) fn readable(text: &str) -> String {
+    let before = |text, mark| str::split_once(text, mark).map_or(text, |(code, _)| code);
+    let code = [" # ", "\t# ", "//"].into_iter().fold(text, before).split_whitespace().join(" ");
+    match code.split_once(" <") {
+        Some((start, name)) => format!("{}<{name}", start.trim_end_matches(|c: char| c.is_ascii_hexdigit())),
+        None => code,
+    }
 }
 
 pub(super) fn first_word(text: &str) -> (&str, &str) {

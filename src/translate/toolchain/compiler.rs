@@ -135,7 +135,7 @@ impl fmt::Display for Compiler {
 }
 
 /// A tool that speaks English and is not waited for without end.
-pub(super) fn tool(path: &Path) -> Command {
+pub(crate) fn tool(path: &Path) -> Command {
     Command::new(path).env("LC_ALL", "C").timeout(time_limit(WORK_LIMIT))
 }
 

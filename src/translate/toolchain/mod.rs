@@ -16,7 +16,7 @@ use itertools::Itertools;
 
 pub(crate) use build::{Build, Link, Mnemonics};
 pub(crate) use cache::Cache;
-pub(crate) use compiler::{Compiler, Family};
+pub(crate) use compiler::{Compiler, Family, tool};
 pub(crate) use error::Error;
 pub(crate) use search::{binutils_package, emulator, gcc_package, is_host, objdump};
 

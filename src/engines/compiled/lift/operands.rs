@@ -9,6 +9,7 @@ fn parts(op: &mut Op) -> Parts<'_> {
     match op {
         Op::Move { dst, src } | Op::Extend { dst, src, .. } => (Some(dst), [Some(src), None, None], None),
         Op::Binary { dst, lhs, rhs, .. } => (Some(dst), [Some(lhs), Some(rhs), None], None),
+        Op::Ternary { dst, operands, .. } => (Some(dst), operands.each_mut().map(Some), None),
         Op::Select { dst, condition, then, otherwise } => {
             (Some(dst), [Some(condition), Some(then), Some(otherwise)], None)
         }

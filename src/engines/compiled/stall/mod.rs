@@ -81,15 +81,5 @@ pub(super) fn of(image: &Image, variant: &Variant) -> Option<Stalling> {
 
 fn describe(image: &Image, store: u64, breach: Breach) -> String {
     let text = |address| image.listing.at(address).map(|(line, _)| line.readable()).unwrap_or_default();
-    let why = match breach {
-        Breach::Unpaired => "a call or a return comes between it and its reservation".to_owned(),
-        Breach::Between(other) => format!("`{}` comes between it and its reservation", text(other)),
-        Breach::InRetry(other) => format!("`{}` comes between its failure and the next try", text(other)),
-        Breach::TooLong(length) => format!("its loop has {length} instructions, and the limit is 16"),
-    };
-    format!(
-        "the architecture lets `{}` fail for ever, since {why}. Write the whole loop as one short asm \
-         statement, or use the compiler's atomics",
-        text(store)
-    )
+    breach.describe(store, text)
 }

@@ -26,6 +26,10 @@ pub(super) const CONVENTION: Convention = Convention {
     link: Some(LINK),
     global_pointer: None,
     arguments: &[Reg(0), Reg(1), Reg(2), Reg(3), Reg(4), Reg(5), Reg(6), Reg(7)],
+    result: Reg(0),
+    thread_pointer: Reg(33),
+    float_arguments: super::lanes::ARGUMENTS,
+    flags: super::flags::ALL,
 };
 
 pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>) -> Decoded<Flow<'t>> {

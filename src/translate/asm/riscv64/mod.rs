@@ -18,6 +18,10 @@ pub(super) const CONVENTION: Convention = Convention {
     link: Some(LINK),
     global_pointer: Some(Reg(3)),
     arguments: &[Reg(10), Reg(11), Reg(12), Reg(13), Reg(14), Reg(15), Reg(16), Reg(17)],
+    result: Reg(10),
+    thread_pointer: Reg(4),
+    float_arguments: &[Reg(74), Reg(75), Reg(76), Reg(77), Reg(78), Reg(79), Reg(80), Reg(81)],
+    flags: &[],
 };
 
 pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>) -> Decoded<Flow<'t>> {

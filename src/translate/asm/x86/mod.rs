@@ -25,6 +25,10 @@ pub(super) const CONVENTION: Convention = Convention {
     link: None,
     global_pointer: None,
     arguments: &[Reg(7), Reg(6), Reg(2), Reg(1), Reg(8), Reg(9)],
+    result: RAX,
+    thread_pointer: Reg(16),
+    float_arguments: super::lanes::ARGUMENTS,
+    flags: super::flags::ALL,
 };
 
 const NOT_LOCKABLE: Problem = Problem::Expected("no `lock`, or a destination in memory that it can lock");

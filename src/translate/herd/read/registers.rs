@@ -193,6 +193,7 @@ fn parts(op: &mut Op) -> (Option<&mut Reg>, [Option<&mut Operand>; 3]) {
     match op {
         Op::Move { dst, src } | Op::Extend { dst, src, .. } => (Some(dst), [Some(src), None, None]),
         Op::Binary { dst, lhs, rhs, .. } => (Some(dst), [Some(lhs), Some(rhs), None]),
+        Op::Ternary { dst, operands, .. } => (Some(dst), operands.each_mut().map(Some)),
         Op::Select { dst, condition, then, otherwise } => {
             (Some(dst), [Some(condition), Some(then), Some(otherwise)])
         }

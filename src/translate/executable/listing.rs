@@ -1,0 +1,89 @@
+//! The instructions, as slices of what objdump prints.
+
+use std::ops::Range;
+use std::path::Path;
+use std::time::Instant;
+
+use crate::base::arch::Isa;
+use crate::translate::toolchain::{self, objdump, tool};
+
+#[derive(Default)]
+pub(super) struct Listing {
+    text: String,
+    /// In the order of their addresses.
+    rows: Vec<Row>,
+}
+
+struct Row {
+    address: u64,
+    text: Range<u32>,
+    starts_function: bool,
+}
+
+impl Listing {
+    /// `base` is added to every address.
+    pub(super) fn of(
+        isa: Isa,
+        path: &Path,
+        base: u64,
+        deadline: Option<Instant>,
+    ) -> Result<Listing, toolchain::Error> {
+        let command = tool(&objdump(isa, None)?)
+            .args(["--disassemble", "--disassemble-zeroes", "--no-show-raw-insn"])
+            .arg(format!("--adjust-vma={base:#x}"))
+            .args((isa != Isa::X86_64).then_some("-Mno-aliases"))
+            .deadline(deadline)
+            // objdump takes a name that starts with `-` for a flag, and one with `@` for a file of flags.
+            .arg(Path::new(".").join(path));
+        Ok(Listing::parse(command.run()?.stdout))
+    }
+
+    /// Lines of no known form are passed over. Code that leads to one finds no instruction there.
+    fn parse(text: String) -> Listing {
+        let (mut rows, mut end, mut starts_function) = (Vec::new(), 0, true);
+        // The lines before the first section have the file's name, which could be anything.
+        let heading = text.rfind(":     file format elf64-").unwrap_or(0);
+        for line in text.split_inclusive('\n') {
+            end += line.len();
+            let row = line.trim_ascii_end();
+            if let Some((address, instruction)) = instruction(row).filter(|_| end > heading) {
+                let stop = (end - (line.len() - row.len())) as u32;
+                let starts_function = std::mem::take(&mut starts_function);
+                rows.push(Row { address, text: stop - instruction.len() as u32..stop, starts_function });
+            } else if row.ends_with(">:") && !row.contains(" <.L") {
+                starts_function = true;
+            }
+        }
+        rows.sort_by_key(|row| row.address);
+        Listing { text, rows }
+    }
+
+    fn index(&self, address: u64) -> Option<usize> {
+        self.rows.binary_search_by_key(&address, |row| row.address).ok()
+    }
+
+    fn text(&self, row: &Row) -> &str {
+        &self.text[row.text.start as usize..row.text.end as usize]
+    }
+
+    /// The instruction at `address`, and the address of the next.
+    pub(super) fn at(&self, address: u64) -> Option<(&str, u64)> {
+        let index = self.index(address)?;
+        let next = self.rows.get(index + 1).map_or(address.wrapping_add(4), |next| next.address);
+        Some((self.text(&self.rows[index]), next))
+    }
+
+    /// The address and the text of each instruction of the function around the one at `address`.
+    pub(super) fn function_around(&self, address: u64) -> Vec<(u64, &str)> {
+        let Some(index) = self.index(address) else { return Vec::new() };
+        let start = self.rows[..=index].iter().rposition(|row| row.starts_function).unwrap_or(0);
+        let rest = self.rows[start + 1..].iter().take_while(|row| !row.starts_function);
+        [&self.rows[start]].into_iter().chain(rest).map(|row| (row.address, self.text(row))).collect()
+    }
+}
+
+/// `   104ae:\tlr.w a5,(a6)`
+fn instruction(row: &str) -> Option<(u64, &str)> {
+    let (address, text) = row.trim_ascii_start().split_once(':')?;
+    Some((u64::from_str_radix(address, 16).ok()?, text.strip_prefix('\t')?))
+}

@@ -1,0 +1,221 @@
+//! A linked ELF executable, as the loader and the dynamic linker would leave it in memory.
+//!
+//! No shared library is loaded. A function that one would supply is an import: an address in no segment,
+//! which stands for its name.
+
+mod debug;
+mod error;
+mod header;
+mod link;
+mod listing;
+mod load;
+mod symbols;
+
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use crate::base::arch::Isa;
+use crate::base::files;
+use crate::program::Op;
+use crate::translate::asm::{self, DecodeError, Site, Syntax};
+use debug::Lines;
+pub(crate) use error::Error;
+use error::Problem;
+use header::Elf;
+use link::Imports;
+use listing::Listing;
+use symbols::Symbols;
+pub(crate) use symbols::demangle;
+
+/// The largest file, debugging information included.
+const LARGEST_FILE: u64 = 256 << 20;
+
+/// Everything in it is below `1 << 40`.
+pub(crate) struct Executable {
+    pub isa: Isa,
+    pub path: PathBuf,
+    /// Loaded and relocated, in the order of their addresses. Imported variables have zeroed room in one.
+    pub segments: Vec<Segment>,
+    pub main: u64,
+    /// `.preinit_array` and `.init_array`, in order.
+    pub constructors: Vec<u64>,
+    /// `.fini_array`, in the order of running.
+    pub destructors: Vec<u64>,
+    pub thread_local: ThreadLocal,
+    /// A word, perhaps a read-only one, and the function whose result it must hold before the constructors run.
+    pub indirect: Vec<(u64, u64)>,
+    is_static: bool,
+    imports: Imports,
+    symbols: Symbols,
+    listing: Listing,
+    lines: Lines,
+}
+
+/// It is zero past the end of `bytes`.
+#[derive(Clone, Debug)]
+pub(crate) struct Segment {
+    pub addresses: Range<u64>,
+    pub bytes: Vec<u8>,
+    pub writable: bool,
+}
+
+/// Each thread's block has `size` bytes, starts as `image` and then zeros, and lies at `offset` from the
+/// thread pointer, which must be a multiple of 4096.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ThreadLocal {
+    pub image: Vec<u8>,
+    pub size: u64,
+    pub offset: i64,
+}
+
+/// A function and a line, as far as they are known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    /// Demangled.
+    pub function: Option<String>,
+    pub file: Option<PathBuf>,
+    pub line: Option<u32>,
+}
+
+impl Executable {
+    pub(crate) fn open(path: &Path, deadline: Option<Instant>) -> Result<Executable, Error> {
+        let open = || {
+            let (mut executable, base) = Executable::load(path, read(path, LARGEST_FILE + 1)?)?;
+            executable.listing = Listing::of(executable.isa, path, base, deadline)?;
+            Ok(executable)
+        };
+        open().map_err(|problem| Error::new(path, problem))
+    }
+
+    /// All but the instructions, and what was added to the file's addresses.
+    fn load(path: &Path, bytes: Vec<u8>) -> Result<(Executable, u64), Problem> {
+        if bytes.len() as u64 > LARGEST_FILE {
+            return Err(Problem::TooLarge { what: "file", limit: LARGEST_FILE });
+        }
+        let elf = Elf::parse(&bytes)?;
+        let (isa, base, is_static) = (elf.isa, elf.base, elf.is_static);
+        let mut symbols = Symbols::read(&elf)?;
+        let main = symbols.main()?;
+        let mut memory = load::Memory::of(&elf)?;
+        let link::Linked { imports, indirect, mut thread_local } =
+            link::link(&elf, &mut memory, &mut symbols)?;
+        thread_local.image = memory.thread_local_image(&elf)?;
+        let (constructors, destructors) = memory.constructors_and_destructors(&elf)?;
+        let segments = memory.protect(&elf);
+        let executable = Executable {
+            isa,
+            path: path.to_owned(),
+            segments,
+            main,
+            constructors,
+            destructors,
+            thread_local,
+            indirect,
+            is_static,
+            imports,
+            symbols,
+            listing: Listing::default(),
+            lines: Lines::new(bytes, base),
+        };
+        Ok((executable, base))
+    }
+
+    /// From the header alone, without any tool.
+    pub(crate) fn isa_of(path: &Path) -> Result<Isa, Error> {
+        read(path, header::SIZE).and_then(|start| header::isa(&start)).map_err(|it| Error::new(path, it))
+    }
+
+    /// Appends the ops of one instruction, and gives its flow (never a label) and the next address. The
+    /// error is a sentence. None if no instruction starts at `address`.
+    pub(crate) fn decode(
+        &self,
+        address: u64,
+        ops: &mut Vec<Op>,
+    ) -> Option<Result<(asm::Flow<'_>, u64), String>> {
+        let (text, next) = self.listing.at(address)?;
+        let flow = asm::decode(Syntax::of(self.isa), text, Site::Binary { address, next }, ops);
+        Some(flow.map(|flow| (flow, next)).map_err(|error| {
+            let text = asm::readable(text);
+            match error {
+                DecodeError::NotModelled { why, .. } => format!("`{text}` is not modelled: {why}"),
+                DecodeError::System { .. } => {
+                    format!("`{text}` is not modelled: it is a system-level instruction")
+                }
+                DecodeError::Unknown { .. } | DecodeError::Operand { .. } => {
+                    format!("`{text}` is not modelled")
+                }
+            }
+        }))
+    }
+
+    /// The instruction as objdump prints it. [`asm::readable`] tidies that.
+    pub(crate) fn text(&self, address: u64) -> Option<&str> {
+        self.listing.at(address).map(|(text, _)| text)
+    }
+
+    /// Why this store-exclusive may fail for ever, if the architecture lets it.
+    pub(crate) fn unpromised(&self, store_exclusive: u64) -> Option<String> {
+        let breaches = asm::unpromised(self.isa, &self.listing.function_around(store_exclusive));
+        let (_, breach) = breaches.into_iter().find(|(store, _)| *store == store_exclusive)?;
+        Some(breach.describe(store_exclusive, |at| self.text(at).map(asm::readable).unwrap_or_default()))
+    }
+
+    pub(crate) fn signal(&self, address: u64) -> Option<asm::Signal> {
+        asm::signal(self.isa, self.text(address)?)
+    }
+
+    /// The mangled name, without a version, of the imported function that has this address.
+    pub(crate) fn import(&self, address: u64) -> Option<&str> {
+        self.imports.name(address)
+    }
+
+    /// The mangled names of the functions that the executable itself defines at exactly this address.
+    pub(crate) fn functions_at(&self, address: u64) -> impl Iterator<Item = &str> {
+        self.symbols.functions_at(address)
+    }
+
+    /// Whether the C library is linked in.
+    pub(crate) fn is_static(&self) -> bool {
+        self.is_static
+    }
+
+    /// The addresses of a function or variable that is defined here, or of an imported variable.
+    pub(crate) fn symbol(&self, name: &str) -> Option<Range<u64>> {
+        self.symbols.named(name)
+    }
+
+    /// The demangled name and the addresses of the variable that holds `address`.
+    pub(crate) fn variable_at(&self, address: u64) -> Option<(String, Range<u64>)> {
+        self.symbols.variable_at(address)
+    }
+
+    /// Innermost first: more than one where code was inlined, and none outside every function.
+    pub(crate) fn places(&self, address: u64) -> Vec<Place> {
+        let mut places = self.lines.places(address);
+        let function = self.symbols.function_around(address);
+        match places.last_mut() {
+            Some(outermost) => outermost.function = outermost.function.take().or(function),
+            None if function.is_some() => places.push(Place { function, file: None, line: None }),
+            None => {}
+        }
+        places
+    }
+}
+
+/// At most the first `limit` bytes of a file.
+fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Problem> {
+    let unreadable = |error: std::io::Error| Problem::Unreadable(error.to_string());
+    // Opening a pipe could wait for ever.
+    let metadata = path.metadata().map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(Problem::NotElf);
+    }
+    if limit > LARGEST_FILE && metadata.len() > LARGEST_FILE {
+        return Err(Problem::TooLarge { what: "file", limit: LARGEST_FILE });
+    }
+    let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize);
+    files::open_input(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map_err(unreadable)?;
+    Ok(bytes)
+}
