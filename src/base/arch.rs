@@ -95,6 +95,15 @@ pub(crate) enum Isa {
 }
 
 impl Isa {
+    /// Its most general target.
+    pub(crate) fn arch(self) -> Arch {
+        match self {
+            Isa::X86_64 => Arch::X86_64,
+            Isa::Aarch64 => Arch::Aarch64,
+            Isa::Riscv64 => Arch::Riscv64,
+        }
+    }
+
     pub(crate) fn model(self) -> MemoryModel {
         match self {
             Isa::X86_64 => MemoryModel::Tso,

@@ -15,6 +15,7 @@ use crate::judge::config::Config;
 use crate::read::backend::Backend;
 use crate::read::input::Source;
 use crate::read::lang::Test;
+use crate::read::program;
 use crate::tools::search::fix::{Costs, Keep, Repair, Saved, Settings, fix_backend, fix_test};
 
 const EXAMPLES: &str = "\
@@ -172,7 +173,13 @@ fn select(chosen: &Tests) -> Result<(Vec<Test>, Exit), Error> {
     selection.errors.iter().for_each(terminal::error);
     let mut exit = if selection.errors.is_empty() { Exit::Success } else { Exit::Usage };
     for subject in selection.subjects.iter().filter(|subject| subject.test().is_none()) {
-        terminal::error(format!("{} is a herd file, and `fix` takes YAML tests", one_line(subject.name())));
+        match subject.program() {
+            Some(test) => terminal::error(program::refusal(test.source.path())),
+            None => terminal::error(format!(
+                "{} is a herd file, and `fix` takes YAML tests",
+                one_line(subject.name())
+            )),
+        }
         exit = Exit::Usage;
     }
     Ok((selection.subjects.iter().filter_map(|subject| subject.test().cloned()).collect(), exit))

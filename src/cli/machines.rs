@@ -47,7 +47,8 @@ pub(super) struct Budget {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = HEADING)]
     runs: Option<u32>,
 
-    /// How long each test runs, over all its runs; its control takes as long [default: 3ms a run]
+    /// How long each test runs, over all its runs; its control takes as long [default: 3ms a run, or one
+    /// execution of a program]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = HEADING)]
     time: Option<Duration>,
 
@@ -59,7 +60,8 @@ pub(super) struct Budget {
     #[arg(long, value_name = "N", help_heading = HEADING)]
     pub seed: Option<u64>,
 
-    /// Call it a hang when every unfinished thread has spun for this much CPU time [default: 1s]
+    /// Call it a hang when every unfinished thread has spun for this much CPU time [default: 1s], or a
+    /// program has run for this long [default: 5s]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = HEADING)]
     hang_time: Option<Duration>,
 }
@@ -73,7 +75,7 @@ impl Budget {
             time: self.time,
             iterations: self.iterations,
             seed: self.seed.unwrap_or(default.seed),
-            hang_time: self.hang_time.unwrap_or(default.hang_time),
+            hang_time: self.hang_time,
             ..default
         }
     }

@@ -103,8 +103,9 @@ fn packed<'a>(
     let compiler = toolchain.map(Toolchain::describe);
     let failure = EngineResult { compiler, ..EngineResult::new(Engine::Hardware, Status::Broken) };
     let mut entries = config.known.iter().chain(&backend.known);
-    let known = entries.find(|entry| run::covers(entry, test, backend, arch, &failure));
-    Packed { test, result: run::blank(test, backend, arch), known: known.map(|entry| entry.why.clone()) }
+    let result = run::blank(test, backend, arch);
+    let known = entries.find(|entry| run::covers(entry, &result, test.built_in, &failure));
+    Packed { test, result, known: known.map(|entry| entry.why.clone()) }
 }
 
 impl Args {

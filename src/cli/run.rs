@@ -109,7 +109,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
     args.jobs.install()?;
 
     let Selection { mut subjects, errors, left_out } = args.tests.select(&config)?;
-    let needs_backend = !config.backend.is_empty() || subjects.iter().any(|subject| subject.test().is_some());
+    let needs_backend = !config.backend.is_empty() || subjects.iter().any(Subject::may_use_backend);
     let backends = if needs_backend { run::backends(&config.backend)? } else { Vec::new() };
     if args.replay.is_some() && errors.is_empty() && (subjects.len(), backends.len()) != (1, 1) {
         return Err(Error::input("--replay takes one test and one backend"));

@@ -3,4 +3,5 @@
 pub(crate) mod backend;
 pub(crate) mod input;
 pub(crate) mod lang;
+pub(crate) mod program;
 pub(crate) mod suite;

@@ -54,7 +54,7 @@ pub(crate) enum Error {
 }
 
 /// The start of `output`, indented, and without the characters that would command a terminal.
-fn excerpt(output: &str) -> String {
+pub(crate) fn excerpt(output: &str) -> String {
     let printable = |line: &str| line.replace(|c: char| c.is_control() && c != '\t', "");
     let mut lines = output.trim().lines();
     let shown = lines.by_ref().take(LINES_SHOWN).map(|line| format!("\n    {}", printable(line))).join("");

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::shell;
-pub(crate) use error::{Ending, Error};
+pub(crate) use error::{Ending, Error, excerpt};
 #[cfg(test)]
 pub(crate) use fake::Fake;
 pub(crate) use system::System;

@@ -2,6 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+const HANG_TIME: Duration = Duration::from_secs(1);
+const PROGRAM_HANG_TIME: Duration = Duration::from_secs(5);
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     /// Fresh processes for each test, and as many for its control.
@@ -11,8 +14,9 @@ pub(crate) struct Budget {
     /// For each run.
     pub iterations: Option<u64>,
     pub seed: u64,
-    /// The CPU time that every unfinished thread must spend in one iteration for it to be a hang.
-    pub hang_time: Duration,
+    /// The CPU time that every unfinished thread must spend in one iteration for it to be a hang. For a
+    /// program, the time that one execution may take.
+    pub hang_time: Option<Duration>,
     /// What has not finished by then is inconclusive.
     pub deadline: Option<Instant>,
 }
@@ -25,13 +29,21 @@ impl Default for Budget {
             time: None,
             iterations: None,
             seed: fastrand::u32(..).into(),
-            hang_time: Duration::from_secs(1),
+            hang_time: None,
             deadline: None,
         }
     }
 }
 
 impl Budget {
+    pub(crate) fn of_program(&self) -> Budget {
+        Budget { hang_time: self.hang_time.or(Some(PROGRAM_HANG_TIME)), ..*self }
+    }
+
+    pub(crate) fn hang_time(&self) -> Duration {
+        self.hang_time.unwrap_or(HANG_TIME)
+    }
+
     /// Whether the deadline has passed, or Ctrl-C has been pressed.
     pub(super) fn is_over(&self) -> bool {
         crate::base::interrupt::requested()
@@ -45,7 +57,7 @@ impl Budget {
             ("--runs", Some(self.runs.to_string())),
             ("--time", self.time.map(seconds)),
             ("--iterations", self.iterations.map(|count| count.to_string())),
-            ("--hang-time", Some(seconds(self.hang_time))),
+            ("--hang-time", Some(seconds(self.hang_time()))),
         ];
         options.into_iter().filter_map(|(name, value)| Some([name.to_owned(), value?])).flatten().collect()
     }

@@ -181,11 +181,11 @@ fn skipped(reason: &dyn std::fmt::Display) -> EngineResult {
     EngineResult::skipped(Engine::Hardware, reason.to_string())
 }
 
-fn cut_short() -> EngineResult {
+pub(super) fn cut_short() -> EngineResult {
     EngineResult::inconclusive(Engine::Hardware, why_stopped())
 }
 
-fn why_stopped() -> &'static str {
+pub(super) fn why_stopped() -> &'static str {
     if crate::base::interrupt::requested() {
         "it was interrupted"
     } else {

@@ -15,6 +15,8 @@ pub(crate) enum Error {
     Truncated { machine: String },
     #[error("{machine}: the output is damaged, or comes from several programs, at `{}`", one_line(line))]
     Garbled { machine: String, line: String },
+    #[error("{machine} cannot run the program: {why}")]
+    Refused { machine: String, why: String },
     #[error("several records have been joined into one file: give each to `litmus merge` by itself")]
     Joined,
     #[error("{machine}: test `{}`: {end}", one_line(test))]

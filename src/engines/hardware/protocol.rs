@@ -10,7 +10,7 @@ use super::machine::parse_description;
 use crate::program::findings::{self, Control};
 
 /// How many outcomes of one test are listed, besides failures. It is the harness's limit too.
-const MAX_OUTCOMES: usize = 32_768;
+pub(super) const MAX_OUTCOMES: usize = 32_768;
 pub(super) const FORBIDDEN: u64 = 1;
 pub(super) const ALLOWED: u64 = 2;
 

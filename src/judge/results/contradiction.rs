@@ -29,7 +29,8 @@ fn covers(model: &EngineResult, seen: &EngineResult) -> bool {
         (Engine::Shuttle, Engine::C11 | Engine::Isa) | (Engine::Loom, Engine::C11) => true,
         (Engine::Hardware, Engine::Compiled) => match (&model.compiler, &seen.compiler) {
             (Some(a), Some(b)) => a.label == b.label && a.version == b.version,
-            _ => false,
+            // The user's own executable.
+            (a, b) => a.is_none() && b.is_none(),
         },
         _ => false,
     }

@@ -154,10 +154,9 @@ impl Results {
                 None
             }
         };
-        let judged = self
-            .results
-            .iter()
-            .filter(|result| result.verdict != Verdict::Skipped || result.backend.is_some());
+        let judged = self.results.iter().filter(|result| {
+            result.verdict != Verdict::Skipped || result.backend.is_some() || result.program
+        });
         let lacking =
             judged.filter_map(|result| Some((result.arch, lack(result)?))).unique_by(|(arch, _)| *arch);
         let problems = lacking.map(|(_, lack)| tool_problem(format!("--require-hardware: {lack}")));

@@ -141,7 +141,8 @@ fn versions_in(saved: &Results) -> Vec<(String, BTreeSet<&str>)> {
     let named = |kind, name: &str| format!("the {kind} `{}`", one_line(name));
     let tests = saved.results.iter().map(|result| {
         // Herd files are sharded by the file's name, so tests of one name may be in several shards.
-        let herd_file = result.test_file.path.as_ref().filter(|_| result.backend.is_none());
+        let herd_file =
+            result.test_file.path.as_ref().filter(|_| result.backend.is_none() && !result.program);
         let name = herd_file.and_then(|path| path.rsplit('/').next()).unwrap_or(&result.test);
         (named("test", name), result.test_file.version.as_str())
     });
@@ -190,7 +191,16 @@ fn add_up(mut files: Vec<Vec<TestResult>>) -> Vec<TestResult> {
     sorted.chunk_by(key).into_iter().filter_map(|(_, same)| same.reduce(add_result)).collect()
 }
 
-fn add_result(mut total: TestResult, more: TestResult) -> TestResult {
+fn add_result(mut total: TestResult, mut more: TestResult) -> TestResult {
+    if total.program {
+        let own = total.engines.len();
+        total.engines.append(&mut more.engines);
+        total.unite_observed();
+        more.engines = total.engines.split_off(own);
+    }
+    if total.source.is_none() {
+        (total.source, total.source_file) = (more.source, more.source_file);
+    }
     if total.observed.is_empty() {
         total.observed = more.observed;
     }
@@ -209,7 +219,6 @@ fn add_result(mut total: TestResult, more: TestResult) -> TestResult {
         engines,
         notes: total.notes.into_iter().chain(more.notes).unique().collect(),
         own_c: total.own_c.into_iter().chain(more.own_c).unique().collect(),
-        source: total.source.or(more.source),
         ..total
     }
 }

@@ -14,8 +14,11 @@ mod promises;
 mod shard;
 mod verdict;
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -132,7 +135,10 @@ impl From<InputError> for Problem {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct TestResult {
     pub test: String,
-    /// Null for a herd file, which has none.
+    /// The test is a whole program.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub program: bool,
+    /// Null for a herd file, and for a program that uses none.
     pub backend: Option<String>,
     /// Null for a herd file in C.
     pub arch: Option<Arch>,
@@ -157,6 +163,12 @@ pub(crate) struct TestResult {
     /// The test's text, when it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Arc<str>>,
+    /// For a program, the file that `source` is the text of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_file: Option<String>,
+    /// The sources and headers that a program was built from. They are not saved.
+    #[serde(skip)]
+    pub inputs: BTreeSet<PathBuf>,
 }
 
 impl TestResult {
@@ -164,6 +176,7 @@ impl TestResult {
     pub(crate) fn new(test: String, test_file: Arc<Definition>) -> TestResult {
         TestResult {
             test,
+            program: false,
             backend: None,
             arch: None,
             verdict: Verdict::Skipped,
@@ -176,6 +189,17 @@ impl TestResult {
             test_file,
             backend_file: None,
             source: None,
+            source_file: None,
+            inputs: BTreeSet::new(),
+        }
+    }
+
+    /// A program names its values as it runs, so one engine may have met names that another has not.
+    pub(crate) fn unite_observed(&mut self) {
+        let names = self.engines.iter().flat_map(|engine| engine.outcomes.names().iter());
+        self.observed = names.sorted().dedup().cloned().collect();
+        for engine in &mut self.engines {
+            engine.outcomes = Arc::new(engine.outcomes.widened_to(&self.observed));
         }
     }
 

@@ -152,9 +152,11 @@ impl TestResult {
     fn c11_only(&self) -> Option<Note> {
         (self.verdict == Verdict::Ok && self.answer.is_none() && !self.machine_model_ran()).then(|| Note {
             kind: NoteKind::C11Only,
-            message: "ok is about RC11 only: it forbids load buffering, which ISO C, Arm and RISC-V allow. \
-                      Add --engine isa to judge the architecture"
-                .to_owned(),
+            message: format!(
+                "ok is about RC11 only: it forbids load buffering, which ISO C, Arm and RISC-V allow. \
+                 Add --engine {} to judge the architecture",
+                if self.program { Engine::Compiled } else { Engine::Isa }
+            ),
         })
     }
 }

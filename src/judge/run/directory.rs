@@ -50,7 +50,7 @@ pub(super) fn list(directory: &Path, depth: Depth) -> Result<Listing, InputError
     }
     if listing.tests.is_empty() {
         let help = match listing.left_out[..] {
-            [] => "a directory means the .yaml, .yml and .litmus files in it",
+            [] => "a directory means the .yaml, .yml and .litmus files in it; name a program's file itself",
             _ => "its subdirectories have some: add --recursive",
         };
         return Err(error(directory, "the directory has no tests".to_owned()).help(help));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Settings, definition, stop};
-use crate::base::arch::{Arch, Isa};
+use crate::base::arch::Isa;
 use crate::base::text::thousands;
 use crate::engines::checked::explore;
 use crate::engines::explore::{Exploration, MOST_OUTCOMES, Options};
@@ -15,7 +15,7 @@ use crate::translate::herd::HerdTest;
 
 pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> TestResult {
     let file = Arc::new(definition(std::slice::from_ref(source), false));
-    let result = TestResult { arch: test.isa.map(arch), ..TestResult::new(test.name.clone(), file) };
+    let result = TestResult { arch: test.isa.map(Isa::arch), ..TestResult::new(test.name.clone(), file) };
     let engine = if test.isa.is_some() { Engine::Isa } else { Engine::C11 };
     if !settings.lists(engine) {
         let reason = format!("only the {engine} engine judges this herd file");
@@ -58,12 +58,4 @@ pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> T
         log: answer.log,
     };
     TestResult { observed, engines: vec![explored], answer: Some(answer), ..result }
-}
-
-fn arch(isa: Isa) -> Arch {
-    match isa {
-        Isa::X86_64 => Arch::X86_64,
-        Isa::Aarch64 => Arch::Aarch64,
-        Isa::Riscv64 => Arch::Riscv64,
-    }
 }

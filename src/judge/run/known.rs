@@ -7,9 +7,9 @@ use itertools::Itertools;
 
 use super::{Checked, Plan, Subject};
 use crate::base::arch::Arch;
+use crate::judge::results::TestResult;
 use crate::program::findings::{Engine, EngineResult, Status};
 use crate::read::backend::{Backend, Case, Known};
-use crate::read::lang::Test;
 
 /// An entry, and what the engines that it covers have shown.
 struct Tracked<'a> {
@@ -38,18 +38,24 @@ pub(super) fn apply(subjects: &[Subject], checked: &mut [Checked], plan: &Plan) 
         passed_in_c11: false,
     };
     let mut entries = entries.map(track).collect_vec();
-    for (test, backend, arch, result) in plan.cases(subjects, checked) {
-        let c_was_not_run = result.c_was_not_run();
-        for engine in result.engines.iter_mut().filter(|engine| engine.status != Status::Skipped) {
-            let applies = |tracked: &&mut Tracked| {
-                tracked.owner.is_none_or(|owner| std::ptr::eq(owner, backend))
-                    && covers(tracked.entry, test, backend, arch, engine)
-            };
-            let applying = entries.iter_mut().filter(applies).collect_vec();
-            for tracked in applying {
-                tracked.meet(engine, arch);
-                tracked.may_hold |= c_was_not_run && tracked.entry.engine.is_empty();
+    for (subject, checked) in subjects.iter().zip(checked) {
+        let built_in = subject.test().is_some_and(|test| test.built_in);
+        for result in checked.results.iter_mut().filter(|_| !matches!(subject, Subject::Herd(_))) {
+            let Some(arch) = result.arch else { continue };
+            let c_was_not_run = result.c_was_not_run();
+            let mut engines = std::mem::take(&mut result.engines);
+            for engine in engines.iter_mut().filter(|engine| engine.status != Status::Skipped) {
+                let applies = |tracked: &&mut Tracked| {
+                    tracked.owner.is_none_or(|owner| result.backend.as_ref() == Some(&owner.name))
+                        && covers(tracked.entry, result, built_in, engine)
+                };
+                let applying = entries.iter_mut().filter(applies).collect_vec();
+                for tracked in applying {
+                    tracked.meet(engine, arch);
+                    tracked.may_hold |= c_was_not_run && tracked.entry.engine.is_empty();
+                }
             }
+            result.engines = engines;
         }
     }
     let ran = |name: &String| subjects.iter().any(|subject| subject.name() == name);
@@ -82,21 +88,17 @@ fn place(owner: Option<&Backend>) -> String {
 }
 
 /// Whether `entry` would accept a failure of this engine, with its compiler if it has one.
-pub(crate) fn covers(
-    entry: &Known,
-    test: &Test,
-    backend: &Backend,
-    arch: Arch,
-    engine: &EngineResult,
-) -> bool {
+pub(crate) fn covers(entry: &Known, result: &TestResult, built_in_test: bool, engine: &EngineResult) -> bool {
     let cc = engine.compiler.as_ref().map(|cc| format!("{} {} {}", cc.cc, cc.label, cc.version));
-    entry.matches(&Case {
-        test: &test.name,
-        built_in_test: test.built_in,
-        backend: &backend.name,
-        arch,
-        engine: engine.engine,
-        cc: cc.as_deref(),
+    result.arch.is_some_and(|arch| {
+        entry.matches(&Case {
+            test: &result.test,
+            built_in_test,
+            backend: result.backend.as_deref().unwrap_or_default(),
+            arch,
+            engine: engine.engine,
+            cc: cc.as_deref(),
+        })
     })
 }
 

@@ -13,6 +13,7 @@ mod machines;
 mod models;
 mod offer;
 mod plan;
+pub(crate) mod program;
 mod select;
 mod settings;
 mod shard;
@@ -48,9 +49,12 @@ pub(crate) const DEFAULT_BACKEND: &str = "stdatomic";
 struct Checked {
     results: Vec<TestResult>,
     problems: Vec<Problem>,
+    /// A program's executables for hardware.
+    waiting: Vec<program::Waiting>,
 }
 
-/// Checks each test with each backend on each architecture, in that order; a herd file gives one result.
+/// Checks each test with each backend on each architecture, in that order; a herd file gives one result,
+/// and a program that uses no backend one for each architecture.
 /// A contract test of the suite has a result only where it applies: see [`Offer`].
 ///
 /// It fails only on settings that make no sense. A tool that fails goes into [`Results::errors`], and
@@ -62,8 +66,7 @@ pub(crate) fn check(
     progress: &Progress,
 ) -> Result<Results, Error> {
     settings.require_built_engines()?;
-    let any_yaml = subjects.iter().any(|subject| subject.test().is_some());
-    let plan = Plan::new(if any_yaml { backends } else { &[] }, settings)?;
+    let plan = Plan::new(subjects, backends, settings)?;
     let offers = || plan.offers.iter().map(|(_, _, offer)| offer);
     let subjects = &*offer::with_stand_ins(subjects, offers())?;
     progress.set_length(subjects.len() as u64);
@@ -75,6 +78,7 @@ pub(crate) fn check(
         .collect();
     let compiler_problems = compilers::run(subjects, &mut checked, &plan, progress);
     let hardware_problems = machines::run(subjects, &mut checked, &plan, progress);
+    program::run_on_machines(&mut checked, settings, progress);
     let stale = known::apply(subjects, &mut checked, &plan);
     let warnings = known::warnings(&plan);
 
@@ -85,7 +89,9 @@ pub(crate) fn check(
         let mut source = None;
         results.extend(checked.results.into_iter().map(|mut result| {
             result.engines.sort_by_key(|engine| engine.engine);
-            if result.engines.iter().any(|engine| !engine.failures.is_empty()) {
+            if let Subject::Program(test) = subject {
+                program::settle(test, &mut result);
+            } else if result.engines.iter().any(|engine| !engine.failures.is_empty()) {
                 result.source =
                     Some(Arc::clone(source.get_or_insert_with(|| subject.source().text().into())));
             }
@@ -119,11 +125,12 @@ fn cause(problem: &Problem) -> String {
 fn check_models(subject: &Subject, plan: &Plan) -> Checked {
     match subject {
         Subject::Yaml(test) => models::check(test, plan),
+        Subject::Program(test) => program::check(test, plan),
         Subject::Herd(source) => match crate::translate::herd::parse(source) {
             Ok(test) => {
-                Checked { results: vec![herd::answer(source, &test, plan.settings)], problems: Vec::new() }
+                Checked { results: vec![herd::answer(source, &test, plan.settings)], ..Checked::default() }
             }
-            Err(error) => Checked { results: Vec::new(), problems: vec![error.into()] },
+            Err(error) => Checked { problems: vec![error.into()], ..Checked::default() },
         },
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn check(test: &Test, plan: &Plan) -> Checked {
         let trial = Trial::new(test, backend, &blank.observed, plan.settings);
         let (backend, backend_file) = (Some(backend.name.clone()), Some(Arc::clone(file)));
         let results = on_each_arch(&trial, &arches, &TestResult { backend, backend_file, ..blank.clone() });
-        Checked { results, problems: trial.into_problems() }
+        Checked { results, problems: trial.into_problems(), ..Checked::default() }
     };
     plan.backends.iter().map(with_backend).fold(Checked::default(), |mut all, more| {
         all.results.extend(more.results);

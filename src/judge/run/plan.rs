@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Checked, Offer, Settings, Subject, definition, stop};
+use super::{Checked, Offer, Settings, Subject, definition, program, stop};
 use crate::base::arch::Arch;
 use crate::base::error::{Blame, Blamed, Error};
 use crate::engines::hardware::Machine;
@@ -69,7 +69,12 @@ fn no_machine(arch: Arch) -> String {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(backends: &'a [Backend], settings: &'a Settings) -> Result<Plan<'a>, Error> {
+    pub(super) fn new(
+        subjects: &[Subject],
+        backends: &'a [Backend],
+        settings: &'a Settings,
+    ) -> Result<Plan<'a>, Error> {
+        let backends = if subjects.iter().any(Subject::may_use_backend) { backends } else { &[] };
         let described =
             |backend: &'a Backend| (backend, Arc::new(definition(&backend.sources, backend.built_in)));
         let mut plan = Plan {
@@ -80,18 +85,23 @@ impl<'a> Plan<'a> {
             offers: Vec::new(),
             problems: Vec::new(),
         };
-        let Some(first) = backends.first() else { return Ok(plan) };
+        let backends = if subjects.iter().any(|subject| subject.test().is_some()) { backends } else { &[] };
         let runs_c =
             settings.compile_own_c || settings.names(Engine::Compiled) || settings.names(Engine::Hardware);
-        if let Some(&engine) = settings.engines.first().filter(|_| !runs_c)
+        if let Some((&engine, first)) = settings.engines.first().filter(|_| !runs_c).zip(backends.first())
             && backends.iter().all(|backend| backend.wraps_header)
         {
             return Err(PlanError::OnlyHeaders { engine, backend: first.name.clone() }.into());
         }
-        if settings.lists(Engine::Hardware) {
-            plan.machines = settings.machines.choose(&settings.arches, &settings.configured_machines);
+        let programs = || subjects.iter().filter_map(Subject::program);
+        let of_programs = programs().flat_map(|test| program::arches_of(test, settings).unwrap_or_default());
+        let of_tests = settings.arches.iter().copied().filter(|_| !backends.is_empty());
+        let arches = of_tests.chain(of_programs).unique().collect_vec();
+        if settings.lists(Engine::Hardware) && !arches.is_empty() {
+            plan.machines = settings.machines.choose(&arches, &settings.configured_machines);
         }
-        for &arch in &settings.arches {
+        let has_sources = programs().any(|test| test.sources().is_some());
+        for arch in arches {
             let has_machine = plan.machines.contains_key(&arch);
             let built = backends
                 .iter()
@@ -100,10 +110,11 @@ impl<'a> Plan<'a> {
             if let Some(path) = built.iter().find_map(|backend| backend.c(arch).absent_dir.clone()) {
                 return Err(toolchain::Error::NoDirectory { path }.into());
             }
-            if !built.is_empty() {
-                plan.find_toolchains(arch)?;
+            let builds_program = has_sources && settings.arches.contains(&arch);
+            if !built.is_empty() || has_machine || builds_program {
+                plan.find_toolchains(arch, builds_program)?;
             }
-            if settings.asks_for_hardware() && !plan.machines.contains_key(&arch) {
+            if settings.asks_for_hardware() && !has_machine {
                 plan.problems.push(Error::from(PlanError::NoMachine(arch)).into());
             }
         }
@@ -122,7 +133,7 @@ impl<'a> Plan<'a> {
         applying.map(|&(backend, arch, _)| (backend, arch))
     }
 
-    fn find_toolchains(&mut self, arch: Arch) -> Result<(), Error> {
+    fn find_toolchains(&mut self, arch: Arch, builds_program: bool) -> Result<(), Error> {
         let settings = self.settings;
         let mut found = Toolchain::matrix(&[arch], &settings.cc, &settings.cflags);
         found.iter_mut().flatten().for_each(|toolchain| toolchain.deadline = settings.options.deadline);
@@ -133,7 +144,8 @@ impl<'a> Plan<'a> {
         self.toolchains.insert(arch, found.clone().map_err(unavailable));
         let elsewhere =
             self.machines.get(&arch).is_some_and(|machines| !machines.iter().all(Machine::is_here));
-        let required = settings.asks_for_compiled() || settings.asks_for_hardware() || elsewhere;
+        let required =
+            builds_program || settings.asks_for_compiled() || settings.asks_for_hardware() || elsewhere;
         match found {
             Err(error) if error.blame() == Blame::Input => return Err(error.into()),
             Err(error) if required && stopped.is_none() => self.problems.push(Error::from(error).into()),

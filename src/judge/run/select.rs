@@ -11,6 +11,7 @@ use super::directory::{self, EXTENSIONS};
 use crate::read::backend::Backend;
 use crate::read::input::{ErrorKind, HERD_EXTENSION, InputError, Source, has_extension, nearest};
 use crate::read::lang::Test;
+use crate::read::program::{Language, ProgramTest};
 use crate::read::suite;
 
 /// Stands for the whole built-in suite, among other tests.
@@ -22,6 +23,7 @@ pub(crate) enum Subject {
     Yaml(Box<Test>),
     /// It is parsed only when its turn comes, since suites of these have thousands.
     Herd(Source),
+    Program(Box<ProgramTest>),
 }
 
 impl From<Test> for Subject {
@@ -30,17 +32,46 @@ impl From<Test> for Subject {
     }
 }
 
+impl From<ProgramTest> for Subject {
+    fn from(test: ProgramTest) -> Subject {
+        Subject::Program(Box::new(test))
+    }
+}
+
 impl Subject {
-    /// A herd file goes by the extension of its path, and all else is YAML.
+    fn read(path: &Path) -> Result<Subject, InputError> {
+        match ProgramTest::read(path) {
+            Some(program) => program.map(Subject::from),
+            None => Subject::parse(Source::read(path)?),
+        }
+    }
+
+    /// For a command that takes one test or program, by name or file.
+    pub(crate) fn find(name: &str) -> Result<Subject, InputError> {
+        let path = Path::new(name);
+        let is_file = (path.exists() && !path.is_dir()) || Language::of(path).is_some();
+        if is_file && !has_extension(path, &[HERD_EXTENSION]) {
+            return Subject::read(path);
+        }
+        suite::find(name).map(Subject::from)
+    }
+
+    /// A herd file and a program's source go by the extension of the path, and all else is YAML.
     pub(crate) fn parse(source: Source) -> Result<Subject, InputError> {
-        let is_herd = has_extension(source.path(), &[HERD_EXTENSION]);
-        if is_herd { Ok(Subject::Herd(source)) } else { Test::parse(source).map(Subject::from) }
+        if has_extension(source.path(), &[HERD_EXTENSION]) {
+            return Ok(Subject::Herd(source));
+        }
+        match ProgramTest::parse(&source) {
+            Some(program) => program.map(Subject::from),
+            None => Test::parse(source).map(Subject::from),
+        }
     }
 
     /// A herd file goes by the name of the file.
     pub(crate) fn name(&self) -> &str {
         match self {
             Subject::Yaml(test) => &test.name,
+            Subject::Program(test) => &test.name,
             Subject::Herd(source) => {
                 source.path().file_name().and_then(|name| name.to_str()).unwrap_or_default()
             }
@@ -50,6 +81,7 @@ impl Subject {
     pub(crate) fn source(&self) -> &Source {
         match self {
             Subject::Yaml(test) => &test.source,
+            Subject::Program(test) => &test.source,
             Subject::Herd(source) => source,
         }
     }
@@ -57,12 +89,28 @@ impl Subject {
     pub(crate) fn test(&self) -> Option<&Test> {
         match self {
             Subject::Yaml(test) => Some(test),
-            Subject::Herd(_) => None,
+            Subject::Herd(_) | Subject::Program(_) => None,
         }
     }
 
+    pub(crate) fn program(&self) -> Option<&ProgramTest> {
+        match self {
+            Subject::Program(test) => Some(test),
+            Subject::Yaml(_) | Subject::Herd(_) => None,
+        }
+    }
+
+    /// A program does only if it uses the operations of `<litmus.h>`.
+    pub(crate) fn may_use_backend(&self) -> bool {
+        self.test().is_some() || self.program().is_some_and(|test| test.sources().is_some())
+    }
+
     fn tags(&self) -> &[String] {
-        self.test().map_or(&[], |test| &test.tags)
+        match self {
+            Subject::Yaml(test) => &test.tags,
+            Subject::Program(test) => &test.tags,
+            Subject::Herd(_) => &[],
+        }
     }
 }
 
@@ -123,7 +171,7 @@ pub(crate) fn select(
         left_out.retain(|path| seen.insert(identity(path)));
     }
     let load = |wanted| match wanted {
-        Wanted::File(path) => Subject::parse(Source::read(&path)?),
+        Wanted::File(path) => Subject::read(&path),
         Wanted::BuiltIn(test) => Ok(Subject::Yaml(test)),
     };
     let loaded: Vec<_> = wanted.into_par_iter().map(load).collect();
@@ -145,7 +193,8 @@ fn built_in_suite(tags: &[String]) -> Result<Vec<Wanted>, InputError> {
 
 fn resolve(name: &Path, tags: &[String]) -> Result<Vec<Wanted>, InputError> {
     let text = name.to_string_lossy();
-    if name.exists() || text.contains('/') || has_extension(name, &EXTENSIONS) {
+    if name.exists() || text.contains('/') || has_extension(name, &EXTENSIONS) || Language::of(name).is_some()
+    {
         Ok(vec![Wanted::File(name.to_owned())])
     } else if text == SUITE {
         built_in_suite(tags)

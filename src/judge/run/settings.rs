@@ -21,6 +21,8 @@ const STACK_BYTES: usize = 64 << 20;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
     pub arches: Vec<Arch>,
+    /// Nothing named them, so an executable may be for another.
+    pub arch_is_default: bool,
     /// With none, the default ones run where they can. One named here that cannot run is an error.
     pub engines: Vec<Engine>,
     /// `compiled` joins the named engines for a backend with C of its own, as it joins the default ones.
@@ -55,6 +57,7 @@ impl Settings {
         };
         Ok(Settings {
             arches: if config.arch.is_empty() { vec![host()?] } else { Arches::each(&config.arch) },
+            arch_is_default: config.arch.is_empty(),
             engines: config.engine.iter().copied().unique().collect(),
             options,
             cc: config.cc.clone(),
@@ -82,6 +85,11 @@ impl Settings {
     /// Whether the engine has a place in the results, if only to say why it did not run.
     pub(super) fn lists(&self, engine: Engine) -> bool {
         self.engines.is_empty() || self.names(engine)
+    }
+
+    /// A program is C of the user's own, and `compiled` is the only model of its architecture.
+    pub(super) fn lists_for_programs(&self, engine: Engine) -> bool {
+        self.lists(engine) || (engine == Engine::Compiled && self.compile_own_c)
     }
 
     pub(super) fn asks_for_hardware(&self) -> bool {

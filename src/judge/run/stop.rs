@@ -44,6 +44,10 @@ pub(super) fn reason(limit: Limit, program: &Program, options: &explore::Options
         ),
         Limit::Events(most) => format!("an execution has more than {most} accesses: make the test smaller"),
         Limit::NoExecution => format!("the search found no execution at all. {BUG}"),
-        Limit::Unreplayed(cause) => format!("a failure was found, and does not replay: {cause}. {BUG}"),
+        Limit::Unreplayed(cause) => unreplayed(&cause),
     }
+}
+
+pub(super) fn unreplayed(cause: &dyn std::fmt::Display) -> String {
+    format!("a failure was found, and does not replay: {cause}. {BUG}")
 }

@@ -69,6 +69,23 @@ impl Outcomes {
         outcomes
     }
 
+    /// A program's, from each outcome's values and count. One that observes nothing has none.
+    pub(crate) fn observed(names: Arc<[String]>, rows: impl Iterator<Item = (Vec<u64>, u64)>) -> Outcomes {
+        let rows = rows.filter(|(values, _)| !values.is_empty());
+        let rows = rows.map(|(values, count)| Outcome { values, count, forbidden: false, allowed: false });
+        Outcomes::new(Arc::clone(&names), []).plus(&Outcomes::new(names, rows))
+    }
+
+    /// The same table under `names`, of which those that it lacks have the value 0.
+    pub(crate) fn widened_to(&self, names: &Arc<[String]>) -> Outcomes {
+        let columns = names.iter().map(|name| self.names.iter().position(|own| own == name)).collect_vec();
+        let widen = |row: Outcome| Outcome {
+            values: columns.iter().map(|column| column.map_or(0, |at| row.values[at])).collect(),
+            ..row
+        };
+        Outcomes::new(Arc::clone(names), self.iter().map(widen))
+    }
+
     fn push(&mut self, row: &Outcome) {
         debug_assert_eq!(row.values.len(), self.names.len());
         pack_row(&row.values, row.count, [row.forbidden, row.allowed], &mut self.packed);

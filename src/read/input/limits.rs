@@ -2,6 +2,10 @@
 
 /// Bytes in a test, backend, herd or configuration file.
 pub(crate) const FILE_BYTES: usize = 1 << 20;
+/// Bytes in a source of a program, or in an executable.
+pub(crate) const PROGRAM_BYTES: usize = 256 << 20;
+/// Sources in a program.
+pub(crate) const SOURCES: usize = 1024;
 /// YAML collections inside one another.
 pub(crate) const YAML_DEPTH: usize = 32;
 /// YAML nodes in a file, with aliases expanded.

@@ -9,5 +9,5 @@ pub(crate) mod yaml;
 
 pub(crate) use error::{ErrorKind, InputError};
 pub(crate) use extension::{HERD_EXTENSION, has_extension, is_hidden};
-pub(crate) use source::{Position, Source, Span};
+pub(crate) use source::{Position, Source, Span, read_bytes};
 pub(crate) use suggest::{nearest, suggestion};

@@ -61,8 +61,7 @@ impl Source {
 
     /// Reads a file of at most [`limits::FILE_BYTES`], in UTF-8, UTF-16 or a legacy encoding.
     pub(crate) fn read(path: &Path) -> Result<Source, InputError> {
-        let bytes = read_bounded(path).map_err(|error| unreadable(path, &error))?;
-        Source::decode(path, bytes)
+        Source::decode(path, read_bytes(path, limits::FILE_BYTES)?)
     }
 
     pub(crate) fn decode(path: &Path, bytes: Vec<u8>) -> Result<Source, InputError> {
@@ -140,11 +139,11 @@ impl Source {
 }
 
 /// Reads at most one byte past the limit, so that an endless file ends too.
-fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, InputError> {
     const USUAL_FILE_BYTES: usize = 4096;
     let mut bytes = Vec::with_capacity(USUAL_FILE_BYTES);
-    files::open_input(path)?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    let read = files::open_input(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|error| unreadable(path, &error))
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> InputError {

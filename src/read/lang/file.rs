@@ -10,6 +10,7 @@ use super::syntax::{self, Parser};
 use super::{Expr, ExprKind, Statement, StatementKind, Test, Thread, Visited, can_fail, too_many};
 use crate::read::input::yaml::{self, Entry, Fields};
 use crate::read::input::{ErrorKind, InputError, Source, Span, limits};
+use crate::read::program;
 
 const KEYS: [&str; 9] =
     ["name", "about", "tags", "shared", "functions", "threads", "forbid", "allow", "observe"];
@@ -167,7 +168,8 @@ pub(crate) fn schema() -> Schema {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "A litmus test",
         "type": "object",
-        "required": ["name", "threads"],
+        "required": ["name"],
+        "oneOf": [{ "required": ["threads"] }, { "required": [program::KEY] }],
         "additionalProperties": false,
         "properties": {
             "name": { "type": "string", "minLength": 1, "description": "What reports call the test." },
@@ -193,6 +195,7 @@ pub(crate) fn schema() -> Schema {
                 "type": "object", "propertyNames": names, "additionalProperties": code,
                 "minProperties": 1, "maxProperties": limits::THREADS
             },
+            program::KEY: program::schema(),
             "forbid": condition("An outcome that must not happen, over `thread.local` and final values."),
             "allow": condition("A legal outcome of interest. It is counted, and never a failure."),
             "observe": list("More values to record in each outcome.")

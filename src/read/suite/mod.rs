@@ -14,6 +14,7 @@ use rust_embed::Embed;
 use crate::program::Width;
 use crate::read::input::{ErrorKind, HERD_EXTENSION, InputError, Source, has_extension, nearest};
 use crate::read::lang::{Role, Test};
+use crate::read::program::{self, Language, ProgramTest};
 use contract::Instance;
 
 /// The tag of a scenario's deliberately broken form, which runs only by name.
@@ -145,8 +146,16 @@ pub(crate) fn find(name: &str) -> Result<Test, InputError> {
         return Err(error.in_file(path).help("`litmus run` answers a herd file as it is"));
     }
     let is_file = path.exists() && !path.is_dir();
-    let looks_like_path = name.contains('/') || name.ends_with(".yaml") || name.ends_with(".yml");
-    if is_file || looks_like_path { Test::read(path) } else { test(name) }
+    let looks_like_path =
+        name.contains('/') || has_extension(path, &["yaml", "yml"]) || Language::of(path).is_some();
+    if !is_file && !looks_like_path {
+        return test(name);
+    }
+    if ProgramTest::read(path).transpose()?.is_some() {
+        return Err(program::refusal(path));
+    }
+    let source = Source::read(path)?;
+    if ProgramTest::parse(&source).is_some() { Err(program::refusal(path)) } else { Test::parse(source) }
 }
 
 /// Whether a built-in test models a real algorithm or bug.

@@ -136,8 +136,8 @@ impl Bench<'_> {
 
     fn test(&mut self, job: Job, blank: Counts) -> Option<Counts> {
         let mut budget = self.budget;
-        if job.test.has_tag(suite::BROKEN) && budget.hang_time == Budget::default().hang_time {
-            budget.hang_time = EXPECTED_HANG;
+        if job.test.has_tag(suite::BROKEN) && budget.hang_time.is_none() {
+            budget.hang_time = Some(EXPECTED_HANG);
         }
         let measured = hardware::run(&[job], &budget, &|| ());
         self.table.errors.extend(measured.errors.into_iter().map(Into::into));

@@ -8,11 +8,13 @@ mod call;
 mod declared;
 mod expression;
 mod layer;
+mod portable;
 #[cfg(test)]
 mod tests;
 mod text;
 
 pub(crate) use layer::{Layer, Missing, function_name, operation_of, prototype};
+pub(crate) use portable::portable_operations;
 pub(crate) use text::{comment, string_literal};
 
 use crate::program::{Fault, Operation, Width};

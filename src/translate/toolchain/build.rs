@@ -120,7 +120,7 @@ impl Toolchain {
 
     /// The size and age of what the preprocessor does not read: the compiler itself, and the objects,
     /// libraries and option files that the flags name.
-    fn stamps(&self, flags: &[String]) -> String {
+    pub(super) fn stamps(&self, flags: &[String]) -> String {
         let words = [&self.compiler.arguments, flags].concat();
         let libraries = values(&words, "-L").cartesian_product(values(&words, "-l").collect_vec());
         let files = libraries

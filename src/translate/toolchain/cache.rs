@@ -5,13 +5,15 @@
 //! what it holds. One that does not match its seal has been damaged, and is made again.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 use std::{env, os::unix::fs::DirBuilderExt, os::unix::fs::MetadataExt};
 
 use sha2::{Digest, Sha256};
+use tempfile::TempDir;
 
 use super::Error;
 
@@ -69,33 +71,91 @@ impl Cache {
         extension: &str,
         make: impl FnOnce(&Path) -> Result<(), Error>,
     ) -> Result<PathBuf, Error> {
+        let path = self.place(inputs, extension);
+        if !self.holds(&path) {
+            let scratch = self.scratch()?;
+            let draft = scratch.path().join("out");
+            make(&draft)?;
+            self.keep(&draft, &path)?;
+        }
+        Ok(path)
+    }
+
+    /// Where the file for these inputs belongs.
+    pub(super) fn place(&self, inputs: &[&[u8]], extension: &str) -> PathBuf {
         let mut hash = Sha256::new();
         for input in inputs {
             hash.update((input.len() as u64).to_le_bytes());
             hash.update(input);
         }
-        let path = self.directory.join(hex::encode(&hash.finalize()[..16])).with_extension(extension);
+        self.directory.join(hex::encode(&hash.finalize()[..16])).with_extension(extension)
+    }
+
+    /// Whether a file is at its place, undamaged. That counts as a use.
+    pub(super) fn holds(&self, path: &Path) -> bool {
         let seal_path = path.with_added_extension("seal");
-        if fs::read_to_string(&seal_path).is_ok_and(|kept| seal(&path).is_ok_and(|found| found == kept)) {
-            for used in [&path, &seal_path] {
-                // In a cache that cannot be written to, nothing is removed either.
-                let _ = File::open(used).and_then(|file| file.set_modified(SystemTime::now()));
-            }
-            return Ok(path);
+        let intact =
+            fs::read_to_string(&seal_path).is_ok_and(|kept| seal(path).is_ok_and(|found| found == kept));
+        if intact {
+            touch(path);
+            touch(&seal_path);
         }
-        let scratch = tempfile::tempdir_in(&self.directory).map_err(failure(&self.directory))?;
-        let draft = scratch.path().join("out");
-        make(&draft)?;
-        let draft_seal = scratch.path().join("seal");
-        self.write(&draft_seal, &seal(&draft).map_err(failure(&self.directory))?)?;
-        for (draft, path) in [(&draft, &path), (&draft_seal, &seal_path)] {
-            if path.is_dir() {
-                // If it stays, the rename says so.
-                let _ = fs::remove_dir_all(path);
+        intact
+    }
+
+    pub(super) fn contains(&self, path: &Path) -> bool {
+        path.starts_with(&self.directory)
+    }
+
+    /// A directory for drafts.
+    pub(super) fn scratch(&self) -> Result<TempDir, Error> {
+        tempfile::tempdir_in(&self.directory).map_err(failure(&self.directory))
+    }
+
+    /// Moves a draft to its place.
+    pub(super) fn keep(&self, draft: &Path, path: &Path) -> Result<(), Error> {
+        let draft_seal = draft.with_added_extension("seal");
+        self.write(&draft_seal, &seal(draft).map_err(failure(&self.directory))?)?;
+        self.rename(draft, path)?;
+        self.rename(&draft_seal, &path.with_added_extension("seal"))
+    }
+
+    /// A directory with files of these names and texts.
+    pub(crate) fn folder(&self, files: &[(&str, &str)]) -> Result<PathBuf, Error> {
+        let inputs: Vec<&[u8]> =
+            files.iter().flat_map(|(name, text)| [name.as_bytes(), text.as_bytes()]).collect();
+        let folder = self.place(&inputs, "files");
+        let differs = |(name, text): &&(&str, &str)| {
+            !fs::read(folder.join(name)).is_ok_and(|kept| kept == text.as_bytes())
+        };
+        let mut lacking = files.iter().filter(differs).peekable();
+        if lacking.peek().is_some() {
+            let scratch = self.scratch()?;
+            for (name, text) in lacking {
+                let (draft, path) = (scratch.path().join("out"), folder.join(name));
+                fs::create_dir_all(path.parent().unwrap_or(&folder)).map_err(failure(&self.directory))?;
+                self.write(&draft, text)?;
+                self.rename(&draft, &path)?;
             }
-            fs::rename(draft, path).map_err(failure(&self.directory))?;
         }
-        Ok(path)
+        touch(&folder);
+        Ok(folder)
+    }
+
+    /// A file with these bytes, that can be run.
+    pub(crate) fn executable(&self, bytes: &[u8]) -> Result<PathBuf, Error> {
+        self.file(&[bytes], "exe", |path| {
+            let file = fs::OpenOptions::new().write(true).create_new(true).mode(0o755).open(path);
+            file.and_then(|mut file| file.write_all(bytes)).map_err(failure(&self.directory))
+        })
+    }
+
+    fn rename(&self, draft: &Path, path: &Path) -> Result<(), Error> {
+        if path.is_dir() {
+            // If it stays, the rename says so.
+            let _ = fs::remove_dir_all(path);
+        }
+        fs::rename(draft, path).map_err(failure(&self.directory))
     }
 
     pub(super) fn write(&self, path: &Path, text: &str) -> Result<(), Error> {
@@ -122,6 +182,11 @@ impl Cache {
         }
         Ok(())
     }
+}
+
+/// In a cache that cannot be written to, nothing is removed either.
+fn touch(path: &Path) {
+    let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
 }
 
 /// A cache that was restored from an archive may have lost the right to run its executables.

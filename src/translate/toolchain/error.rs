@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::program::Complaint;
 use super::search::{binutils_package, gcc_package};
 use crate::base::arch::Isa;
 use crate::base::error::{Blame, Blamed};
@@ -35,6 +36,10 @@ pub(crate) enum Error {
     Cache { path: PathBuf, reason: Arc<io::Error> },
     #[error("`{command}` succeeded but wrote no file: check --cc and --cflags")]
     NoOutput { command: String },
+    #[error("{0}")]
+    Program(Box<Complaint>),
+    #[error("the program uses the operations of <litmus.h>, which need a backend")]
+    NeedsBackend,
     #[error("{0}{advice}", advice = advice(.0))]
     Process(Arc<process::Error>),
 }
@@ -73,7 +78,7 @@ fn advice(error: &process::Error) -> &'static str {
 
 impl Blamed for Error {
     fn blame(&self) -> Blame {
-        if matches!(self, Error::Quoting { .. } | Error::NoDirectory { .. }) {
+        if matches!(self, Error::Quoting { .. } | Error::NoDirectory { .. } | Error::Program(_)) {
             Blame::Input
         } else {
             Blame::Tool

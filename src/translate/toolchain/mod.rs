@@ -4,9 +4,11 @@ mod build;
 mod cache;
 mod compiler;
 mod error;
+mod program;
 mod search;
 #[cfg(test)]
 mod tests;
+mod tracked;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -18,6 +20,7 @@ pub(crate) use build::{Build, Link, Mnemonics};
 pub(crate) use cache::Cache;
 pub(crate) use compiler::{Compiler, Family, tool};
 pub(crate) use error::Error;
+pub(crate) use program::{Built, Operations, Purpose, Recipe, litmus_header};
 pub(crate) use search::{binutils_package, emulator, gcc_package, is_host, objdump};
 
 use crate::base::arch::Arch;
@@ -31,6 +34,8 @@ pub(crate) struct Toolchain {
     pub compiler: Arc<Compiler>,
     /// The user's flags, after `-O2` unless they name a level.
     pub cflags: Vec<String>,
+    /// The user's flags name no level.
+    pub has_default_level: bool,
     pub cache: Cache,
     /// No build runs past this.
     pub deadline: Option<Instant>,
@@ -70,9 +75,10 @@ impl Toolchain {
         if let Some(path) = build::values(cflags, "-I").map(Path::new).find(|path| !path.is_dir()) {
             return Err(Error::NoDirectory { path: path.to_owned() });
         }
-        let level = (!cflags.iter().any(|flag| flag.starts_with("-O"))).then(|| "-O2".to_owned());
+        let has_default_level = !cflags.iter().any(|flag| is_level(flag));
+        let level = has_default_level.then(|| "-O2".to_owned());
         let cflags = level.into_iter().chain(cflags.iter().cloned()).collect();
-        Ok(Toolchain { arch, compiler, cflags, cache: Cache::open()?, deadline: None })
+        Ok(Toolchain { arch, compiler, cflags, has_default_level, cache: Cache::open()?, deadline: None })
     }
 
     /// As reports name it: `gcc 12.2.0 -O2`.
@@ -88,6 +94,20 @@ impl Toolchain {
 
     /// What the architecture's name asks for, then the user's flags, which therefore win.
     pub(crate) fn flags(&self) -> Vec<String> {
+        self.flags_around(&[])
+    }
+
+    /// For a program whose own flags may name a level, which then replaces the default one.
+    pub(crate) fn at_level_of(&self, flags: &[String]) -> Toolchain {
+        let mut toolchain = self.clone();
+        if let Some(level) = flags.iter().rfind(|flag| is_level(flag)).filter(|_| self.has_default_level) {
+            toolchain.cflags[0].clone_from(level);
+        }
+        toolchain
+    }
+
+    /// With a program's own flags before the user's.
+    fn flags_around(&self, own: &[String]) -> Vec<String> {
         let asked: &[&str] = match self.arch {
             // No flag of gcc or clang keeps AMOs out of code that has LR and SC.
             Arch::X86_64 | Arch::Riscv64 | Arch::Riscv64Llsc => &[],
@@ -96,8 +116,12 @@ impl Toolchain {
             Arch::Aarch64Rcpc => &["-march=armv8.2-a+rcpc"],
             Arch::Aarch64Outline => &["-moutline-atomics"],
         };
-        asked.iter().map(|&flag| flag.to_owned()).chain(self.cflags.iter().cloned()).collect()
+        asked.iter().map(|&flag| flag.to_owned()).chain(own.iter().chain(&self.cflags).cloned()).collect()
     }
+}
+
+fn is_level(flag: &str) -> bool {
+    flag.starts_with("-O")
 }
 
 /// Quotes a flag only where a reader could not tell its end.

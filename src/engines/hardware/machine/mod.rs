@@ -100,6 +100,11 @@ impl Machine {
         self.emulated
     }
 
+    /// The words before a program that an emulated one starts there.
+    pub(super) fn emulator(&self) -> &[String] {
+        &self.runner
+    }
+
     pub(crate) fn link(&self) -> Link {
         if self.is_here() { Link::Dynamic } else { Link::Static }
     }

@@ -1,0 +1,210 @@
+//! Builds a user's whole program.
+//!
+//! A small program is checked in less time than it is compiled, so the usual one takes one command. What
+//! few programs need is added only when the compiler or the linker has complained of its lack.
+
+mod complaint;
+mod headers;
+mod instrument;
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+pub(crate) use complaint::Complaint;
+pub(crate) use headers::litmus_header;
+
+use super::tracked::{Made, listed};
+use super::{Error, Family, Link, Toolchain};
+use crate::base::process::Command;
+use crate::read::program::{Language, Sources, Unit};
+
+/// What an executable is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// It is the user's own code, and runs on a machine.
+    Machine(Link),
+    /// It announces C's accesses to the thread sanitizer's hooks, and runs only in the interpreter.
+    Language,
+}
+
+/// A backend as C, for the operations of `<litmus.h>`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Operations {
+    pub header: String,
+    pub flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Recipe<'a> {
+    pub sources: &'a Sources,
+    pub purpose: Purpose,
+    pub operations: Option<&'a Operations>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Built {
+    /// It belongs to the cache.
+    pub executable: PathBuf,
+    /// The sources and headers that it was made from, but for litmus's own.
+    pub inputs: Vec<PathBuf>,
+    /// It is for [`Purpose::Language`], and did not build without optimisation.
+    pub optimised: bool,
+}
+
+/// How one attempt differs from the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Allowances {
+    /// The hooks of other checkers need no declaration, and get a definition.
+    hooks: bool,
+    without_libatomic: bool,
+    optimised: bool,
+}
+
+struct Attempt<'a> {
+    toolchain: &'a Toolchain,
+    recipe: Recipe<'a>,
+    allowances: Allowances,
+    /// Where litmus's headers are.
+    headers: &'a Path,
+}
+
+impl Toolchain {
+    pub(crate) fn program(&self, recipe: Recipe<'_>) -> Result<Built, Error> {
+        let headers = &headers::folder(&self.cache, recipe.operations)?;
+        let mut allowances = Allowances::default();
+        loop {
+            let error = match (Attempt { toolchain: self, recipe, allowances, headers }).build() {
+                Ok(Made { path, mut inputs }) => {
+                    inputs.retain(|input| !self.cache.contains(input));
+                    return Ok(Built { executable: path, inputs, optimised: allowances.optimised });
+                }
+                Err(error) => error,
+            };
+            let Some(output) = error.rejection() else { return Err(error) };
+            if recipe.operations.is_none() && headers::names_an_operation(output) {
+                return Err(Error::NeedsBackend);
+            } else if output.contains("__VERIFIER_") && !allowances.hooks {
+                allowances.hooks = true;
+            } else if complaint::lacks_libatomic(output) && !allowances.without_libatomic {
+                allowances.without_libatomic = true;
+            } else if recipe.purpose == Purpose::Language && !allowances.optimised {
+                allowances.optimised = true;
+            } else {
+                let complaint = Complaint::of(output, recipe.sources, &self.compiler.name);
+                return Err(complaint.map_or(error, |complaint| Error::Program(Box::new(complaint))));
+            }
+        }
+    }
+}
+
+impl Attempt<'_> {
+    fn build(&self) -> Result<Made, Error> {
+        let hooks = self
+            .allowances
+            .hooks
+            .then(|| self.toolchain.object(headers::HOOKS, &["-w".to_owned()]))
+            .transpose()?;
+        let units = &self.recipe.sources.units;
+        if let [unit] = &units[..] {
+            return self.compile(unit, &self.linking(hooks));
+        }
+        let compile = |unit| self.compile(unit, &["-c".to_owned()]);
+        let objects: Vec<Made> =
+            units.par_iter().map(compile).collect::<Vec<_>>().into_iter().try_collect()?;
+        let flags = self.flags(None);
+        let command = self.command().args(objects.iter().map(|object| &object.path));
+        let command = command.args(&flags).args(self.linking(hooks));
+        let Toolchain { cache, compiler, .. } = self.toolchain;
+        let inputs = [&compiler.banner, &command.to_string(), &self.toolchain.stamps(&flags)];
+        let link = |path: &Path| Ok(command.arg("-o").arg(path).run().map(drop)?);
+        let path = cache.file(&inputs.map(|input| input.as_bytes()), "exe", link)?;
+        Ok(Made { path, inputs: objects.into_iter().flat_map(|object| object.inputs).unique().collect() })
+    }
+
+    /// `ending` says whether to stop at the object, or what to link it with.
+    fn compile(&self, unit: &Unit, ending: &[String]) -> Result<Made, Error> {
+        let (source, flags) = (self.path_of(unit)?, self.flags(Some(unit.language)));
+        let instrumented = self.recipe.purpose == Purpose::Language;
+        let sanitizer = instrumented.then(|| instrument::flags(self.toolchain.compiler.family, self.headers));
+        let from = |source: &Path| self.command().arg(source).args(&flags);
+        let whole = |source: &Path| from(source).args(sanitizer.iter().flatten()).args(ending);
+        self.toolchain.tracked(&whole(&source), &flags, |output, list| {
+            let listing = |command: Command, output: &Path| {
+                command.args(["-MD", "-MT", "out", "-MF"]).arg(list).arg("-o").arg(output).run()
+            };
+            // The C++ library always asks.
+            if !(instrumented && unit.language == Language::Cpp) {
+                listing(whole(&source), output)?;
+                if !(instrumented && listed(list).iter().any(|input| instrument::asks_for_sanitizer(input))) {
+                    return Ok(());
+                }
+            }
+            let preprocessed = output.with_extension(if unit.language == Language::C { "i" } else { "ii" });
+            listing(from(&source).arg("-E"), &preprocessed)?;
+            Ok(whole(&preprocessed).arg("-o").arg(output).run().map(drop)?)
+        })
+    }
+
+    fn command(&self) -> Command {
+        self.toolchain.compiler.command().deadline(self.toolchain.deadline)
+    }
+
+    fn path_of(&self, unit: &Unit) -> Result<PathBuf, Error> {
+        let path = unit.source.path();
+        if !unit.on_disk {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            return Ok(self.toolchain.cache.folder(&[(&name, unit.source.text())])?.join(&*name));
+        }
+        let looks_like_option = path.to_string_lossy().starts_with(['-', '@']);
+        Ok(if looks_like_option { Path::new(".").join(path) } else { path.to_owned() })
+    }
+
+    /// For a source in `language`, or for the linker.
+    fn flags(&self, language: Option<Language>) -> Vec<String> {
+        let Recipe { sources, purpose, operations } = self.recipe;
+        let mut flags = Vec::new();
+        if self.allowances.hooks && language == Some(Language::C) {
+            flags.push("-Wno-implicit-function-declaration".to_owned());
+        }
+        if purpose == Purpose::Language {
+            flags.extend([
+                "-include".to_owned(),
+                self.headers.join(instrument::PRELUDE).display().to_string(),
+            ]);
+        }
+        flags.extend(self.toolchain.flags_around(&sources.cflags));
+        // In a program of both languages, each takes its own standard.
+        let is_mixed = !sources.units.iter().map(|unit| unit.language).all_equal();
+        let is_foreign = |flag: &str| flag.contains("++") != (language == Some(Language::Cpp));
+        flags.retain(|flag| !(is_mixed && flag.starts_with("-std=") && is_foreign(flag)));
+        flags.extend(sources.include_dirs.iter().map(|directory| format!("-I{}", directory.display())));
+        flags.extend(operations.iter().flat_map(|operations| &operations.flags).cloned());
+        flags.push(format!("-idirafter{}", self.headers.display()));
+        flags.extend(["-D__LITMUS__", "-g", "-pthread"].map(str::to_owned));
+        if self.toolchain.compiler.family == Family::Clang {
+            flags.push("-Qunused-arguments".to_owned());
+        }
+        if purpose == Purpose::Language {
+            flags.extend(instrument::preparation(self.allowances.optimised));
+        }
+        flags
+    }
+
+    /// The C library alone stays outside. libatomic's code is no part of C, so it does too for that purpose.
+    fn linking(&self, hooks: Option<PathBuf>) -> Vec<String> {
+        let Recipe { sources, purpose, .. } = self.recipe;
+        let libatomic = if purpose == Purpose::Language { "-latomic" } else { "-l:libatomic.a" };
+        let libraries = [
+            (purpose == Purpose::Machine(Link::Static)).then_some("-static"),
+            Some("-static-libgcc"),
+            Some("-Wl,--gc-sections,--as-needed"),
+            sources.has_cpp().then_some("-l:libstdc++.a"),
+            (!self.allowances.without_libatomic).then_some(libatomic),
+            Some("-lm"),
+        ];
+        let hooks = hooks.map(|object| object.to_string_lossy().into_owned());
+        hooks.into_iter().chain(libraries.into_iter().flatten().map(str::to_owned)).collect()
+    }
+}
