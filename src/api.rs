@@ -19,7 +19,7 @@ use crate::{Arch, CModel, Engine, Error, Verdict, report};
 /// What is not named is as for `litmus run`: the built-in suite, the `stdatomic` backend and this
 /// machine's architecture. Only the engines differ. They are [`Engine::C11`] and [`Engine::Isa`], which
 /// need no tool and give the same answer on every machine, and [`Engine::Compiled`] for a backend with C of
-/// its own.
+/// its own. A program gets [`Engine::C11`] and [`Engine::Compiled`], which need a compiler.
 #[derive(Clone, Debug, Default)]
 #[must_use = "a check does nothing until it is run"]
 pub struct Check {
@@ -42,7 +42,7 @@ impl Check {
         Ok(Check { config: Config::read(path.as_ref())?, sources: Vec::new() })
     }
 
-    /// A built-in test by name, a test's file, or a directory of them.
+    /// A built-in test by name, a test's file, a program's source or executable, or a directory of tests.
     pub fn test(mut self, name_or_path: impl AsRef<Path>) -> Check {
         self.config.tests.push(name_or_path.as_ref().to_string_lossy().into_owned());
         self
@@ -54,7 +54,8 @@ impl Check {
         self
     }
 
-    /// A test given as text. Errors call it `file_name`; one that ends in `.litmus` makes it a herd file.
+    /// A test given as text. Errors call it `file_name`; one that ends in `.litmus` makes it a herd file,
+    /// and one that ends in `.c`, `.cc` or `.cpp` a program.
     pub fn source(mut self, file_name: &str, text: &str) -> Check {
         self.sources.push(Source::new(file_name, text));
         self
@@ -81,6 +82,18 @@ impl Check {
     /// An engine, in place of the default ones.
     pub fn engine(mut self, engine: Engine) -> Check {
         self.config.engine.push(engine);
+        self
+    }
+
+    /// A C compiler, as `--cc` takes it.
+    pub fn cc(mut self, compiler: &str) -> Check {
+        self.config.cc.push(compiler.to_owned());
+        self
+    }
+
+    /// One set of the compiler's flags, as `--cflags` takes it.
+    pub fn cflags(mut self, flags: &str) -> Check {
+        self.config.cflags.push(flags.to_owned());
         self
     }
 
@@ -210,7 +223,7 @@ impl<'a> Row<'a> {
         &self.0.test
     }
 
-    /// The backend's name. A herd file has none.
+    /// The backend's name. A herd file has none, nor has a program that uses no operation of `<litmus.h>`.
     pub fn backend(&self) -> Option<&'a str> {
         self.0.backend.as_deref()
     }

@@ -13,10 +13,9 @@ use crate::base::text::one_line;
 use crate::judge::config::{self, Config};
 use crate::judge::explain::Detail;
 use crate::judge::results::{NoteKind, Results, TestResult, Verdict};
-use crate::judge::run::{self, Settings};
+use crate::judge::run::{self, Settings, Subject};
 use crate::program::findings::{Engine, EngineResult, Finding, Status};
 use crate::read::backend::Backend;
-use crate::read::suite;
 use crate::report::style::{self, HEADING};
 use crate::report::svg;
 use crate::tools::repro::SavedFailure;
@@ -28,13 +27,14 @@ Examples:
   litmus explain stack-push-fixed --arch riscv64 --cc gcc
   litmus explain my-test.yaml --arch riscv64 --save failure.json
 
-c11 and isa look for the failure, or compiled with --cc. It exits 1 if the test is broken, known or not.";
+c11 and isa look for the failure, or compiled with --cc; in a program, c11 and compiled.
+It exits 1 if the test is broken, known or not.";
 
 /// Show the smallest failing execution of a test, and what would prevent it
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// A built-in test by name, or a test file
+    /// A built-in test by name, a test file, or a program
     #[arg(value_name = "TEST|FILE", value_hint = clap::ValueHint::FilePath)]
     test: String,
 
@@ -69,15 +69,15 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let config = Config::find()?;
-    let test = suite::find(&args.test)?;
+    let subject = Subject::find(&args.test)?;
     let name = args.backend.as_ref().or(config.backend.first());
     let backend = Backend::find(name.map_or(run::DEFAULT_BACKEND, String::as_str))?;
-    let settings = args.settings(&backend, config)?;
+    let settings = args.settings(&subject, &backend, config)?;
     args.svg.iter().chain(&args.save).try_for_each(|path| files::spare_inputs(path))?;
     args.jobs.install()?;
 
-    let (subjects, backends) = ([test.clone().into()], std::slice::from_ref(&backend));
-    let mut results = run::check(&subjects, backends, &settings, &terminal::progress("Checking", 0))?;
+    let (subjects, backends) = (std::slice::from_ref(&subject), std::slice::from_ref(&backend));
+    let mut results = run::check(subjects, backends, &settings, &terminal::progress("Checking", 0))?;
     results.gate.strict = true;
     let exit = print(&results)?;
 
@@ -100,7 +100,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
         }
     }
     if let Some(path) = &args.save {
-        match worst.and_then(|result| SavedFailure::of(&test, &backend, result, &settings.options)) {
+        let used = |result: &TestResult| result.backend.as_ref().map(|_| &backend);
+        match worst.and_then(|result| SavedFailure::of(&subject, used(result), result, &settings.options)) {
             Some(saved) => saved.write(path)?,
             None => {
                 terminal::warning(format!("{} was not written: there is no failure to save", path.display()))
@@ -111,9 +112,10 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
 }
 
 impl Args {
-    fn settings(&self, backend: &Backend, config: Config) -> Result<Settings, Error> {
+    fn settings(&self, subject: &Subject, backend: &Backend, config: Config) -> Result<Settings, Error> {
         let (Compilers { cc, cflags }, machines) = (self.compilers.clone(), self.machines.choice());
         let mut engines = match &self.engines.engines[..] {
+            [] if subject.program().is_some() => vec![Engine::C11, Engine::Compiled],
             [] if backend.wraps_header || !cc.is_empty() || !cflags.is_empty() => vec![Engine::Compiled],
             [] => vec![Engine::C11, Engine::Isa],
             named => named.to_vec(),
@@ -129,6 +131,7 @@ impl Args {
             ..self.bounds.clone()
         };
         Ok(Settings {
+            arch_is_default: arches.is_none(),
             arches: arches.map_or_else(|| self.arches.or_host(), Ok)?,
             engines: engines.into_iter().unique().collect(),
             compile_own_c: self.engines.engines.is_empty(),
@@ -167,8 +170,9 @@ fn engine_name(engine: &EngineResult) -> String {
 
 fn tell(result: &TestResult) -> String {
     let (verdict, colour) = (result.verdict, style::of_verdict(result.verdict));
-    let (backend, arch) = (result.backend.iter().join(""), result.arch.iter().join(""));
-    let title = one_line(&format!("{}: {backend} on {arch}", result.test)).into_owned();
+    let backend = result.backend.as_ref().map(|backend| format!(": {backend}")).unwrap_or_default();
+    let title =
+        one_line(&format!("{}{backend} on {}", result.test, result.arch.iter().join(""))).into_owned();
     let mut text = format!("{HEADING}{title}{HEADING:#} is {colour}{verdict}{colour:#}\n");
     let mut remark = |label: &str, remark: &str| {
         text += &format!("{label}: {}\n", one_line(&remark.split_whitespace().join(" ")))

@@ -15,7 +15,8 @@ use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::read::suite;
 use crate::tools::herd;
-use crate::translate::emit::Layer;
+use crate::translate::emit::{Layer, portable_operations};
+use crate::translate::toolchain::litmus_header;
 use crate::translate::{expand, mapping};
 
 const EXAMPLES: &str = "\
@@ -23,18 +24,20 @@ Examples:
   litmus export message-passing --to herd --arch riscv64 -o mp.litmus    RISC-V code for herd7
   litmus export my-test.yaml --to herd --engine c11                      C, for herd7's rc11.cat
   litmus export my-test.yaml --to c --backend traditional -o test.c      a program for a real machine
-  litmus export my-test.yaml --to loom -o tests/loom.rs                  a test for a Rust project";
+  litmus export my-test.yaml --to loom -o tests/loom.rs                  a test for a Rust project
+  litmus export --to header --backend traditional -o litmus.h            <litmus.h> for any compiler";
 
 const SEARCH_TIME: Duration = Duration::from_secs(10);
 
-/// Write a test as a herd file, a C program or a loom test
+/// Write a test as a herd file, a C program or a loom test, or write litmus.h
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("timeout", |arg| arg.help("How long to search for the values that a herd condition must list [default: 10s]")))]
 pub(super) struct Args {
     /// A built-in test by name, or a YAML file
     #[arg(value_name = "TEST|FILE", value_hint = clap::ValueHint::FilePath)]
-    test: String,
+    #[arg(required_if_eq_any = [("to", "herd"), ("to", "c"), ("to", "loom")])]
+    test: Option<String>,
 
     /// What to write
     #[arg(long, value_name = "KIND")]
@@ -68,6 +71,8 @@ enum Kind {
     C,
     /// A Rust test for the loom crate
     Loom,
+    /// `<litmus.h>` with the backend's operations, for building a program without litmus. It takes no test
+    Header,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -87,10 +92,14 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     if args.engine.is_some() && args.to != Kind::Herd {
         return Err(Error::input("--engine chooses what a herd file has: use it with `--to herd`"));
     }
-    let (test, backend) = (suite::find(&args.test)?, Backend::find(&args.backend)?);
+    let (test, backend) = (args.test.as_deref().map(suite::find).transpose()?, Backend::find(&args.backend)?);
     let arch = || args.arch.map_or_else(host, Ok);
-    let text = match args.to {
-        Kind::Herd => {
+    let text = match (args.to, test) {
+        (Kind::Header, Some(_)) => {
+            return Err(Error::input("<litmus.h> is the same for every test: name none"));
+        }
+        (_, None) => litmus_header(&portable_operations(&Layer::new(&backend, arch()?))),
+        (Kind::Herd, Some(test)) => {
             let arch = (args.engine != Some(Level::C11)).then(arch).transpose()?;
             let bounds = Bounds { timeout: args.bounds.timeout.or(Some(SEARCH_TIME)), ..args.bounds.clone() };
             match herd_file(&test, &backend, arch, bounds)? {
@@ -101,8 +110,12 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
                 text => text.map_err(Error::input)?,
             }
         }
-        Kind::C => hardware::standalone(&[&test], &Layer::new(&backend, arch()?)).map_err(Error::input)?,
-        Kind::Loom => interleave::loom_test(&expanded(&test, &backend)?, &test.name).map_err(Error::input)?,
+        (Kind::C, Some(test)) => {
+            hardware::standalone(&[&test], &Layer::new(&backend, arch()?)).map_err(Error::input)?
+        }
+        (Kind::Loom, Some(test)) => {
+            interleave::loom_test(&expanded(&test, &backend)?, &test.name).map_err(Error::input)?
+        }
     };
     match &args.output {
         Some(path) => files::write(path, text)?,

@@ -11,11 +11,12 @@ use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::text::{counted, shell_word};
 use crate::judge::config::Config;
-use crate::judge::run::{self, Selection};
-use crate::program::findings::{Engine, EngineResult, Status};
+use crate::judge::results::TestResult;
+use crate::judge::run::{self, Selection, Subject};
+use crate::program::findings::{Compiler, Engine, EngineResult, Status};
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
-use crate::tools::pack::{Bundle, Packed};
+use crate::tools::pack::{Bundle, Launched, Packed};
 use crate::translate::toolchain::Toolchain;
 
 const EXAMPLES: &str = "\
@@ -71,15 +72,29 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let Selection { subjects, errors, left_out } = args.tests.select(&config)?;
     crate::report::left_out(&left_out).into_iter().for_each(terminal::warning);
     errors.into_iter().next().map_or(Ok(()), Err)?;
-    if subjects.iter().any(|subject| subject.test().is_none()) {
+    if subjects.iter().any(|subject| matches!(subject, Subject::Herd(_))) {
         terminal::warning("herd files do not run on hardware, and are left out");
     }
     let toolchain = args.toolchain(arch, &config)?;
     let mut bundle = Bundle::new(arch, toolchain.as_ref());
-    for backend in &run::backends(&or(&args.backends.backends, &config.backend))? {
+    let backends = run::backends(&or(&args.backends.backends, &config.backend))?;
+    for backend in backends.iter().filter(|_| subjects.iter().any(|subject| subject.test().is_some())) {
         let tests = run::Offer::new(backend, arch, toolchain.as_slice()).tests(&subjects)?;
         let packed = tests.iter().map(|test| packed(test, backend, arch, toolchain.as_ref(), &config));
         bundle.add(backend, packed.collect())?;
+    }
+    for test in subjects.iter().filter_map(Subject::program) {
+        let toolchain = toolchain.as_ref().ok_or_else(|| {
+            Error::input(
+                "--source-only cannot pack a program: leave it out, or copy the sources and run litmus there",
+            )
+        })?;
+        for (backend, launch) in run::program::launches(test, &backends, toolchain)? {
+            let result = run::program::blank(test, backend, arch);
+            let compiler = test.sources().map(|_| launch.toolchain.describe());
+            let known = known(&result, false, backend, compiler.clone(), &config);
+            bundle.add_program(&launch, Launched { result, compiler, known }, &args.budget.budget())?;
+        }
     }
     let cases = bundle.cases() as u64;
     if cases == 0 {
@@ -100,12 +115,22 @@ fn packed<'a>(
     toolchain: Option<&Toolchain>,
     config: &Config,
 ) -> Packed<'a> {
-    let compiler = toolchain.map(Toolchain::describe);
-    let failure = EngineResult { compiler, ..EngineResult::new(Engine::Hardware, Status::Broken) };
-    let mut entries = config.known.iter().chain(&backend.known);
     let result = run::blank(test, backend, arch);
-    let known = entries.find(|entry| run::covers(entry, &result, test.built_in, &failure));
-    Packed { test, result, known: known.map(|entry| entry.why.clone()) }
+    let known = known(&result, test.built_in, Some(backend), toolchain.map(Toolchain::describe), config);
+    Packed { test, result, known }
+}
+
+/// Why a failure on hardware would be accepted.
+fn known(
+    result: &TestResult,
+    built_in: bool,
+    backend: Option<&Backend>,
+    compiler: Option<Compiler>,
+    config: &Config,
+) -> Option<String> {
+    let failure = EngineResult { compiler, ..EngineResult::new(Engine::Hardware, Status::Broken) };
+    let mut entries = config.known.iter().chain(backend.iter().flat_map(|backend| &backend.known));
+    entries.find(|entry| run::covers(entry, result, built_in, &failure)).map(|entry| entry.why.clone())
 }
 
 impl Args {

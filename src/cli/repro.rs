@@ -142,6 +142,9 @@ impl Args {
             c_model: self.bounds.c_model,
         };
         terminal::print(format!("saved: {} found {}\n", saved.engine, one_line(&saved.failure)))?;
+        if let Some(path) = saved.live_file() {
+            terminal::note(format!("checking {} as it is now", one_line(&path.to_string_lossy())));
+        }
         match saved.replay(changes, self.settings(Vec::new())?, &terminal::progress("Checking", 0))? {
             Replayed::Witness { title, failure, explanation } => {
                 let failure = explain::failure_text("the saved execution", &failure, &explanation.full);

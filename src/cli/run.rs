@@ -18,7 +18,6 @@ use crate::judge::results::{Problem, Results, Shard, Verdict};
 use crate::judge::run::{self, Selection, Settings, Subject};
 use crate::program::findings::Engine;
 use crate::read::backend::Backend;
-use crate::read::lang::Test;
 use crate::read::suite;
 use crate::report::Format;
 use crate::tools::repro;
@@ -30,10 +29,12 @@ Examples:
   litmus run --tag contract --arch aarch64 --cc gcc,clang --cflags -O0 --cflags -O2
   litmus run store-buffering --engine hardware --host pi@board --runs 100
   litmus run --shard 1/4 --format junit=junit.xml --format json=shard-1.json
+  litmus run mcs_lock.c --arch riscv64 --cflags '-O2 -DTHREADS=3'
   litmus run MP.litmus --format herd
 
 By default c11, isa, loom and shuttle run, and hardware where there is a machine. compiled runs
-with --cc, and for a backend with C of its own. A litmus.yaml in the project gives defaults for these flags.";
+with --cc, and for a backend with C of its own. For a C or C++ program, or an executable, c11 and
+compiled run, and hardware. A litmus.yaml in the project gives defaults for these flags.";
 
 /// Check tests against backends on architectures
 #[derive(Debug, clap::Args)]
@@ -144,18 +145,23 @@ fn save_failures(
     settings: &Settings,
 ) -> Result<(), Error> {
     for result in results.results.iter().filter(|result| result.verdict == Verdict::Broken) {
-        let Some(backend) = backends.iter().find(|backend| result.backend.as_ref() == Some(&backend.name))
-        else {
-            continue;
+        let backend = backends.iter().find(|backend| result.backend.as_ref() == Some(&backend.name));
+        let is_its = |subject: &&Subject| match subject {
+            Subject::Yaml(test) => {
+                test.name == result.test && result.source.as_deref() == Some(test.source.text())
+            }
+            Subject::Program(test) => {
+                result.test_file.path.as_deref() == Some(&test.source.path().to_string_lossy())
+            }
+            Subject::Herd(_) => false,
         };
-        let is_its =
-            |test: &&Test| test.name == result.test && result.source.as_deref() == Some(test.source.text());
         // What was not selected is a stand-in for a test of the suite.
-        let test = match subjects.iter().filter_map(Subject::test).find(is_its) {
-            Some(test) => test,
-            None => &suite::test(&result.test)?,
+        let subject = match subjects.iter().find(is_its) {
+            Some(subject) => subject,
+            None if backend.is_none() => continue,
+            None => &suite::test(&result.test)?.into(),
         };
-        if let Some(path) = repro::save(directory, test, backend, result, &settings.options)? {
+        if let Some(path) = repro::save(directory, subject, backend, result, &settings.options)? {
             terminal::note(format!("saved {}", path.display()));
         }
     }

@@ -160,14 +160,19 @@ fn counts(result: &TestResult, run: &EngineResult) -> Option<String> {
 }
 
 fn commands(result: &TestResult) -> Vec<Remark> {
-    let (Some(backend), Some(arch)) = (&result.backend, result.arch) else { return Vec::new() };
+    let Some(arch) = result.arch.filter(|_| result.backend.is_some() || result.program) else {
+        return Vec::new();
+    };
     let test = argument(&result.test, Some(&result.test_file));
-    let subject =
-        format!("{test} --backend {} --arch {arch}", argument(backend, result.backend_file.as_deref()));
+    let backend = result
+        .backend
+        .iter()
+        .map(|name| format!(" --backend {}", argument(name, result.backend_file.as_deref())));
+    let subject = format!("{test}{} --arch {arch}", backend.format(""));
     let explain = result.deciding_failures().find(|engine| engine.engine.is_complete()).map(|engine| {
         let compiler = engine.compiler.iter().map(|compiler| {
             let flags = shell_word(&compiler.flags.iter().map(|flag| shell_word(flag)).join(" "));
-            format!(" --engine compiled --cc {} --cflags {flags}", shell_word(&compiler.cc))
+            format!(" --engine {} --cc {} --cflags {flags}", engine.engine, shell_word(&compiler.cc))
         });
         let model = engine.c_model.filter(|model| *model != CModel::default());
         let flags: String = compiler.chain(model.map(|model| format!(" --c-model {model}"))).collect();

@@ -73,11 +73,12 @@ impl Annotation {
     fn of_result(result: &TestResult) -> Annotation {
         let title = format!("{} is {} ({})", result.test, words::verdict(result), words::target(result));
         let why = Some(details::plain(&details::of(result))).filter(|why| !why.is_empty());
+        let failure = details::first_failure(result).map(|(_, failure)| failure);
         Annotation {
             message: format!("{title}\n{}", why.unwrap_or_else(|| details::headline(result))),
             title,
-            file: result.test_file.path.clone(),
-            line: details::first_failure(result).and_then(|(_, failure)| failure.line),
+            file: failure.and_then(|failure| failure.file.clone()).or_else(|| result.test_file.path.clone()),
+            line: failure.and_then(|failure| failure.line),
         }
     }
 

@@ -14,7 +14,10 @@ const PREFERRED: [Engine; 6] =
     [Engine::Compiled, Engine::Isa, Engine::C11, Engine::Hardware, Engine::Shuttle, Engine::Loom];
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
-    let yaml = results.results.iter().filter(|result| result.backend.is_some());
+    let yaml = results
+        .results
+        .iter()
+        .filter(|result| result.answer.is_none() && (result.backend.is_some() || result.program));
     let one_target = yaml.map(|result| (&result.backend, result.arch)).all_equal();
     for result in &results.results {
         match &result.answer {
@@ -33,8 +36,8 @@ fn log(result: &TestResult, one_target: bool) -> Option<String> {
         Status::Ok => Reply::Ok,
         Status::Inconclusive | Status::Skipped => Reply::Unknown,
     };
-    let target = [result.backend.clone().unwrap_or_default(), words::arch(result)];
-    let name = [result.test.clone()].into_iter().chain(target.into_iter().filter(|_| !one_target)).join("+");
+    let target = result.backend.clone().into_iter().chain([words::arch(result)]);
+    let name = [result.test.clone()].into_iter().chain(target.filter(|_| !one_target)).join("+");
     let name = name.replace(|c: char| c.is_whitespace() || c.is_control(), "_");
     let states =
         engine.outcomes.iter().map(|o| State { values: o.values, count: o.count, satisfies: o.forbidden });

@@ -32,8 +32,13 @@ const FEW_ALIKE: usize = 5;
 const FEW_ROWS: usize = 40;
 
 pub(super) fn render(results: &Results, view: &View) -> String {
-    let mut page =
-        Page { text: String::new(), width: view.width, colour: view.colour, explained: HashMap::new() };
+    let mut page = Page {
+        text: String::new(),
+        width: view.width,
+        colour: view.colour,
+        counts_searches: view.verbosity == Verbosity::Verbose,
+        explained: HashMap::new(),
+    };
     for benchmark in view.benchmarks {
         page.line(&printable(&benchmark.table));
         page.paragraph();
@@ -108,6 +113,8 @@ struct Page {
     text: String,
     width: Option<usize>,
     colour: bool,
+    /// Whether it says how much each search of machine code took.
+    counts_searches: bool,
     /// For each test and explanation that has been shown, the backend and architecture that it was shown for.
     explained: HashMap<(String, String), String>,
 }
@@ -207,6 +214,10 @@ impl Page {
             }
         }
         if verbose {
+            let searches = result.engines.iter().filter(|_| self.counts_searches);
+            remarks.extend(
+                searches.filter_map(|search| Some(Remark::new(search.engine, &words::search(search)?))),
+            );
             let alarms = result.engines.iter().flat_map(|engine| &engine.false_alarms);
             remarks.extend(alarms.map(|alarm| Remark::new(Engine::Loom, alarm)));
             let clean = result.ran(Engine::Hardware).filter(|run| run.status != Status::Broken);

@@ -139,6 +139,14 @@ pub(super) fn hardware(result: &EngineResult) -> Option<String> {
     Some(text)
 }
 
+/// What a search of machine code came to: `720 executions, 3 dead branches (gcc 12.2.0 -O2)`.
+pub(super) fn search(result: &EngineResult) -> Option<String> {
+    let (executions, dead) = result.executions.zip(result.dead_branches)?;
+    let ending = if dead == 1 { "" } else { "es" };
+    let compiler = result.compiler.iter().map(|compiler| format!(" ({})", compiler.label)).format("");
+    Some(format!("{}, {} dead branch{ending}{compiler}", counted(executions, "execution"), thousands(dead)))
+}
+
 /// That the engine lists only some of its outcomes. The hardware's own note says more.
 pub(super) fn cut_list(result: &EngineResult) -> Option<String> {
     (result.outcomes_cut && result.hardware.is_none()).then(|| {

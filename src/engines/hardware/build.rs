@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::source::{HARNESS, Unit};
+use super::state;
 use crate::read::lang::Test;
 use crate::translate::emit::Layer;
 use crate::translate::toolchain::{self, Build, Link, Toolchain};
@@ -58,7 +59,14 @@ impl<'a> Builder<'a> {
 
     pub(crate) fn executable(&self, source: &str) -> Result<PathBuf, toolchain::Error> {
         let flags = [self.layer.cflags(), vec!["-pthread".to_owned()]].concat();
-        self.toolchain.build_with(&Build { source, flags: &flags, link: self.link }, &[self.harness()?])
+        let (toolchain, build) = (self.toolchain, Build { source, flags: &flags, link: self.link });
+        if !self.layer.backend().has_own_c(toolchain.arch) {
+            return toolchain.build_with(&build, &[self.harness()?]);
+        }
+        let object = toolchain.object(source, &flags)?;
+        let executable = toolchain.link(&[object.clone(), self.harness()?], &flags, self.link)?;
+        let listed = state::listed(&toolchain.cache.read(&object)?, &toolchain.cache.read(&executable)?);
+        listed.map_or(Ok(executable), |bytes| toolchain.cache.executable(&bytes))
     }
 
     /// The user's flags choose its target, but not its speed, its dialect or its warnings.

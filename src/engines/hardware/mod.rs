@@ -13,6 +13,7 @@ mod program;
 mod protocol;
 mod result;
 mod source;
+mod state;
 #[cfg(test)]
 mod tests;
 

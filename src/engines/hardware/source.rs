@@ -19,6 +19,7 @@ pub(crate) const HARNESS: &str = concat!(
     include_str!("c/describe.h"),
     include_str!("c/interface.h"),
     include_str!("c/base.h"),
+    include_str!("c/state.h"),
     include_str!("c/tally.h"),
     include_str!("c/tuner.h"),
     include_str!("c/placement.h"),

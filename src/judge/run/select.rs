@@ -39,7 +39,7 @@ impl From<ProgramTest> for Subject {
 }
 
 impl Subject {
-    fn read(path: &Path) -> Result<Subject, InputError> {
+    pub(crate) fn read(path: &Path) -> Result<Subject, InputError> {
         match ProgramTest::read(path) {
             Some(program) => program.map(Subject::from),
             None => Subject::parse(Source::read(path)?),

@@ -98,19 +98,24 @@ fn flags(program: &Fields, base: &Path) -> Result<Vec<String>, InputError> {
         let unclosed = || node.error(ErrorKind::Syntax, "this has a quote that is not closed");
         flags.extend(shlex::split(&text).ok_or_else(unclosed)?);
     }
-    let beside = |path: &str| {
-        let found = Some(base.join(path)).filter(|found| !path.is_empty() && found.exists());
+    Ok(with_paths(&flags, |path| Some(base.join(path)).filter(|found| found.exists())))
+}
+
+/// A compiler's flags, with each path among them replaced by what `replace` gives for it, if anything.
+pub(crate) fn with_paths(flags: &[String], replace: impl Fn(&Path) -> Option<PathBuf>) -> Vec<String> {
+    let replaced = |path: &str| {
+        let found = Some(Path::new(path)).filter(|_| !path.is_empty()).and_then(&replace);
         found.map_or(path.to_owned(), |found| found.to_string_lossy().into_owned())
     };
-    let rebase = |(before, flag): (&str, &str)| {
+    let rewrite = |(before, flag): (&str, &str)| {
         let is_input = !flag.starts_with('-') && [".a", ".o"].iter().any(|end| flag.ends_with(end));
         match PATH_OPTIONS.iter().find_map(|option| Some((option, flag.strip_prefix(option)?))) {
-            _ if is_input || PATH_OPTIONS.contains(&before) => beside(flag),
-            Some((option, path)) => format!("{option}{}", beside(path)),
+            _ if is_input || PATH_OPTIONS.contains(&before) => replaced(flag),
+            Some((option, path)) => format!("{option}{}", replaced(path)),
             None => flag.to_owned(),
         }
     };
-    Ok([""].into_iter().chain(flags.iter().map(String::as_str)).tuple_windows().map(rebase).collect())
+    [""].into_iter().chain(flags.iter().map(String::as_str)).tuple_windows().map(rewrite).collect()
 }
 
 /// The JSON Schema of what is under [`KEY`].

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-pub(crate) use file::{KEY, schema};
+pub(crate) use file::{KEY, schema, with_paths};
 
 use crate::base::files;
 use crate::read::input::{ErrorKind, InputError, Source, has_extension, limits, read_bytes};
@@ -67,7 +67,7 @@ impl Language {
 }
 
 impl Unit {
-    fn read(path: &Path, language: Language) -> Result<Unit, InputError> {
+    pub(crate) fn read(path: &Path, language: Language) -> Result<Unit, InputError> {
         let text = String::from_utf8_lossy(&bytes_of(path)?).into_owned();
         Ok(Unit { source: Source::new(path, text), language, on_disk: true })
     }
@@ -120,7 +120,7 @@ impl ProgramTest {
         ProgramTest::named_after(source, Body::Sources(Sources { units: vec![unit], ..Sources::default() }))
     }
 
-    fn named_after(source: Source, body: Body) -> ProgramTest {
+    pub(crate) fn named_after(source: Source, body: Body) -> ProgramTest {
         let name = source.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();
         ProgramTest { name, about: String::new(), tags: Vec::new(), source, body, args: Vec::new() }
     }

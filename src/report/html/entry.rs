@@ -86,7 +86,10 @@ impl<'a> Entry<'a> {
 
 fn source(result: &TestResult) -> Vec<(String, bool)> {
     let failures = result.deciding_failures().flat_map(|engine| &engine.failures);
-    let failing = failures.filter_map(|failure| failure.line).collect_vec();
+    let failing = failures
+        .filter(|failure| failure.file == result.source_file)
+        .filter_map(|failure| failure.line)
+        .collect_vec();
     let lines = result.source.iter().flat_map(|source| source.lines());
     lines.zip(1..).map(|(line, number)| (printable(line).into_owned(), failing.contains(&number))).collect()
 }

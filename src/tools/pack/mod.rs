@@ -28,6 +28,18 @@ struct Manifest {
     programs: Vec<Vec<Case>>,
     /// Tests that their backend cannot run, each with its result.
     skipped: Vec<TestResult>,
+    /// The user's own programs, which run after the others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    launched: Vec<Launched>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Launched {
+    /// With no engine's result yet.
+    pub result: TestResult,
+    /// None for an executable that the user built.
+    pub compiler: Option<Compiler>,
+    pub known: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{Case, MAGIC, Manifest, VERSION};
+use super::{Case, Launched, MAGIC, Manifest, VERSION};
+use crate::base::arch::Arch;
 use crate::base::error::{Blame, Blamed, Error};
-use crate::engines::hardware::{HarnessError, Transcript, result};
+use crate::engines::hardware::{HarnessError, Launches, Transcript, result};
 use crate::judge::results::{Part, Problem, Results, TestResult, fingerprint};
-use crate::program::findings::{Compiler, Status};
+use crate::program::findings::{Compiler, Engine, EngineResult, Status};
 
 #[derive(Debug, thiserror::Error)]
 enum BadRecord {
@@ -48,6 +49,17 @@ fn results(manifest: Manifest, record: &str) -> Results {
         let compiler = own_compiler(section).or_else(|| manifest.compiler.clone());
         let finish = |(number, case)| finish(case, &transcript, number, compiler.clone());
         results.extend(cases.into_iter().enumerate().map(finish));
+    }
+    for Launched { mut result, compiler, known } in manifest.launched {
+        let mut launches = Launches::new(host, result.arch.map(Arch::isa));
+        sections.next().unwrap_or_default().iter().for_each(|line| launches.read(line));
+        errors.extend(launches.refusal().or(launches.check().err()));
+        let found = launches.result("the record ends");
+        let found = found.unwrap_or_else(|| EngineResult::inconclusive(Engine::Hardware, "it did not run"));
+        let known = known.filter(|_| found.status == Status::Broken);
+        result.engines = vec![EngineResult { compiler, known, ..found }];
+        result.unite_observed();
+        results.push(result);
     }
     if sections.next().is_some() {
         errors.push(HarnessError::Joined);

@@ -47,12 +47,32 @@ program() {
     executable=$bundle/tests-$1
     if [ -n "${CC-}" ] || [ ! -f "$executable" ] || [ "$(uname -s)" != Linux ]; then
         compile "$1" "$3" || exit 4
-    elif [ ! -x "$executable" ]; then
-        executable=$scratch/tests
-        cp -- "$bundle/tests-$1" "$executable" && chmod +x "$executable" || exit 4
     fi
     shift 3
-    ${RUNNER-} "$executable" --record "$record" @OPTIONS@ "$@"
+    start @OPTIONS@ "$@"
+}
+
+# A user's whole program, which is never compiled here.
+# Usage: launch NUMBER NAME WORDS [OPTION]...
+# shellcheck disable=SC2317 # A bundle may have none.
+launch() {
+    printf '\nProgram %s\n' "$2"
+    printf '\nlitmus-program %s\n' "$1" >>"$record"
+    executable=$bundle/program-$1 words=$3
+    shift 3
+    for word in ${RUNNER-}; do
+        set -- "$@" --runner "$word"
+    done
+    eval "start \"\$@\" $words"
+}
+
+# Usage: start [OPTION]...
+start() {
+    if [ ! -x "$executable" ]; then
+        cp -- "$executable" "$scratch/tests" && chmod +x "$scratch/tests" || exit 4
+        executable=$scratch/tests
+    fi
+    ${RUNNER-} "$executable" --record "$record" "$@"
     case $? in
     0) ;;
     1) status=1 ;;

@@ -7,12 +7,12 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{Case, MAGIC, Manifest, VERSION};
+use super::{Case, Launched, MAGIC, Manifest, VERSION};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::files::WriteError;
 use crate::base::shell::{self, quote};
-use crate::engines::hardware::{Budget, Builder, HARNESS, Legend, source};
+use crate::engines::hardware::{Budget, Builder, HARNESS, Launch, Legend, source};
 use crate::judge::results::TestResult;
 use crate::program::findings::{Engine, EngineResult};
 use crate::read::backend::Backend;
@@ -48,14 +48,14 @@ enum Mode {
 impl<'a> Bundle<'a> {
     pub(crate) fn new(arch: Arch, toolchain: Option<&'a Toolchain>) -> Bundle<'a> {
         let compiler = toolchain.map(Toolchain::describe);
-        let manifest = Manifest { compiler, programs: Vec::new(), skipped: Vec::new() };
+        let manifest = Manifest { compiler, programs: Vec::new(), skipped: Vec::new(), launched: Vec::new() };
         let files = vec![("harness.c".to_owned(), HARNESS.into(), Mode::Data)];
         Bundle { arch, toolchain, manifest, files, steps: Vec::new() }
     }
 
     /// How many tests it will run, counting each once for every backend.
     pub(crate) fn cases(&self) -> usize {
-        self.manifest.programs.iter().map(Vec::len).sum()
+        self.manifest.programs.iter().map(Vec::len).sum::<usize>() + self.manifest.launched.len()
     }
 
     pub(crate) fn add(&mut self, backend: &Backend, tests: Vec<Packed<'_>>) -> Result<(), Error> {
@@ -83,6 +83,25 @@ impl<'a> Bundle<'a> {
         let flags = shell::join(layer.cflags());
         self.steps.push(format!("program {number} {} {} \"$@\"", quote(&backend.name), quote(&flags)));
         self.manifest.programs.push(cases);
+        Ok(())
+    }
+
+    /// Programs are added after every backend's tests.
+    pub(crate) fn add_program(
+        &mut self,
+        launch: &Launch,
+        launched: Launched,
+        budget: &Budget,
+    ) -> Result<(), Error> {
+        let number = self.manifest.programs.len() + self.manifest.launched.len();
+        let bytes = fs::read(launch.packed()?).map_err(Error::tool)?;
+        self.files.push((format!("program-{number}"), bytes, Mode::Executable));
+        let (name, words) = (quote(&launched.result.test), quote(&shell::join(launch.options())));
+        self.steps.push(format!(
+            "launch {number} {name} {words} {} \"$@\"",
+            budget.of_program().limits().join(" ")
+        ));
+        self.manifest.launched.push(launched);
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod join;
 mod machines;
+mod program;
 mod saved;
 mod scenario;
 mod show;

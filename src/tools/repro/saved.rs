@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::program::{Restored, SavedProgram, anchored};
 use crate::base::arch::{Arch, CModel};
 use crate::base::error::Error;
 use crate::base::files;
@@ -12,7 +14,7 @@ use crate::base::shell;
 use crate::engines::{compiled, explore};
 use crate::judge::explain::{self, Case, Detail};
 use crate::judge::results::{Results, TestResult, fingerprint};
-use crate::judge::run::{self, Settings};
+use crate::judge::run::{self, Settings, Subject};
 use crate::judge::target::{Code, Target};
 use crate::program::execution::Witness;
 use crate::program::findings::{Compiler, Engine, EngineResult, Explanation};
@@ -44,7 +46,9 @@ pub(crate) struct SavedFailure {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     schedule: Option<String>,
     test: File,
-    /// Its own file, and then each that it extends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    program: Option<SavedProgram>,
+    /// Its own file, and then each that it extends. A program may have none.
     backend: Vec<File>,
     /// Hardware has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -52,10 +56,10 @@ pub(crate) struct SavedFailure {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct File {
-    /// It is never read. A backend's include directories are relative to it.
-    path: PathBuf,
-    text: String,
+pub(super) struct File {
+    /// Only a program's is ever read. A backend's include directories are relative to it.
+    pub path: PathBuf,
+    pub text: String,
 }
 
 /// What to use in place of what was saved.
@@ -78,24 +82,20 @@ pub(crate) enum Replayed {
 /// Writes the failure behind `result`'s verdict, if there is one, to a new name in `directory`.
 pub(crate) fn save(
     directory: &Path,
-    test: &Test,
-    backend: &Backend,
+    subject: &Subject,
+    backend: Option<&Backend>,
     result: &TestResult,
     options: &explore::Options,
 ) -> Result<Option<PathBuf>, Error> {
-    let Some(saved) = SavedFailure::of(test, backend, result, options) else { return Ok(None) };
+    let Some(saved) = SavedFailure::of(subject, backend, result, options) else { return Ok(None) };
     // Names may be any text, and two files may hold tests of one name.
     let word = |name: &str| {
         name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(60).collect::<String>()
     };
-    let identity = [test.source.text()].into_iter().chain(backend.sources.iter().map(Source::text));
-    let name = format!(
-        "{}.{}.{}.{}.json",
-        word(&test.name),
-        word(&backend.name),
-        saved.arch,
-        &fingerprint(identity)[..8]
-    );
+    let backend_texts = saved.backend.iter().map(|file| file.text.as_str());
+    let identity = fingerprint([subject.source().text()].into_iter().chain(backend_texts));
+    let names = [subject.name()].into_iter().chain(backend.map(|backend| backend.name.as_str()));
+    let name = format!("{}.{}.{}.json", names.map(word).join("."), saved.arch, &identity[..8]);
     let path = directory.join(name);
     saved.write(&path)?;
     Ok(Some(path))
@@ -117,13 +117,22 @@ impl File {
 impl SavedFailure {
     /// The first failure behind the verdict. A model's is taken before hardware's, for its witness.
     pub(crate) fn of(
-        test: &Test,
-        backend: &Backend,
+        subject: &Subject,
+        backend: Option<&Backend>,
         result: &TestResult,
         options: &explore::Options,
     ) -> Option<SavedFailure> {
         let engine: &EngineResult = result.deciding_failures().find(|engine| !engine.failures.is_empty())?;
         let finding = &engine.failures[0];
+        let mut compiler = engine.compiler.clone();
+        if let Some(compiler) = compiler.as_mut().filter(|_| result.program) {
+            compiler.flags = anchored(&compiler.flags);
+        }
+        // A program's text is among its copies.
+        let test = match File::of(subject.source()) {
+            file if result.program => File { text: String::new(), ..file },
+            file => file,
+        };
         Some(SavedFailure {
             litmus_failure: VERSION,
             failure: finding.message.clone(),
@@ -131,11 +140,12 @@ impl SavedFailure {
             engine: engine.engine,
             unroll: options.unroll,
             c_model: options.c_model,
-            compiler: engine.compiler.clone(),
+            compiler,
             seed: engine.hardware.as_ref().and_then(|hardware| hardware.seeds.first().copied()),
             schedule: finding.replay.clone(),
-            test: File::of(&test.source),
-            backend: backend.sources.iter().map(File::of).collect(),
+            test,
+            program: subject.program().map(|test| SavedProgram::of(test, &result.inputs)),
+            backend: backend.iter().flat_map(|backend| &backend.sources).map(File::of).collect(),
             witness: finding.witness.as_deref().cloned(),
         })
     }
@@ -172,7 +182,7 @@ impl SavedFailure {
             return Err(refuse(message).help("use the litmus that saved it"));
         }
         let saved: SavedFailure = serde_json::from_str(source.text()).map_err(invalid)?;
-        if saved.backend.is_empty() || saved.unroll == 0 {
+        if (saved.backend.is_empty() && saved.program.is_none()) || saved.unroll == 0 {
             return Err(refuse("this saved failure has no backend, or unrolls nothing".to_owned())
                 .help("save it again"));
         }
@@ -187,9 +197,10 @@ impl SavedFailure {
         settings: Settings,
         progress: &Progress,
     ) -> Result<Replayed, Error> {
-        let test = Test::parse(self.test.source())?;
-        let saved_backend =
-            || Backend::from_sources(&self.backend.iter().map(File::source).collect::<Vec<_>>());
+        let saved_backend = || match &self.backend[..] {
+            [] => Backend::find(run::DEFAULT_BACKEND),
+            files => Backend::from_sources(&files.iter().map(File::source).collect_vec()),
+        };
         let backend = changes.backend.map_or_else(saved_backend, Ok)?;
         let arch = changes.arch.unwrap_or(self.arch);
         let mut settings = Settings { arches: vec![arch], explain: Some(Detail::Full), ..settings };
@@ -198,13 +209,25 @@ impl SavedFailure {
         settings.budget.seed = changes.seed.or(self.seed).unwrap_or(settings.budget.seed);
         if settings.engines.is_empty() {
             settings.engines = self.engines(&backend, &settings);
-            settings.compile_own_c = true;
+            settings.compile_own_c = self.program.is_none();
         }
-        self.fill_in_compiler(&mut settings);
-        if let Some(replayed) = self.replay_witness(&test, &backend, &settings) {
-            return Ok(replayed);
-        }
-        let mut results = run::check(&[test.into()], &[backend], &settings, progress)?;
+        let saved_flags = self.compiler.as_ref().map_or(&[][..], |compiler| &compiler.flags);
+        let subject = match &self.program {
+            Some(program) => {
+                let Restored { subject, cflags } = program.restore(&self.test, saved_flags)?;
+                self.fill_in_compiler(&mut settings, &cflags);
+                subject
+            }
+            None => {
+                let test = Test::parse(self.test.source())?;
+                self.fill_in_compiler(&mut settings, saved_flags);
+                if let Some(replayed) = self.replay_witness(&test, &backend, &settings) {
+                    return Ok(replayed);
+                }
+                test.into()
+            }
+        };
+        let mut results = run::check(&[subject], &[backend], &settings, progress)?;
         results.gate.strict = true;
         Ok(Replayed::Searched(Box::new(results)))
     }
@@ -215,22 +238,29 @@ impl SavedFailure {
         match self.engine {
             Engine::Hardware if !machines().is_empty() => vec![Engine::Compiled, Engine::Hardware],
             Engine::Hardware | Engine::Compiled => vec![Engine::Compiled],
+            _ if self.program.is_some() => vec![Engine::C11],
             _ if backend.wraps_header || !settings.cc.is_empty() => vec![Engine::Compiled],
             Engine::Isa => vec![Engine::Isa],
             Engine::C11 | Engine::Loom | Engine::Shuttle => vec![Engine::C11],
         }
     }
 
-    fn fill_in_compiler(&self, settings: &mut Settings) {
-        let Some(compiler) = self.compiler.as_ref().filter(|_| settings.arches == [self.arch]) else {
-            return;
-        };
-        if settings.cc.is_empty() {
+    /// A program's flags may say what it is, so they hold on any architecture.
+    fn fill_in_compiler(&self, settings: &mut Settings, flags: &[String]) {
+        let Some(compiler) = &self.compiler else { return };
+        let same_arch = settings.arches == [self.arch];
+        if settings.cc.is_empty() && same_arch {
             settings.cc = vec![compiler.cc.clone()];
         }
-        if settings.cflags.is_empty() {
-            settings.cflags = vec![shell::join(&compiler.flags)];
+        if settings.cflags.is_empty() && (same_arch || self.program.is_some()) {
+            settings.cflags =
+                vec![shell::join(flags.iter().filter(|flag| same_arch || !flag.starts_with("-m")))];
         }
+    }
+
+    /// What a program's replay is about, if that is not all in the saved file.
+    pub(crate) fn live_file(&self) -> Option<&Path> {
+        Some(&*self.test.path).filter(|path| self.program.is_some() && path.is_file())
     }
 
     /// None if the program, as it is now, no longer makes the saved execution.

@@ -51,6 +51,23 @@ impl Toolchain {
         self.compile(build.source, build.flags, Some(&linked))
     }
 
+    /// An executable from [`Toolchain::object`]'s files alone.
+    pub(crate) fn link(&self, objects: &[PathBuf], more: &[String], link: Link) -> Result<PathBuf, Error> {
+        let mut flags = [&self.flags(), more].concat();
+        flags.extend((self.compiler.family == Family::Clang).then(|| "-Qunused-arguments".to_owned()));
+        flags.extend((link == Link::Static).then(|| "-static".to_owned()));
+        flags.extend(self.compiler.libatomic().map(|path| path.to_string_lossy().into_owned()));
+        self.link_with(objects, &flags)
+    }
+
+    /// `objects` belong to the cache, so their names stand for what they hold.
+    pub(super) fn link_with(&self, objects: &[PathBuf], flags: &[String]) -> Result<PathBuf, Error> {
+        let command = self.compiler.command().deadline(self.deadline).args(objects).args(flags);
+        let inputs = [&self.compiler.banner, &command.to_string(), &self.stamps(flags)];
+        let link = |path: &Path| Ok(command.arg("-o").arg(path).run().map(drop)?);
+        self.cache.file(&inputs.map(|input| input.as_bytes()), "exe", link)
+    }
+
     /// An object file, which belongs to the cache.
     pub(crate) fn object(&self, source: &str, flags: &[String]) -> Result<PathBuf, Error> {
         self.compile(source, flags, None)

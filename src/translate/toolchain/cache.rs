@@ -30,7 +30,7 @@ pub(crate) struct Cache {
 
 impl Cache {
     /// `LITMUS_CACHE_DIR`, else the user's cache directory, else a temporary one of the user's own.
-    pub(super) fn open() -> Result<Cache, Error> {
+    pub(crate) fn open() -> Result<Cache, Error> {
         static CACHE: OnceLock<Result<Cache, Error>> = OnceLock::new();
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let open = || {
@@ -162,7 +162,7 @@ impl Cache {
         fs::write(path, text).map_err(failure(&self.directory))
     }
 
-    pub(super) fn read(&self, path: &Path) -> Result<Vec<u8>, Error> {
+    pub(crate) fn read(&self, path: &Path) -> Result<Vec<u8>, Error> {
         fs::read(path).map_err(failure(&self.directory))
     }
 

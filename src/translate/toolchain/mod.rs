@@ -22,6 +22,7 @@ pub(crate) use compiler::{Compiler, Family, tool};
 pub(crate) use error::Error;
 pub(crate) use program::{Built, Operations, Purpose, Recipe, litmus_header};
 pub(crate) use search::{binutils_package, emulator, gcc_package, is_host, objdump};
+pub(crate) use tracked::is_installed;
 
 use crate::base::arch::Arch;
 use crate::base::shell::quote;

@@ -22,6 +22,7 @@
 /* Two cache lines, since some CPUs have lines this long and others fetch them in pairs. */
 #define LIT_APART 128
 #define LIT_LINE 64
+#define LIT_MOST_VARIABLES 1024
 
 typedef struct {
     /* `time` and `iterations` are for one run, and 0 is no limit. */

@@ -256,6 +256,8 @@ int main(int argc, char **argv)
         setenv("QEMU_LD_PREFIX", lit.libraries, 0);
     lit_find_cpus(&cpus);
     lit_describe_to(lit.record, &cpus);
+    /* It tells one record from another. */
+    fprintf(lit.record, "litmus-began %llu\n", (unsigned long long)lit_now());
     fprintf(lit.record, "litmus-runs %llu .\n", (unsigned long long)lit.runs);
 
     int emulated = lit_emulator() != NULL, hung = 0;

@@ -41,6 +41,9 @@ static void lit_plan(uint64_t batch)
         lit.worker_of[lit.order[i]] = i % lit.workers;
     /* Meetings are the slow part, so a batch has no more than 32. */
     lit.size = (unsigned)lit_min(record->size, 32 * lit_strides[lit.setting.knob[LIT_STRIDE]]);
+    /* The instances of a batch would share the backend's variables. */
+    if (lit_has_state())
+        lit.size = 1;
     if (lit.budget.iterations)
         lit.size = (unsigned)lit_min(lit.size, lit.budget.iterations - record->iterations);
 }

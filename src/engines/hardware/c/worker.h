@@ -30,6 +30,8 @@ typedef struct {
     /* Room for two outcomes' keys and for the final values, and for the numbers of its threads. */
     uint64_t *key;
     unsigned *threads;
+    /* The first values of the backend's thread-local variables. */
+    char *state;
     lit_thread handle;
 } lit_worker;
 
@@ -140,8 +142,10 @@ static LIT_NOINLINE void lit_shared_loop(lit_worker *self, unsigned count, unsig
             *lit.drag = 1;
         for (unsigned turn = 0; turn < count; turn++) {
             unsigned thread = self->threads[turn];
-            if (turn)
+            if (turn) {
+                lit_copy_state(self->state, 1, 1);
                 lit_fence();
+            }
             program->thread[thread](table + i * program->locations, lit.out[thread] + i * program->slots);
         }
     }
@@ -246,9 +250,14 @@ static void *lit_work(void *argument)
 {
     lit_worker *self = argument;
     unsigned id = (unsigned)(self - lit.worker), moves = 0;
+    char *state = id == 0 ? lit_save_state(0) : NULL;
+    self->state = lit_save_state(1);
     for (uint64_t batch = 0;; batch++) {
-        if (id == 0)
+        lit_copy_state(self->state, 1, 1);
+        if (id == 0) {
+            lit_copy_state(state, 0, 1);
             lit_plan(batch);
+        }
         lit_meet(self->own, batch > 0);
         /* While workers move, two may share a CPU. */
         int settled = moves == lit.moves;

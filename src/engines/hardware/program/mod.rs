@@ -54,7 +54,7 @@ impl Launch {
 
     /// The runs that finished before an error stand.
     pub(crate) fn run(&self, machine: &Machine, budget: &Budget) -> (EngineResult, Option<Error>) {
-        let mut launches = Launches::new(machine.name(), self.toolchain.arch.isa());
+        let mut launches = Launches::new(machine.name(), Some(self.toolchain.arch.isa()));
         let ended = self.listen(machine, budget, &mut launches);
         launches.machine.iter_mut().for_each(|description| machine.label(description));
         if ended.is_err() && budget.is_over() {

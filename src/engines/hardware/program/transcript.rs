@@ -36,7 +36,7 @@ type Observed = BTreeMap<String, u64>;
 pub(crate) struct Launches {
     pub(super) machine: Option<findings::Machine>,
     name: String,
-    isa: Isa,
+    isa: Option<Isa>,
     asked: u64,
     /// The runs that have finished, those that count for nothing included.
     finished: u64,
@@ -63,7 +63,7 @@ struct Run {
 
 impl Launches {
     /// For the machine `name`.
-    pub(crate) fn new(name: &str, isa: Isa) -> Launches {
+    pub(crate) fn new(name: &str, isa: Option<Isa>) -> Launches {
         Launches {
             machine: None,
             name: name.to_owned(),
@@ -103,7 +103,7 @@ impl Launches {
     pub(crate) fn refusal(&self) -> Option<Error> {
         let why = self.failures.iter().find_map(|(ending, output)| match ending {
             // On the other architectures, that is how a compiler traps.
-            Ending::Signalled(SIGILL) if self.isa == Isa::Aarch64 => {
+            Ending::Signalled(SIGILL) if self.isa == Some(Isa::Aarch64) => {
                 Some("it has an instruction that this CPU lacks; check --arch and --cflags")
             }
             Ending::Exited(_) => {

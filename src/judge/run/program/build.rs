@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Task, in_file};
+use super::{Task, in_file, words};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
+use crate::engines::hardware::Launch;
 use crate::judge::results::Problem;
 use crate::judge::run::Settings;
 use crate::program::findings::{Engine, EngineResult};
@@ -14,7 +15,7 @@ use crate::read::input::{ErrorKind, InputError};
 use crate::read::program::{Body, ProgramTest};
 use crate::translate::emit::{Layer, portable_operations};
 use crate::translate::executable::Executable;
-use crate::translate::toolchain::{self, Built, Purpose, Recipe, Toolchain};
+use crate::translate::toolchain::{self, Built, Link, Purpose, Recipe, Toolchain};
 
 /// An executable has one: the first of those asked for that is of its instruction set.
 pub(crate) fn arches_of(test: &ProgramTest, settings: &Settings) -> Result<Vec<Arch>, Problem> {
@@ -34,8 +35,28 @@ pub(crate) fn arches_of(test: &ProgramTest, settings: &Settings) -> Result<Vec<A
     }
 }
 
+/// The program as it runs on a machine that is out of reach: once, or with each backend if it uses one.
+pub(crate) fn launches<'a>(
+    test: &ProgramTest,
+    backends: &'a [Backend],
+    toolchain: &Toolchain,
+) -> Result<Vec<(Option<&'a Backend>, Launch)>, Error> {
+    let settings = Settings { arches: vec![toolchain.arch], ..Settings::default() };
+    arches_of(test, &settings).map_err(|problem| Error::new(problem.blame, problem.message))?;
+    let toolchain = toolchain.at_level_of(test.sources().map_or(&[], |sources| &sources.cflags));
+    let launch = |backend| {
+        let Built { executable, .. } =
+            build(test, Some(&toolchain), Purpose::Machine(Link::Static), backend)?;
+        Ok((backend, Launch { executable, words: words(test), toolchain: toolchain.clone() }))
+    };
+    match launch(None) {
+        Err(toolchain::Error::NeedsBackend) => Ok(backends.iter().map(Some).map(launch).try_collect()?),
+        launch => Ok(vec![launch?]),
+    }
+}
+
 /// The user's own executable is what it is, for any toolchain.
-pub(crate) fn build(
+fn build(
     test: &ProgramTest,
     toolchain: Option<&Toolchain>,
     purpose: Purpose,

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use itertools::{Itertools, iproduct};
 
-pub(crate) use build::{arches_of, build};
+pub(crate) use build::{arches_of, launches};
 pub(super) use machines::{Waiting, run as run_on_machines};
 
 use super::plan::Unavailable;
@@ -83,6 +83,11 @@ pub(crate) fn blank(test: &ProgramTest, backend: Option<&Backend>, arch: Arch) -
 /// Once every engine has run: gives their outcomes the same names, and keeps the text of what failed.
 pub(super) fn settle(test: &ProgramTest, result: &mut TestResult) {
     result.unite_observed();
+    let here = std::env::current_dir().unwrap_or_default();
+    for file in result.engines.iter_mut().flat_map(|it| &mut it.failures).filter_map(|it| it.file.as_mut()) {
+        let path = Path::new(file).canonicalize().unwrap_or_else(|_| file.as_str().into());
+        *file = path.strip_prefix(&here).unwrap_or(&path).to_string_lossy().into_owned();
+    }
     let mut failures = result
         .engines
         .iter()
@@ -90,10 +95,7 @@ pub(super) fn settle(test: &ProgramTest, result: &mut TestResult) {
         .flat_map(|it| &it.failures);
     let Some(sources) = test.sources().filter(|_| failures.clone().next().is_some()) else { return };
     let named = failures.find_map(|failure| failure.file.clone());
-    let is_named =
-        |source: &&Source| named.as_ref().is_some_and(|file| Path::new(file).ends_with(source.path()));
-    let source = sources.units.iter().map(|unit| &unit.source).find(is_named).cloned();
-    let (file, source) = match source.or_else(|| Source::read(Path::new(named.as_ref()?)).ok()) {
+    let (file, source) = match named.as_ref().and_then(|file| Source::read(Path::new(file)).ok()) {
         Some(source) => (named, source),
         None => (None, sources.units[0].source.clone()),
     };
@@ -104,7 +106,7 @@ pub(super) fn settle(test: &ProgramTest, result: &mut TestResult) {
 }
 
 /// Its name, and then its arguments.
-pub(crate) fn words(test: &ProgramTest) -> Vec<String> {
+fn words(test: &ProgramTest) -> Vec<String> {
     [&test.name].into_iter().chain(&test.args).map(|word| word.replace('\0', "")).collect()
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Operations, instrument};
+use crate::base::shell;
 use crate::program::Operation;
 use crate::translate::toolchain::{Cache, Error};
 
@@ -12,7 +13,10 @@ pub(super) const HOOKS: &str = include_str!("include/hooks.c");
 
 /// `<litmus.h>` as one file that needs no other of litmus's.
 pub(crate) fn litmus_header(operations: &Operations) -> String {
-    LITMUS.replacen("/* OPERATIONS */\n", &operations.header, 1)
+    let flags = (!operations.flags.is_empty()).then(|| shell::join(&operations.flags).replace("*/", "* /"));
+    let flags =
+        flags.map(|flags| format!("/* The backend needs these flags: {flags} */\n")).unwrap_or_default();
+    LITMUS.replacen("/* OPERATIONS */\n", &(flags + &operations.header), 1)
 }
 
 pub(super) fn folder(cache: &Cache, operations: Option<&Operations>) -> Result<PathBuf, Error> {

@@ -113,13 +113,8 @@ impl Attempt<'_> {
         let compile = |unit| self.compile(unit, &["-c".to_owned()]);
         let objects: Vec<Made> =
             units.par_iter().map(compile).collect::<Vec<_>>().into_iter().try_collect()?;
-        let flags = self.flags(None);
-        let command = self.command().args(objects.iter().map(|object| &object.path));
-        let command = command.args(&flags).args(self.linking(hooks));
-        let Toolchain { cache, compiler, .. } = self.toolchain;
-        let inputs = [&compiler.banner, &command.to_string(), &self.toolchain.stamps(&flags)];
-        let link = |path: &Path| Ok(command.arg("-o").arg(path).run().map(drop)?);
-        let path = cache.file(&inputs.map(|input| input.as_bytes()), "exe", link)?;
+        let paths = objects.iter().map(|object| object.path.clone()).collect_vec();
+        let path = self.toolchain.link_with(&paths, &[self.flags(None), self.linking(hooks)].concat())?;
         Ok(Made { path, inputs: objects.into_iter().flat_map(|object| object.inputs).unique().collect() })
     }
 
