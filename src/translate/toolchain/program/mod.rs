@@ -17,6 +17,7 @@ pub(crate) use headers::litmus_header;
 
 use super::tracked::{Made, listed};
 use super::{Error, Family, Link, Toolchain};
+use crate::base::arch::Isa;
 use crate::base::process::Command;
 use crate::read::program::{Language, Sources, Unit};
 
@@ -180,6 +181,8 @@ impl Attempt<'_> {
         flags.extend(["-D__LITMUS__", "-g", "-pthread"].map(str::to_owned));
         if self.toolchain.compiler.family == Family::Clang {
             flags.push("-Qunused-arguments".to_owned());
+            // Its DWARF 5 has relocations that crash the RISC-V linker of binutils 2.40.
+            flags.extend((self.toolchain.arch.isa() == Isa::Riscv64).then(|| "-gdwarf-4".to_owned()));
         }
         if purpose == Purpose::Language {
             flags.extend(instrument::preparation(self.allowances.optimised));
