@@ -106,6 +106,9 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
         replay: args.replay.clone(),
         ..Settings::of(&config)?
     };
+    if !args.compilers.cc.is_empty() && args.replay.is_none() {
+        settings.imply_compiled();
+    }
     settings.options = args.bounds.adopt(settings.options);
     args.jobs.install()?;
 
@@ -218,8 +221,6 @@ impl Args {
         if !engines.is_empty() {
             let hardware = self.gate.require_hardware || self.machines.choice().any();
             engines.extend(hardware.then_some(Engine::Hardware));
-            let compiles = !self.compilers.cc.is_empty() && !engines.contains(&Engine::Hardware);
-            engines.extend(compiles.then_some(Engine::Compiled));
         }
         Ok(engines)
     }

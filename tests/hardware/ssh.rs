@@ -119,3 +119,17 @@ fn a_host_stays_one_argument_after_the_options() {
     assert!(bench.scratch.read("arguments").contains(&format!("\n--\n{host}\n")));
     assert!(!bench.scratch.path().join("made").exists());
 }
+
+#[test]
+fn a_host_runs_a_whole_program() {
+    let Some(bench) = Bench::new(&NEEDS) else { return };
+    let _server = Server::start(&bench, "");
+    bench.scratch.write(
+        "remote.c",
+        "#include <stdio.h>\n#include <stdlib.h>\nint main(void) { return getenv(\"SSH_CONNECTION\") && puts(\"there\"); }\n",
+    );
+    let result = engine(&bench.run(&format!("remote.c --ssh '{SSH}' --host board --runs 3")).exits(1), 0);
+    assert!(result["machine"]["name"] == "board" && result["broken_runs"] == 3, "{result}");
+    assert_eq!(result["failures"][0]["explanation"]["short"], "there");
+    bench.assert_nothing_is_left();
+}

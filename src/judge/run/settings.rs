@@ -27,6 +27,8 @@ pub(crate) struct Settings {
     pub engines: Vec<Engine>,
     /// `compiled` joins the named engines for a backend with C of its own, as it joins the default ones.
     pub compile_own_c: bool,
+    /// `compiled` is among the engines only because a compiler was named.
+    pub compiled_is_implied: bool,
     /// Its deadline holds for every engine.
     pub options: explore::Options,
     /// Each compiler is tried with each set of flags, which is split as a shell would.
@@ -68,6 +70,12 @@ impl Settings {
         })
     }
 
+    /// Naming a compiler asks for `compiled`, unless a named engine has a use for it.
+    pub(crate) fn imply_compiled(&mut self) {
+        self.compiled_is_implied = !self.lists(Engine::Hardware) && !self.names(Engine::Compiled);
+        self.engines.extend(self.compiled_is_implied.then_some(Engine::Compiled));
+    }
+
     /// Fails if an engine is named that this build left out.
     pub(super) fn require_built_engines(&self) -> Result<(), Error> {
         match [Engine::Loom, Engine::Shuttle].into_iter().find(|&engine| self.names(engine)) {
@@ -89,7 +97,11 @@ impl Settings {
 
     /// A program is C of the user's own, and `compiled` is the only model of its architecture.
     pub(super) fn lists_for_programs(&self, engine: Engine) -> bool {
-        self.lists(engine) || (engine == Engine::Compiled && self.compile_own_c)
+        match engine {
+            Engine::Compiled if self.compile_own_c => true,
+            Engine::Compiled if self.compiled_is_implied => !self.names(Engine::C11),
+            _ => self.lists(engine),
+        }
     }
 
     pub(super) fn asks_for_hardware(&self) -> bool {

@@ -87,7 +87,7 @@ pub(super) fn listed(list: &Path) -> Vec<PathBuf> {
 }
 
 /// Those of the first rule, in make's syntax.
-pub(super) fn prerequisites(rules: &str) -> Vec<PathBuf> {
+fn prerequisites(rules: &str) -> Vec<PathBuf> {
     let rules = rules.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
     let words = rules.lines().next().and_then(|rule| rule.split_once(": ")).unwrap_or_default().1.split(' ');
     words.filter(|word| !word.is_empty()).map(|word| word.replace('\0', " ").into()).unique().collect()
@@ -136,4 +136,11 @@ fn rivals(directory: &Path, names: &BTreeSet<&OsStr>, depth: u32) -> Vec<PathBuf
     }
     found.sort();
     found
+}
+
+#[cfg(test)]
+#[test]
+fn a_rule_is_read_with_its_escapes() {
+    let rules = "out: a\\ b.c c:d.h \\\n \\#e$$.h c:d.h\nother.h:\n";
+    assert_eq!(prerequisites(rules), ["a b.c", "c:d.h", "#e$.h"].map(PathBuf::from));
 }

@@ -1,5 +1,7 @@
 //! A whole program on a machine. The launcher in `c/launcher.h` starts it there, again and again.
 
+#[cfg(test)]
+mod tests;
 mod transcript;
 
 use std::fs;

@@ -58,6 +58,7 @@ struct Run {
     passed: BTreeMap<Observed, u64>,
     iterations: u64,
     broken: u64,
+    discarded: u64,
     failures: Vec<(Ending, String)>,
 }
 
@@ -127,7 +128,7 @@ impl Launches {
             ("litmus-ended", Some([how, code, output, ""])) => {
                 self.end(how, code.parse().ok()?, text(output)?)?
             }
-            ("litmus-run", Some([nanoseconds, ""])) => self.finish_run(nanoseconds.parse().ok()?),
+            ("litmus-run", Some([nanoseconds, ""])) => self.finish_run(nanoseconds.parse().ok()?)?,
             ("litmus-done", Some([""])) => {
                 let hung = self.failures.iter().any(|(ending, _)| matches!(ending, Ending::TimedOut(_)));
                 self.done =
@@ -159,7 +160,7 @@ impl Launches {
         let observed = std::mem::take(&mut self.observed);
         let ending = match how {
             "discarded" => {
-                self.discarded += 1;
+                self.run.discarded += 1;
                 return Some(());
             }
             "passed" => None,
@@ -179,8 +180,10 @@ impl Launches {
         Some(())
     }
 
-    fn finish_run(&mut self, nanoseconds: u64) {
-        let Run { passed, iterations, broken, failures } = std::mem::take(&mut self.run);
+    fn finish_run(&mut self, nanoseconds: u64) -> Option<()> {
+        let Run { passed, iterations, broken, discarded, failures } = std::mem::take(&mut self.run);
+        (iterations + discarded > 0).then_some(())?;
+        self.discarded += discarded;
         self.finished += 1;
         self.counts.add(&Hardware {
             runs: u64::from(iterations > 0),
@@ -194,6 +197,7 @@ impl Launches {
             self.unlisted |= !count(&mut self.outcomes, observed, times);
         }
         failures.into_iter().for_each(|(ending, output)| note(&mut self.failures, ending, output));
+        Some(())
     }
 
     /// None if the program never ran. `stopped` says why the launcher ended, in case that was too soon.

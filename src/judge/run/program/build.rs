@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Task, in_file, words};
+use super::{Task, from_here, in_file, words};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::engines::hardware::Launch;
@@ -100,11 +100,9 @@ pub(super) fn problems(tasks: &[Task], built: &[Result<Built, toolchain::Error>]
     let errors = tasks.iter().zip(built).filter_map(|(task, built)| Some((task, built.as_ref().err()?)));
     let errors = errors.sorted_by_key(|(task, _)| task.engine == Engine::C11).map(|(_, error)| error);
     let problem = |error: &toolchain::Error| match (error, Error::from(error.clone()).into()) {
-        (toolchain::Error::Program(complaint), problem) => Problem {
-            file: Some(complaint.file.to_string_lossy().into_owned()),
-            line: complaint.line,
-            ..problem
-        },
+        (toolchain::Error::Program(complaint), problem) => {
+            Problem { file: Some(from_here(&complaint.file)), line: complaint.line, ..problem }
+        }
         (_, problem) => problem,
     };
     let identity = |problem: &Problem| {

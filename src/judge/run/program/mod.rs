@@ -83,10 +83,8 @@ pub(crate) fn blank(test: &ProgramTest, backend: Option<&Backend>, arch: Arch) -
 /// Once every engine has run: gives their outcomes the same names, and keeps the text of what failed.
 pub(super) fn settle(test: &ProgramTest, result: &mut TestResult) {
     result.unite_observed();
-    let here = std::env::current_dir().unwrap_or_default();
     for file in result.engines.iter_mut().flat_map(|it| &mut it.failures).filter_map(|it| it.file.as_mut()) {
-        let path = Path::new(file).canonicalize().unwrap_or_else(|_| file.as_str().into());
-        *file = path.strip_prefix(&here).unwrap_or(&path).to_string_lossy().into_owned();
+        *file = from_here(Path::new(file));
     }
     let mut failures = result
         .engines
@@ -216,4 +214,11 @@ fn finish(
 
 fn in_file(problem: impl Into<Problem>, test: &ProgramTest) -> Problem {
     Problem { file: Some(test.source.path().to_string_lossy().into_owned()), ..problem.into() }
+}
+
+/// As annotations need it: debugging information has whole paths.
+fn from_here(file: &Path) -> String {
+    let (here, file) =
+        (std::env::current_dir().unwrap_or_default(), file.canonicalize().unwrap_or(file.to_owned()));
+    file.strip_prefix(here).unwrap_or(&file).to_string_lossy().into_owned()
 }

@@ -53,6 +53,11 @@ fn place(line: &str) -> Option<(&Path, u32)> {
     })
 }
 
+pub(super) fn lacks_integers(output: &str) -> bool {
+    let is_integer = |name: &str| name.trim_start_matches('u').starts_with("int") && name.ends_with("_t");
+    output.lines().filter(|line| line.contains(" error: ")).flat_map(|line| line.split('\'')).any(is_integer)
+}
+
 pub(super) fn lacks_libatomic(output: &str) -> bool {
     output
         .lines()

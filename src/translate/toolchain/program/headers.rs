@@ -8,6 +8,8 @@ use crate::program::Operation;
 use crate::translate::toolchain::{Cache, Error};
 
 const LITMUS: &str = include_str!("include/litmus.h");
+/// The header for a program that uses the types of `<stdint.h>` without including it.
+pub(super) const INTEGERS: &str = "litmus-integers.h";
 /// The hooks of other checkers, for a program that calls them.
 pub(super) const HOOKS: &str = include_str!("include/hooks.c");
 
@@ -25,6 +27,7 @@ pub(super) fn folder(cache: &Cache, operations: Option<&Operations>) -> Result<P
         ("litmus-operations.h", operations.map_or("", |operations| &operations.header)),
         ("genmc.h", include_str!("include/genmc.h")),
         ("dat3m.h", include_str!("include/dat3m.h")),
+        (INTEGERS, include_str!("include/litmus-integers.h")),
         instrument::GCC_SPECS,
         (instrument::PRELUDE, &instrument::prelude()),
     ])

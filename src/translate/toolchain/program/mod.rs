@@ -59,6 +59,7 @@ pub(crate) struct Built {
 struct Allowances {
     /// The hooks of other checkers need no declaration, and get a definition.
     hooks: bool,
+    integers: bool,
     without_libatomic: bool,
     optimised: bool,
 }
@@ -88,6 +89,8 @@ impl Toolchain {
                 return Err(Error::NeedsBackend);
             } else if output.contains("__VERIFIER_") && !allowances.hooks {
                 allowances.hooks = true;
+            } else if complaint::lacks_integers(output) && !allowances.integers {
+                allowances.integers = true;
             } else if complaint::lacks_libatomic(output) && !allowances.without_libatomic {
                 allowances.without_libatomic = true;
             } else if recipe.purpose == Purpose::Language && !allowances.optimised {
@@ -164,11 +167,12 @@ impl Attempt<'_> {
         if self.allowances.hooks && language == Some(Language::C) {
             flags.push("-Wno-implicit-function-declaration".to_owned());
         }
-        if purpose == Purpose::Language {
-            flags.extend([
-                "-include".to_owned(),
-                self.headers.join(instrument::PRELUDE).display().to_string(),
-            ]);
+        let first = [
+            (purpose == Purpose::Language).then_some(instrument::PRELUDE),
+            self.allowances.integers.then_some(headers::INTEGERS),
+        ];
+        for header in first.into_iter().flatten() {
+            flags.extend(["-include".to_owned(), self.headers.join(header).display().to_string()]);
         }
         flags.extend(self.toolchain.flags_around(&sources.cflags));
         // In a program of both languages, each takes its own standard.
