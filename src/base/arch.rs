@@ -178,4 +178,9 @@ impl MemoryModel {
     pub(crate) fn is_language(self) -> bool {
         matches!(self, MemoryModel::Rc11 | MemoryModel::Cpp20)
     }
+
+    /// Whether a write may take effect before an earlier read of its thread, unless it depends on that.
+    pub(crate) fn has_dependencies(self) -> bool {
+        matches!(self, MemoryModel::Armv8 | MemoryModel::Rvwmo)
+    }
 }

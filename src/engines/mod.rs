@@ -2,6 +2,7 @@
 
 pub(crate) mod checked;
 pub(crate) mod compiled;
+pub(crate) mod cpu;
 pub(crate) mod dependency;
 pub(crate) mod explore;
 pub(crate) mod hardware;
@@ -10,3 +11,4 @@ pub(crate) mod interleave;
 pub(crate) mod model;
 pub(crate) mod reference;
 pub(crate) mod standards;
+pub(crate) mod unfold;

@@ -141,6 +141,10 @@ pub(crate) enum Chance {
     Failure,
     /// A store-exclusive succeeds, or a `wfe` ends, where the architecture does not promise that.
     Progress,
+    /// A condition variable or a futex wakes a thread that nobody woke.
+    Wake,
+    /// A timed wait gives up. Unlike the others, that is sure to happen in the end.
+    Timeout,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,7 +19,7 @@ pub(crate) struct Reading {
 }
 
 /// One search's entry in a meter, which goes when this is dropped.
-pub(super) struct Gauge(Arc<Mutex<Reading>>);
+pub(crate) struct Gauge(Arc<Mutex<Reading>>);
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -35,7 +35,7 @@ impl Meter {
         lock(&self.searches).iter().find_map(Weak::upgrade).map(|reading| *lock(&reading))
     }
 
-    pub(super) fn start(&self) -> Gauge {
+    pub(crate) fn start(&self) -> Gauge {
         let reading = Arc::new(Mutex::new(Reading { started: Instant::now(), executions: 0, share: 0.0 }));
         let mut searches = lock(&self.searches);
         searches.retain(|search| search.strong_count() > 0);
@@ -45,6 +45,11 @@ impl Meter {
 }
 
 impl Gauge {
+    /// For a search that cannot tell how much is left.
+    pub(crate) fn set(&self, executions: u64) {
+        lock(&self.0).executions = executions;
+    }
+
     pub(super) fn add(&self, executions: u64, share: f64) {
         let mut reading = lock(&self.0);
         reading.executions += executions;

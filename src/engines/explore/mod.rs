@@ -39,7 +39,7 @@ mod turns;
 mod walk;
 
 pub(crate) use exploration::{Exploration, Limit, MOST_OUTCOMES, Outcome};
-pub(crate) use meter::{Meter, Reading};
+pub(crate) use meter::{Gauge, Meter, Reading};
 pub(crate) use options::{DEFAULT_UNROLL, Dependencies, Options};
 
 use crate::base::arch::MemoryModel;

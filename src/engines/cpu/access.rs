@@ -1,0 +1,438 @@
+//! Loads, stores and updates. One of private memory happens at once, and one of shared memory is an action
+//! for each of its cells.
+
+use std::ops::Range;
+
+use super::action::{Action, By, Choice, Crash, Datum, Form, Life, Obstacle, Piece, Read, Step, Write};
+use super::layout;
+use super::locate::Span;
+use super::ordering::{Kind, Ordering};
+use super::sharing::{CellId, Home};
+use super::state::{Cpu, Own, Reservation};
+use super::value::{Doubt, Value};
+use super::views::{Ordinal, View};
+use super::world::{Dependencies, World};
+use crate::base::arch::MemoryModel;
+use crate::program::{Chance, Order};
+
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub address: Value,
+    /// Up to 16.
+    pub bytes: u64,
+    pub order: Order,
+    /// That of an update's read, if it writes nothing.
+    pub failure: Order,
+    pub form: Form,
+    pub by: By,
+    /// It is an update that may write nothing for no reason.
+    pub is_weak: bool,
+}
+
+/// What an update writes.
+pub(super) struct Change {
+    pub bits: u128,
+    pub view: View,
+    /// What was read chose it, as in a compare-and-swap.
+    pub is_picked: bool,
+}
+
+pub(super) struct Updated {
+    pub old: u128,
+    pub read: View,
+    pub write: Option<View>,
+    /// The earlier reads of the same bytes.
+    pub earlier: View,
+    pub pieces: u32,
+}
+
+/// The bytes of an access, as cells. Private ones have none.
+type Cells = Range<CellId>;
+
+impl Access {
+    pub(super) fn new(address: Value, bytes: u64, order: Order, form: Form, by: By) -> Access {
+        Access { address, bytes, order, failure: order, form, by, is_weak: false }
+    }
+
+    fn kind(&self, world: &World, order: Order) -> Kind {
+        Kind { model: world.model, order, form: self.form, by_library: self.by != By::Machine }
+    }
+
+    #[inline]
+    fn is_bare(&self) -> bool {
+        self.form == Form::Ordinary && matches!(self.order, Order::Plain | Order::Relaxed)
+    }
+
+    /// To C, a machine's own loads and stores are plain.
+    fn order_in(&self, world: &World, order: Order) -> Order {
+        if self.by == By::Machine && world.model.is_language() { Order::Plain } else { order }
+    }
+
+    fn part(&self, offset: u64, bytes: u64) -> Access {
+        Access { address: self.address.plus(offset), bytes, ..*self }
+    }
+}
+
+impl Cpu {
+    /// Its cells, or else the size of the parts in which to make it.
+    #[inline]
+    fn cells(&self, world: &mut World, access: &Access, writes: bool) -> Step<Result<Cells, u64>> {
+        let (address, bytes) = (world.known(access.address), access.bytes);
+        if address & (bytes - 1) != 0 {
+            return if access.is_bare() { Ok(Err(1)) } else { Err(world.crash(Crash::Misaligned)) };
+        }
+        if bytes > 8 {
+            return self.wide_cells(world, address).map(Ok);
+        }
+        let atomic = !access.is_bare() || access.order_in(world, access.order) != Order::Plain;
+        let atomic = atomic || (access.by == By::Machine && !world.model.is_language());
+        let bounded = if access.form == Form::Ordinary { bytes } else { 1 };
+        match self.locate(world, Span { address, bytes, writes, atomic }, bounded)? {
+            Home::Private => Ok(Ok(0..0)),
+            Home::Cells(_) if world.model.is_language() && access.by == By::Machine && !access.is_bare() => {
+                Err(world.obstacle(Obstacle::Assembly))
+            }
+            Home::Cells(cells) => Ok(Ok(cells)),
+            Home::Halves => Ok(Err(4)),
+            Home::Unsettled => Err(world.stop(Action::Unsettled)),
+        }
+    }
+
+    fn wide_cells(&self, world: &mut World, address: u64) -> Step<Cells> {
+        world.sharing.widen(address);
+        let mut word =
+            |address| self.locate(world, Span { address, bytes: 8, writes: true, atomic: true }, 8);
+        match (word(address)?, word(address + 8)?) {
+            (Home::Private, Home::Private) => Ok(0..0),
+            (Home::Cells(low), Home::Cells(high)) => Ok(low.start..high.end),
+            _ => {
+                world.share(address, 8);
+                world.share(address + 8, 8);
+                Err(world.stop(Action::Unsettled))
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn load(&mut self, world: &mut World, access: &Access) -> Step<Value> {
+        let cells = match self.cells(world, access, false)? {
+            Ok(cells) => cells,
+            Err(part) => return self.load_parts(world, access, part),
+        };
+        let (value, life) = if cells.is_empty() && access.is_bare() {
+            let (value, life) = self.load_private(world, access.address.bits, access.bytes);
+            (Value { view: world.views.union(value.view, access.address.view), ..value }, life)
+        } else {
+            let (seen, first) = (self.see(world, access, &cells)?, self.ordering.reads);
+            let mut ordering = self.ordering;
+            let view = self.add_read(world, &mut ordering, access, &cells, access.order, seen.before);
+            self.remember_read(world, &cells, first, view);
+            self.ordering = ordering;
+            self.done();
+            if access.form == Form::Exclusive {
+                let (address, bytes, read) =
+                    (access.address.bits, access.bytes, (!cells.is_empty()).then_some(first));
+                self.reservation = Some(Reservation { address, bytes, value: seen.bits as u64, read, view });
+            }
+            (Value { bits: seen.bits as u64, view, doubt: seen.doubt }, seen.life)
+        };
+        self.ordering.address(&mut world.views, access.address.view);
+        if life == Life::Unwritten {
+            self.read_unwritten(world, access)?;
+        }
+        Ok(value)
+    }
+
+    #[cold]
+    fn load_parts(&mut self, world: &mut World, access: &Access, part: u64) -> Step<Value> {
+        let mut whole = Value::default();
+        for offset in (0..access.bytes).step_by(part as usize) {
+            // A part of it may be padding.
+            let by = if offset > 0 && access.by == By::Library { By::Copy } else { access.by };
+            let value = self.once(|cpu| cpu.load(world, &Access { by, ..access.part(offset, part) }))?;
+            whole.bits |= value.bits << (8 * offset);
+            whole.view = world.views.union(whole.view, value.view);
+            whole.doubt = whole.doubt.or(value.doubt.spread());
+        }
+        Ok(whole)
+    }
+
+    #[inline]
+    pub(super) fn store(&mut self, world: &mut World, access: &Access, value: Value) -> Step<()> {
+        let cells = match self.cells(world, access, true)? {
+            Ok(cells) => cells,
+            Err(part) => return self.store_parts(world, access, value, part),
+        };
+        let value = Value { doubt: value.doubt.within(u8::MAX >> (8 - access.bytes)), ..value };
+        if cells.is_empty() && access.is_bare() {
+            let view = world.views.union(value.view, access.address.view);
+            self.ordering.address(&mut world.views, access.address.view);
+            return self.store_private(world, access.address.bits, access.bytes, Value { view, ..value });
+        }
+        let stored = Stored { bits: world.known(value).into(), data: value.view, paired: None };
+        self.write(world, self.ordering, access, &cells, stored).map(drop)
+    }
+
+    #[cold]
+    fn store_parts(&mut self, world: &mut World, access: &Access, value: Value, part: u64) -> Step<()> {
+        for offset in (0..access.bytes).step_by(part as usize) {
+            let (access, value) = (access.part(offset, part), value.map(|bits| bits >> (8 * offset)));
+            self.once(|cpu| cpu.store(world, &access, value).map(|()| Value::default()))?;
+        }
+        Ok(())
+    }
+
+    /// A store-exclusive that succeeds. It gives its write.
+    pub(super) fn store_reserved(
+        &mut self,
+        world: &mut World,
+        access: &Access,
+        value: Value,
+        reserved: Reservation,
+    ) -> Step<View> {
+        let cells = self.cells(world, access, true)?.unwrap_or_default();
+        let paired = Some(Paired { first: reserved.read, view: reserved.view, picks: false });
+        let value = Value { doubt: value.doubt.within(u8::MAX >> (8 - access.bytes)), ..value };
+        let stored = Stored { bits: world.known(value).into(), data: value.view, paired };
+        self.write(world, self.ordering, access, &cells, stored)
+    }
+
+    pub(super) fn update(
+        &mut self,
+        world: &mut World,
+        access: &Access,
+        change: impl FnOnce(u128) -> Option<Change>,
+    ) -> Step<Updated> {
+        let cells = self.cells(world, access, true)?.unwrap_or_default();
+        let seen = self.see(world, access, &cells)?;
+        world.known(Value { doubt: seen.doubt, ..Value::default() });
+        if seen.life == Life::Unwritten {
+            self.read_unwritten(world, access)?;
+        }
+        let earlier = cells.clone().next().map_or(View::EMPTY, |cell| self.own.get(cell).reads);
+        let (mut change, first, mut ordering) = (change(seen.bits), self.ordering.reads, self.ordering);
+        if change.is_some()
+            && access.is_weak
+            && self.ask(world, Action::Choose(Choice::Spurious(Chance::Failure)))?.bits != 0
+        {
+            change = None;
+        }
+        let order = if change.is_some() { access.order } else { access.failure };
+        let read = self.add_read(world, &mut ordering, access, &cells, order, seen.before);
+        let write = match change {
+            Some(Change { bits, view, is_picked }) => {
+                let paired =
+                    Paired { first: (!cells.is_empty()).then_some(first), view: read, picks: is_picked };
+                Some(self.write(
+                    world,
+                    ordering,
+                    access,
+                    &cells,
+                    Stored { bits, data: view, paired: Some(paired) },
+                )?)
+            }
+            None => {
+                ordering.address(&mut world.views, access.address.view);
+                self.remember_read(world, &cells, first, read);
+                self.ordering = ordering;
+                self.done();
+                None
+            }
+        };
+        Ok(Updated { old: seen.bits, read, write, earlier, pieces: cells.len() as u32 })
+    }
+
+    /// Finds what a read sees, and changes nothing yet.
+    fn see(&mut self, world: &mut World, access: &Access, cells: &Cells) -> Step<Seen> {
+        let (address, kind) = (access.address.bits, access.kind(world, access.failure));
+        let mut seen =
+            Seen { bits: 0, before: access.address.view, doubt: Doubt::NONE, life: Life::Unwritten };
+        if cells.is_empty() {
+            for offset in (0..access.bytes).step_by(8) {
+                let (value, life) = self.load_private(world, address + offset, access.bytes.min(8));
+                seen.add(offset, Datum { bits: value.bits, life });
+                (seen.before, seen.doubt) =
+                    (world.views.union(seen.before, value.view), seen.doubt.or(value.doubt));
+            }
+        }
+        for own in cells.clone().map(|cell| self.own.get(cell)) {
+            let acquired = if kind.acquires() { own.acquired } else { View::EMPTY };
+            seen.before = world.views.all([seen.before, own.forwarded, acquired]);
+        }
+        seen.before = self.ordering.before(&mut world.views, kind, false, seen.before);
+        let (data, control) = (View::EMPTY, self.ordering.control);
+        world.dependencies = Dependencies { address: access.address.view, data, control };
+        for cell in cells.clone() {
+            let piece = self.piece(world, access, cells, cell, seen.before);
+            let datum = self
+                .ask(world, Action::Read(Read { piece, failure: access.order_in(world, access.failure) }))?;
+            seen.add(world.cells()[cell as usize].address - address, datum);
+        }
+        Ok(seen)
+    }
+
+    fn piece(&self, world: &World, access: &Access, cells: &Cells, cell: CellId, before: View) -> Piece {
+        Piece {
+            cell,
+            order: access.order_in(world, access.order),
+            form: access.form,
+            before,
+            continues: cell > cells.start,
+            is_part: cells.len() > 1,
+            unannounced: world.model.is_language() && !self.is_announced(access),
+        }
+    }
+
+    fn is_announced(&self, access: &Access) -> bool {
+        access.by != By::Machine || self.announced.iter().any(|range| range.contains(&access.address.bits))
+    }
+
+    fn add_read(
+        &self,
+        world: &mut World,
+        ordering: &mut Ordering,
+        access: &Access,
+        cells: &Cells,
+        order: Order,
+        before: View,
+    ) -> View {
+        let kind = access.kind(world, order);
+        ordering.add(&mut world.views, kind, false, cells.len() as u32, before)
+    }
+
+    fn remember_read(&mut self, world: &mut World, cells: &Cells, first: Ordinal, view: View) {
+        if world.model.has_dependencies() {
+            let read = world.views.run(first..first + cells.len() as u32);
+            for cell in cells.clone() {
+                let own = self.own.get_mut(cell);
+                own.reads = world.views.union(own.reads, read);
+                own.overwritten = world.views.union(own.overwritten, view);
+            }
+        }
+    }
+
+    /// Makes a write after `ordering`, which then becomes the thread's. It gives the write.
+    fn write(
+        &mut self,
+        world: &mut World,
+        mut ordering: Ordering,
+        access: &Access,
+        cells: &Cells,
+        stored: Stored,
+    ) -> Step<View> {
+        let (address, kind) = (access.address.bits, access.kind(world, access.order));
+        let paired = stored.paired.map_or(View::EMPTY, |paired| paired.view);
+        let carried = world.views.union(access.address.view, stored.data);
+        let earlier = cells.clone().map(|cell| self.own.get(cell).overwritten);
+        let inputs = earlier.chain([paired]).fold(carried, |all, view| world.views.union(all, view));
+        let before = ordering.before(&mut world.views, kind, true, inputs);
+        let conditions = world.views.union(access.address.view, ordering.control);
+        world.dependencies =
+            Dependencies { address: access.address.view, data: stored.data, control: ordering.control };
+        for cell in cells.clone() {
+            let place = world.cells()[cell as usize];
+            let datum = place.width.cut((stored.bits >> (8 * (place.address - address))) as u64).into();
+            let paired = stored.paired.and_then(|paired| Some(paired.first? + cell - cells.start));
+            let piece = self.piece(world, access, cells, cell, before);
+            self.ask(world, Action::Write(Write { piece, datum, paired, conditions }))?;
+        }
+        self.done();
+        let view = ordering.add(&mut world.views, kind, true, cells.len() as u32, before);
+        ordering.address(&mut world.views, access.address.view);
+        self.ordering = ordering;
+
+        // RISC-V orders an atomic write before a read that sees it. Arm orders its read, before one that acquires.
+        let forwarded = match stored.paired {
+            Some(_) if world.model == MemoryModel::Rvwmo => view,
+            Some(Paired { picks: true, .. }) => {
+                let picked = world.views.picked(paired);
+                world.views.union(carried, picked)
+            }
+            _ => carried,
+        };
+        if cells.is_empty() {
+            for offset in (0..access.bytes).step_by(8) {
+                let value = Value { view: forwarded, ..Value::from((stored.bits >> (8 * offset)) as u64) };
+                self.store_private(world, address + offset, access.bytes.min(8), value)?;
+            }
+            return Ok(view);
+        }
+        self.standing.has_threads |= !layout::survives_fork(address);
+        self.standing.undrained = world.sends_events;
+        for cell in cells.clone().filter(|_| world.model.has_dependencies()) {
+            *self.own.get_mut(cell) =
+                Own { forwarded, acquired: paired, reads: View::EMPTY, overwritten: view };
+        }
+        Ok(view)
+    }
+
+    /// To C that is a failure, unless a bit-field is being set.
+    #[cold]
+    fn read_unwritten(&mut self, world: &mut World, access: &Access) -> Step<()> {
+        if !world.model.is_language() || access.by == By::Copy || !self.is_announced(access) {
+            return Ok(());
+        }
+        let executable = world.code.image.executable().filter(|_| access.by == By::Machine);
+        let here = world.code.instruction(self.at).address;
+        let mut following = (here..here + 32).filter_map(|address| executable?.text(address));
+        if following
+            .any(|text| ["and", "or", "bf", "bic", "c.and", "c.or"].iter().any(|name| text.starts_with(name)))
+        {
+            self.unwritten = Some(access.address.bits);
+            return Ok(());
+        }
+        Err(world.crash(Crash::Unwritten))
+    }
+
+    /// Tells these cells that their block or stack has ended.
+    pub(super) fn end_cells(&mut self, world: &mut World, cells: Cells, order: Order) -> Step<()> {
+        for cell in cells {
+            self.once(|cpu| {
+                let kind = Kind { model: world.model, order, form: Form::Ordinary, by_library: true };
+                let before = cpu.ordering.before(&mut world.views, kind, true, cpu.own.get(cell).overwritten);
+                let (form, conditions) = (Form::Ordinary, cpu.ordering.control);
+                let piece =
+                    Piece { cell, order, form, before, continues: false, is_part: false, unannounced: false };
+                let datum = Datum { bits: 0, life: Life::Freed };
+                world.dependencies = Dependencies { control: conditions, ..Dependencies::default() };
+                cpu.ask(world, Action::Write(Write { piece, datum, paired: None, conditions }))?;
+                cpu.done();
+                cpu.ordering.add(&mut world.views, kind, true, 1, before);
+                Ok(Value::default())
+            })?;
+        }
+        Ok(())
+    }
+}
+
+struct Seen {
+    bits: u128,
+    before: View,
+    doubt: Doubt,
+    /// It is unwritten only if all of it is.
+    life: Life,
+}
+
+impl Seen {
+    fn add(&mut self, offset: u64, datum: Datum) {
+        self.bits |= u128::from(datum.bits) << (8 * offset);
+        if datum.life != Life::Unwritten {
+            self.life = Life::Written;
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Stored {
+    bits: u128,
+    data: View,
+    paired: Option<Paired>,
+}
+
+/// The read of a read-modify-write.
+#[derive(Clone, Copy)]
+struct Paired {
+    first: Option<Ordinal>,
+    view: View,
+    picks: bool,
+}

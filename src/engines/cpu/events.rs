@@ -1,0 +1,74 @@
+//! Arm's event register, for a `wfe` that need never end without cause.
+//!
+//! The causes are a `sevl`, a `sev` of any thread, and a change to what the thread's last load-exclusive
+//! read. A `sev` reaches the others only after a `dsb`: without one it may overtake the store that it announces.
+
+use super::access::{Access, Change};
+use super::action::{Action, By, Choice, Form, Step};
+use super::layout::SENT_EVENTS;
+use super::state::Cpu;
+use super::value::Value;
+use super::views::View;
+use super::world::World;
+use crate::program::{Accesses, Chance, Fence, Order};
+use crate::translate::asm::Signal;
+
+impl Cpu {
+    pub(super) fn signal(&mut self, world: &mut World, signal: Signal, fence: Fence) -> Step<()> {
+        let others = !(1 << self.thread());
+        if signal == Signal::Send && !std::mem::replace(&mut world.sends_events, true) {
+            world.sharing.learnt = true;
+        }
+        match signal {
+            Signal::Drain => {
+                self.standing.undrained &= matches!(fence, Fence::Barrier { before: Accesses::Reads, .. })
+            }
+            Signal::Wait if !self.standing.event => self.sleep(world)?,
+            Signal::Send if !self.standing.undrained => {
+                self.change_events(world, Order::Relaxed, |sent| Some(sent | others))?;
+                self.standing.undrained = false;
+            }
+            _ => {}
+        }
+        if signal != Signal::Drain {
+            self.standing.event = signal != Signal::Wait;
+        }
+        Ok(())
+    }
+
+    fn sleep(&mut self, world: &mut World) -> Step<()> {
+        if self.once(|cpu| cpu.choose(world, Choice::Spurious(Chance::Progress)).map(Value::from))?.bits != 0
+        {
+            return Ok(());
+        }
+        self.reservation_doubt.into_iter().for_each(|hypothesis| world.refute(hypothesis));
+        let first = self.once(|cpu| Ok(u64::from(cpu.ordering.reads).into()))?.bits as u32;
+        if let Some(armed) = self.reservation {
+            let access =
+                Access::new(armed.address.into(), armed.bytes, Order::Acquire, Form::Ordinary, By::Library);
+            if self.once(|cpu| cpu.load(world, &access))?.bits != armed.value {
+                self.reservation = None;
+                return Ok(());
+            }
+        }
+        let own = 1 << self.thread();
+        if self.change_events(world, Order::Acquire, |sent| (sent & own != 0).then_some(sent & !own))? {
+            return Ok(());
+        }
+        Err(world.stop(Action::Blocked { reads: self.ordering.reads - first }))
+    }
+
+    /// Whether it wrote.
+    fn change_events(
+        &mut self,
+        world: &mut World,
+        order: Order,
+        new: impl Fn(u64) -> Option<u64>,
+    ) -> Step<bool> {
+        let access = Access::new(SENT_EVENTS.into(), 8, order, Form::Amo, By::Library);
+        let change = |old| {
+            new(old as u64).map(|bits| Change { bits: bits.into(), view: View::EMPTY, is_picked: false })
+        };
+        Ok(self.update(world, &access, change)?.write.is_some())
+    }
+}

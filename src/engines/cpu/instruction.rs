@@ -1,0 +1,310 @@
+//! What one instruction does.
+
+use std::rc::Rc;
+
+use super::access::{Access, Change};
+use super::action::{Action, Choice, Crash, Form, Obstacle, Step};
+use super::code::{At, Body, Destination, Flow, Link, Machine};
+use super::state::Cpu;
+use super::value::{Doubt, Value};
+use super::views::View;
+use super::world::{Note, World};
+use crate::base::arch::MemoryModel;
+use crate::program::{Address, Chance, Fence, Op, Order, Reg, Width};
+
+/// A branch that a doubtful value decided.
+pub(super) struct Fork {
+    pub other: At,
+    pub doubt: Doubt,
+}
+
+impl Cpu {
+    #[inline]
+    pub(super) fn step(&mut self, world: &mut World) -> Step<Option<Fork>> {
+        let instruction = Rc::clone(world.code.instruction(self.at));
+        match &instruction.body {
+            Body::Machine(machine) => return self.execute(world, instruction.address, machine),
+            Body::Library(model, _) => self.run_model(world, Some(*model))?,
+            Body::BackToModel => self.run_model(world, None)?,
+            Body::Unknown(obstacle) => return Err(world.obstacle(obstacle.clone())),
+            Body::Nothing => return Err(world.crash(Crash::Jump { address: instruction.address })),
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn execute(&mut self, world: &mut World, address: u64, machine: &Machine) -> Step<Option<Fork>> {
+        while let Some(op) = machine.ops.get(self.op as usize) {
+            self.operate(world, op, machine)?;
+            self.op += 1;
+        }
+        let mut fork = None;
+        self.at = match &machine.flow {
+            Flow::Next => world.code.follow(&machine.next),
+            Flow::Branch(condition, target) => {
+                let condition = self.get(*condition);
+                self.ordering.branch(&mut world.views, condition.view);
+                let [taken, other]: [&Link; 2] =
+                    if condition.bits == 0 { [&machine.next, target] } else { [target, &machine.next] };
+                if condition.doubt.bytes != 0 {
+                    fork = Some(Fork { other: world.code.follow(other), doubt: condition.doubt });
+                }
+                world.code.follow(taken)
+            }
+            Flow::Jump(Destination::Fixed(link)) => world.code.follow(link),
+            Flow::Jump(Destination::Computed(to)) => self.jump(world, self.get(*to)),
+            Flow::Call(to) => {
+                let at = match to {
+                    Destination::Fixed(link) => world.code.follow(link),
+                    Destination::Computed(to) => self.jump(world, self.get(*to)),
+                };
+                self.standing.calls.push((address, machine.next.address));
+                at
+            }
+            Flow::Trap => return Err(world.crash(Crash::Trap)),
+        };
+        self.op = 0;
+        self.scratch.clear();
+        Ok(fork)
+    }
+
+    /// To a computed address, which may be a return.
+    pub(super) fn jump(&mut self, world: &mut World, to: Value) -> At {
+        let address = world.known(to);
+        self.ordering.branch(&mut world.views, to.view);
+        // A linker's stub may look like a call, and never return.
+        let calls = &mut self.standing.calls;
+        if let Some(back) = calls.iter().rev().take(3).position(|(_, after)| *after == address) {
+            calls.truncate(calls.len() - 1 - back);
+        }
+        world.code.at(address)
+    }
+
+    #[inline]
+    fn operate(&mut self, world: &mut World, op: &Op, machine: &Machine) -> Step<()> {
+        match *op {
+            Op::Move { dst, src } => self.set(dst, self.get(src)),
+            Op::Binary { dst, op, lhs, rhs } => {
+                let (a, b) = (self.get(lhs), self.get(rhs));
+                let doubt =
+                    if a.doubt.bytes | b.doubt.bytes == 0 { Doubt::NONE } else { Doubt::of(op, a, b) };
+                self.set(
+                    dst,
+                    Value { bits: op.apply(a.bits, b.bits), view: world.views.union(a.view, b.view), doubt },
+                );
+            }
+            Op::Extend { dst, src, width, signed } => {
+                let value = self.get(src);
+                let doubt = if signed { value.doubt.cut(width).spread() } else { value.doubt.cut(width) };
+                self.set(dst, Value { bits: width.extend(value.bits, signed), doubt, ..value });
+            }
+            Op::Select { dst, condition, then, otherwise } => {
+                let [condition, then, otherwise] = [condition, then, otherwise].map(|it| self.get(it));
+                let chosen = if condition.bits == 0 { otherwise } else { then };
+                let picks = world.model == MemoryModel::Armv8;
+                let picked = if picks { world.views.picked(condition.view) } else { condition.view };
+                let view = world.views.union(chosen.view, picked);
+                self.set(dst, Value { view, doubt: chosen.doubt.or(condition.doubt.spread()), ..chosen });
+            }
+            Op::Ternary { dst, op, operands } => {
+                let [a, b, c] = operands.map(|it| self.get(it));
+                let (view, doubt) =
+                    (world.views.all([a.view, b.view, c.view]), a.doubt.or(b.doubt).or(c.doubt));
+                self.set(
+                    dst,
+                    Value { bits: op.apply([a.bits, b.bits, c.bits]), view, doubt: doubt.spread() },
+                );
+            }
+            Op::Load { dst, address, width, order } => {
+                let access = self.access(world, address, width, order, Form::Ordinary);
+                let value = self.load(world, &access)?;
+                self.set(dst, value);
+                self.forget();
+            }
+            Op::Store { src, address, width, order } => {
+                let (access, value) =
+                    (self.access(world, address, width, order, Form::Ordinary), self.get(src));
+                if !self.store_mark(world, access.address.bits, value)? {
+                    self.store(world, &access, value)?;
+                }
+                self.forget();
+            }
+            _ => {
+                self.synchronise(world, op, machine)?;
+                self.forget();
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn access(&self, world: &World, address: Address, width: Width, order: Order, form: Form) -> Access {
+        let Address::Pointer { base, offset } = address else { unreachable!("decoders make only pointers") };
+        Access::new(self.get(base).plus(offset as u64), width.bytes(), order, form, world.instructions)
+    }
+
+    /// Whether the store is to one of a test's results or checks.
+    #[inline]
+    fn store_mark(&mut self, world: &mut World, address: u64, value: Value) -> Step<bool> {
+        if world.marks.results.contains(&address) {
+            self.observe(address, world.known(value));
+            return Ok(true);
+        }
+        match world.marks.checks.iter().copied().find(|(check, _)| *check == address) {
+            Some((_, fault)) if world.known(value) == 0 => Err(world.crash(Crash::Check(fault))),
+            found => Ok(found.is_some()),
+        }
+    }
+
+    pub(super) fn observe(&mut self, key: u64, value: u64) {
+        let observed = &mut self.standing.observed;
+        match observed.binary_search_by_key(&key, |(known, _)| *known) {
+            Ok(index) => observed[index].1 = value,
+            Err(index) => observed.insert(index, (key, value)),
+        }
+    }
+
+    /// The rarer ops: atomics, fences and checks.
+    fn synchronise(&mut self, world: &mut World, op: &Op, machine: &Machine) -> Step<()> {
+        let amo = |dst: Option<Reg>| dst.map_or(Form::AmoWithoutResult, |_| Form::Amo);
+        let cut = |value: Value, width| Value { doubt: value.doubt.cut(width), ..value };
+        match *op {
+            Op::Check { condition, fault } if world.known(self.get(condition)) == 0 => {
+                return Err(world.crash(Crash::Check(fault)));
+            }
+            Op::Rmw { dst, op, operand, address, width, order, .. } => {
+                let (access, operand) =
+                    (self.access(world, address, width, order, amo(dst)), self.get(operand));
+                let bits = world.known(cut(operand, width));
+                let new = |old| op.apply(old as u64, bits, width).into();
+                let change = |old| Some(Change { bits: new(old), view: operand.view, is_picked: false });
+                let updated = self.update(world, &access, change)?;
+                let view =
+                    updated.write.filter(|_| world.model == MemoryModel::Rvwmo).unwrap_or(updated.read);
+                dst.into_iter()
+                    .for_each(|dst| self.set(dst, Value { view, ..Value::from(updated.old as u64) }));
+            }
+            Op::Cas { dst, expected, new, address, width, order, failure, .. } => {
+                let access = Access { failure, ..self.access(world, address, width, order, amo(dst)) };
+                let result = self.compare_and_swap(
+                    world,
+                    &access,
+                    [expected, new].map(|it| cut(self.get(it), width)),
+                )?;
+                dst.into_iter().for_each(|dst| self.set(dst, result));
+            }
+            Op::LoadExclusive { dst, address, width, order } => {
+                (self.reservation, self.reservation_doubt) = (None, None);
+                let access = self.access(world, address, width, order, Form::Exclusive);
+                let value = self.load(world, &access)?;
+                self.set(dst, value);
+            }
+            Op::StoreExclusive { status, src, address, width, order } => {
+                let access = self.access(world, address, width, order, Form::Exclusive);
+                let result = self.store_exclusive(world, &access, self.get(src), machine.unpromised)?;
+                self.set(status, result);
+                self.reservation = None;
+            }
+            Op::ClearExclusive => (self.reservation, self.reservation_doubt) = (None, None),
+            Op::Spurious { dst, chance } => {
+                let happens = self.choose(world, Choice::Spurious(chance))?;
+                self.set(dst, happens.into());
+            }
+            Op::Fence(fence) => {
+                if let Some(signal) = machine.signal {
+                    self.signal(world, signal, fence)?;
+                }
+                self.fence(world, fence)?;
+            }
+            Op::Check { .. } => {}
+            _ => return Err(world.obstacle(Obstacle::Unmodelled("this instruction".to_owned()))),
+        }
+        Ok(())
+    }
+
+    pub(super) fn fence(&mut self, world: &mut World, fence: Fence) -> Step<()> {
+        match fence {
+            Fence::Compiler => {}
+            _ if world.solo => {}
+            Fence::Thread(order) => {
+                self.ask(world, Action::Fence(order))?;
+                self.done();
+            }
+            Fence::Isb if world.model.is_language() => {}
+            _ if world.model.is_language() => return Err(world.obstacle(Obstacle::Assembly)),
+            _ => {
+                self.ordering.fence(&mut world.views, fence);
+                world.note(|code| Note::Fence(fence, self.calls(code)));
+            }
+        }
+        Ok(())
+    }
+
+    fn compare_and_swap(
+        &mut self,
+        world: &mut World,
+        access: &Access,
+        [expected, new]: [Value; 2],
+    ) -> Step<Value> {
+        let cut = |bits: u64| u128::from(bits & u64::MAX >> (64 - 8 * access.bytes));
+        let (wanted, bits) = (cut(world.known(expected)), cut(world.known(new)));
+        let compared = world.views.picked(expected.view);
+        let view = world.views.union(new.view, compared);
+        // On Arm, the result of one that succeeds may be taken from the read or from `expected`.
+        let mut may_keep = false;
+        let result = self.once(|cpu| {
+            let updated = cpu.update(world, access, |old| {
+                (old == wanted).then_some(Change { bits, view, is_picked: true })
+            })?;
+            let (views, mut result) =
+                (&mut world.views, Value { view: updated.read, ..Value::from(updated.old as u64) });
+            match (world.model, updated.write) {
+                (MemoryModel::Rvwmo, Some(write)) => result.view = write,
+                (MemoryModel::Armv8, Some(_)) if !access.order.acquires() => {
+                    let (implied, picked) =
+                        (views.union(updated.read, updated.earlier), views.picked(updated.read));
+                    may_keep = !views.includes(implied, expected.view);
+                    if !may_keep {
+                        result.view = views.union(expected.view, picked);
+                    }
+                }
+                _ => {}
+            }
+            Ok(result)
+        })?;
+        if self.once(|_| Ok(u64::from(may_keep).into()))?.bits != 0
+            && self.choose(world, Choice::Among(2))? == 1
+        {
+            let picked = world.views.picked(result.view);
+            return Ok(Value { view: world.views.union(expected.view, picked), ..result });
+        }
+        Ok(result)
+    }
+
+    /// Gives its status.
+    fn store_exclusive(
+        &mut self,
+        world: &mut World,
+        access: &Access,
+        value: Value,
+        unpromised: bool,
+    ) -> Step<Value> {
+        self.reservation_doubt.take().into_iter().for_each(|hypothesis| world.refute(hypothesis));
+        let span = (world.known(access.address), access.bytes);
+        let Some(reserved) = self.reservation.filter(|it| (it.address, it.bytes) == span) else {
+            world.note(|code| Note::FailedStoreExclusive(self.calls(code)));
+            return Ok(1.into());
+        };
+        let chance = if unpromised { Chance::Progress } else { Chance::Failure };
+        let happens =
+            self.once(|cpu| cpu.choose(world, Choice::Spurious(chance)).map(Value::from))?.bits != 0;
+        if happens != unpromised {
+            return Ok(1.into());
+        }
+        let write = self.store_reserved(world, access, value, reserved)?;
+        Ok(Value {
+            view: if world.model == MemoryModel::Rvwmo { write } else { View::EMPTY },
+            ..Value::default()
+        })
+    }
+}

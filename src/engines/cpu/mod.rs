@@ -1,0 +1,35 @@
+//! An interpreter of machine code. It runs one thread, with registers and private memory of its own, from one
+//! action to the next: a shared access, a choice, or the start or end of a thread.
+//!
+//! A thread is a function of the answers that it is given. It never sees another thread, nor the real machine.
+
+mod access;
+mod action;
+mod call;
+mod code;
+mod compare;
+mod doubts;
+mod events;
+mod instruction;
+mod layout;
+mod libc;
+mod lives;
+mod locate;
+mod ordering;
+mod private;
+mod runner;
+mod sharing;
+mod start;
+mod state;
+mod value;
+mod views;
+mod world;
+
+pub(crate) use action::{Action, Calls, Choice, Crash, Datum, Form, Life, Obstacle, Piece, Read, Write};
+pub(crate) use code::Image;
+pub(crate) use doubts::Context;
+pub(crate) use layout::ThreadId;
+pub(crate) use runner::{Likeness, Runner};
+pub(crate) use sharing::CellId;
+pub(crate) use views::{FIRST_WRITE, Ordinal, View};
+pub(crate) use world::{Dependencies, Marks, Note, World};

@@ -1,0 +1,204 @@
+//! The part of a thread's program order that its architecture preserves, as views.
+//!
+//! These are the rules of `model/{tso,armv8,rvwmo}.rs`, in a form that needs no graph. An access to private
+//! memory has no event, and still passes on what it orders.
+//!
+//! Departures, which can only allow more:
+//! 1. Arm's hazard rule for reads of mixed sizes is left out.
+//! 2. An ordinary private access between two different fences does not chain them into a stronger one.
+
+use super::action::Form;
+use super::views::{FIRST_WRITE, Ordinal, View, Views};
+use crate::base::arch::MemoryModel::{self, Armv8, Rvwmo, Tso};
+use crate::program::{Accesses, Fence, Order};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Ordering {
+    /// The events so far.
+    pub reads: Ordinal,
+    pub writes: Ordinal,
+    /// What a fence counts as loads.
+    loads: View,
+    /// What stays before every later read, and before every later write.
+    pub before_reads: View,
+    pub before_writes: View,
+    /// What the branches so far depend on.
+    pub control: View,
+    /// What the addresses so far depend on.
+    addresses: View,
+    /// What stays before a later RCsc access.
+    released: View,
+}
+
+/// What the rules ask of an access.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Kind {
+    pub model: MemoryModel,
+    pub order: Order,
+    pub form: Form,
+    /// A call into the C library promises no more than RCpc.
+    pub by_library: bool,
+}
+
+impl Kind {
+    fn is_amo(self) -> bool {
+        matches!(self.form, Form::Amo | Form::AmoWithoutResult)
+    }
+
+    pub(super) fn acquires(self) -> bool {
+        self.order.acquires() && !(self.model == Armv8 && self.form == Form::AmoWithoutResult)
+    }
+
+    /// Whether it waits for earlier RCsc accesses, and whether later ones wait for it.
+    fn rcsc(self, write: bool) -> (bool, bool) {
+        let annotated = self.order.acquires() || self.order.releases();
+        match self.model {
+            _ if self.by_library => (false, false),
+            Armv8 if write => (false, self.order.releases()),
+            Armv8 => (self.acquires() && self.order != Order::AcquirePc, false),
+            _ => [annotated && self.form != Form::Ordinary; 2].into(),
+        }
+    }
+
+    /// Whether everything before it in its thread stays so.
+    fn follows_all(self, write: bool) -> bool {
+        match self.model {
+            Tso => write || (self.is_amo() && !self.by_library),
+            Armv8 => write && self.order.releases(),
+            _ => self.order.releases() && (write || !self.by_library),
+        }
+    }
+
+    /// Whether everything after it in its thread stays so.
+    fn precedes_all(self, write: bool) -> bool {
+        match self.model {
+            Tso => !write || self.is_amo(),
+            _ if write && self.by_library => false,
+            Armv8 if write => self.form == Form::Amo && self.order.acquires() && self.order.releases(),
+            _ => self.acquires(),
+        }
+    }
+}
+
+impl Ordering {
+    pub(super) fn everything(&self, views: &mut Views) -> View {
+        let (reads, writes) = (views.run(0..self.reads), self.stores(views));
+        views.union(reads, writes)
+    }
+
+    fn stores(&self, views: &mut Views) -> View {
+        views.run(FIRST_WRITE..FIRST_WRITE + self.writes)
+    }
+
+    /// What stays before an access that depends on `inputs`.
+    pub(super) fn before(&self, views: &mut Views, kind: Kind, write: bool, inputs: View) -> View {
+        if kind.model.is_language() {
+            return inputs;
+        }
+        if kind.follows_all(write) {
+            return self.everything(views);
+        }
+        let standing = if write { self.before_writes } else { self.before_reads };
+        let released = if kind.rcsc(write).0 { self.released } else { View::EMPTY };
+        views.all([standing, inputs, released])
+    }
+
+    /// Adds an access of so many `pieces`, and gives them together with what is `before` them.
+    pub(super) fn add(
+        &mut self,
+        views: &mut Views,
+        kind: Kind,
+        write: bool,
+        pieces: u32,
+        before: View,
+    ) -> View {
+        let (count, first) = if write { (&mut self.writes, FIRST_WRITE) } else { (&mut self.reads, 0) };
+        let own = views.run(first + *count..first + *count + pieces);
+        *count += pieces;
+        let before = if write { views.firm(before) } else { before };
+        let view = views.union(before, own);
+        if kind.model.is_language() {
+            return view;
+        }
+        let is_load = match write {
+            true => kind.model == Rvwmo && kind.is_amo(),
+            false => kind.model != Armv8 || kind.form != Form::AmoWithoutResult,
+        };
+        if is_load {
+            self.loads = views.union(self.loads, own);
+        }
+        if kind.precedes_all(write) {
+            self.order(views, view, Accesses::All);
+        }
+        if kind.rcsc(write).1 {
+            self.released = views.union(self.released, view);
+        }
+        view
+    }
+
+    /// Adds the end of another thread, which everything later follows.
+    pub(super) fn join(&mut self, views: &mut Views) {
+        let own = views.run(self.reads..self.reads + 1);
+        self.reads += 1;
+        self.order(views, own, Accesses::All);
+    }
+
+    #[inline]
+    pub(super) fn branch(&mut self, views: &mut Views, condition: View) {
+        if condition != View::EMPTY {
+            let condition = views.firm(condition);
+            self.control = views.union(self.control, condition);
+            self.order(views, condition, Accesses::Writes);
+        }
+    }
+
+    /// An access has worked out its address.
+    #[inline]
+    pub(super) fn address(&mut self, views: &mut Views, address: View) {
+        if address != View::EMPTY {
+            let address = views.firm(address);
+            self.addresses = views.union(self.addresses, address);
+            self.order(views, address, Accesses::Writes);
+        }
+    }
+
+    pub(super) fn fence(&mut self, views: &mut Views, fence: Fence) {
+        match fence {
+            Fence::Barrier { before, after } => {
+                let ordered = match before {
+                    Accesses::Reads => self.loads,
+                    Accesses::Writes => self.stores(views),
+                    Accesses::All => self.everything(views),
+                };
+                self.order(views, ordered, after);
+            }
+            Fence::Tso => {
+                self.order(views, self.loads, Accesses::All);
+                self.fence(views, Fence::Barrier { before: Accesses::Writes, after: Accesses::Writes });
+            }
+            Fence::Isb => {
+                let resolved = views.union(self.control, self.addresses);
+                self.order(views, resolved, Accesses::All);
+            }
+            Fence::Thread(_) | Fence::Compiler => {}
+        }
+    }
+
+    fn order(&mut self, views: &mut Views, ordered: View, after: Accesses) {
+        if after != Accesses::Writes {
+            self.before_reads = views.union(self.before_reads, ordered);
+        }
+        if after != Accesses::Reads {
+            self.before_writes = views.union(self.before_writes, ordered);
+        }
+    }
+
+    /// Whether it has as many events as `other`, and orders all that `other` does.
+    pub(super) fn includes(&self, views: &mut Views, other: &Ordering) -> bool {
+        let parts = |it: &Ordering| {
+            [it.loads, it.before_reads, it.before_writes, it.control, it.addresses, it.released]
+        };
+        (self.reads, self.writes) == (other.reads, other.writes)
+            && parts(self).into_iter().zip(parts(other)).all(|(view, part)| views.includes(view, part))
+    }
+}

@@ -1,0 +1,178 @@
+//! Sets of one thread's events: what a value depends on, and what an access stays behind.
+//!
+//! Each set is stored once and named by a number, so that a register can carry one and a union is a look-up.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// An event of a thread: its reads and joins count from 0, and its writes and spawns from [`FIRST_WRITE`].
+pub(crate) type Ordinal = u32;
+pub(crate) const FIRST_WRITE: Ordinal = 1 << 31;
+
+/// Sorted runs that neither overlap nor touch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Runs(SmallVec<[Range<Ordinal>; 2]>);
+
+impl Runs {
+    fn of(runs: impl IntoIterator<Item = Range<Ordinal>>) -> Runs {
+        let runs = runs.into_iter().filter(|run| !run.is_empty());
+        let join = |a: Range<Ordinal>, b: Range<Ordinal>| match b.start <= a.end {
+            true => Ok(a.start..a.end.max(b.end)),
+            false => Err((a, b)),
+        };
+        Runs(runs.coalesce(join).collect())
+    }
+
+    pub(crate) fn runs(&self) -> &[Range<Ordinal>] {
+        &self.0
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Ordinal> + '_ {
+        self.0.iter().cloned().flatten()
+    }
+
+    pub(crate) fn meets(&self, range: Range<Ordinal>) -> bool {
+        self.0.iter().any(|run| run.start < range.end && range.start < run.end)
+    }
+
+    /// The numbers below `end` that it lacks.
+    pub(crate) fn gaps(&self, end: Ordinal) -> impl Iterator<Item = Ordinal> + '_ {
+        let starts = std::iter::once(0).chain(self.0.iter().map(|run| run.end));
+        let ends = self.0.iter().map(|run| run.start).chain([end]);
+        starts.zip(ends).flat_map(move |(start, stop)| start..stop.min(end))
+    }
+
+    fn union(&self, other: &Runs) -> Runs {
+        Runs::of(self.0.iter().cloned().merge_by(other.0.iter().cloned(), |a, b| a.start <= b.start))
+    }
+}
+
+/// The name of a set in [`Views`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct View(u32);
+
+impl View {
+    pub(crate) const EMPTY: View = View(0);
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+struct Sets {
+    /// They order any access.
+    direct: Runs,
+    /// Those, and the ones that order only a write: Arm's pick dependencies.
+    any: Runs,
+}
+
+#[derive(Debug)]
+pub(crate) struct Views {
+    sets: Vec<Sets>,
+    names: FxHashMap<Sets, View>,
+    unions: FxHashMap<(View, View), View>,
+    runs: FxHashMap<(Ordinal, Ordinal), View>,
+}
+
+impl Default for Views {
+    fn default() -> Views {
+        let names = FxHashMap::from_iter([(Sets::default(), View::EMPTY)]);
+        Views { sets: vec![Sets::default()], names, unions: FxHashMap::default(), runs: FxHashMap::default() }
+    }
+}
+
+impl Views {
+    /// The events that stay before a write, or before a read, that has this view.
+    #[inline]
+    pub(crate) fn before(&self, view: View, write: bool) -> &Runs {
+        let sets = &self.sets[view.0 as usize];
+        if write { &sets.any } else { &sets.direct }
+    }
+
+    pub(super) fn run(&mut self, events: Range<Ordinal>) -> View {
+        let key = (events.start, events.end);
+        if let Some(&view) = self.runs.get(&key) {
+            return view;
+        }
+        let runs = Runs::of([events]);
+        let view = self.name(Sets { direct: runs.clone(), any: runs });
+        self.runs.insert(key, view);
+        view
+    }
+
+    #[inline]
+    pub(super) fn union(&mut self, a: View, b: View) -> View {
+        if a == b || b == View::EMPTY {
+            a
+        } else if a == View::EMPTY {
+            b
+        } else {
+            self.merge(a, b)
+        }
+    }
+
+    pub(super) fn all<const N: usize>(&mut self, views: [View; N]) -> View {
+        views.into_iter().fold(View::EMPTY, |all, view| self.union(all, view))
+    }
+
+    fn merge(&mut self, a: View, b: View) -> View {
+        if let Some(&view) = self.unions.get(&(a, b)) {
+            return view;
+        }
+        let [first, second] = [a, b].map(|view| &self.sets[view.0 as usize]);
+        let sets = Sets { direct: first.direct.union(&second.direct), any: first.any.union(&second.any) };
+        let view = self.name(sets);
+        self.unions.insert((a, b), view);
+        view
+    }
+
+    /// As a pick dependency.
+    pub(super) fn picked(&mut self, view: View) -> View {
+        match view {
+            View::EMPTY => view,
+            _ => self.name(Sets { direct: Runs::default(), any: self.before(view, true).clone() }),
+        }
+    }
+
+    /// With its pick dependencies as full ones, as a branch or a write passes them on.
+    #[inline]
+    pub(super) fn firm(&mut self, view: View) -> View {
+        let Sets { direct, any } = &self.sets[view.0 as usize];
+        if direct == any { view } else { self.name(Sets { direct: any.clone(), any: any.clone() }) }
+    }
+
+    pub(super) fn includes(&mut self, view: View, part: View) -> bool {
+        self.union(view, part) == view
+    }
+
+    fn name(&mut self, sets: Sets) -> View {
+        *self.names.entry(sets).or_insert_with_key(|sets| {
+            self.sets.push(sets.clone());
+            View(self.sets.len() as u32 - 1)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_sets_have_one_name() {
+        let mut views = Views::default();
+        let [low, high, far] = [0..2, 2..5, 7..8].map(|run| views.run(run));
+        assert_eq!(views.union(high, low), views.run(0..5));
+        let all = views.all([far, low, high]);
+        assert_eq!(views.before(all, false).gaps(10).collect_vec(), [5, 6, 8, 9]);
+        assert!(views.includes(all, high) && !views.includes(high, all));
+    }
+
+    #[test]
+    fn a_pick_orders_only_writes() {
+        let mut views = Views::default();
+        let read = views.run(3..4);
+        let picked = views.picked(read);
+        assert!(views.before(picked, true).meets(3..4) && !views.before(picked, false).meets(3..4));
+        assert_eq!(views.firm(picked), read);
+    }
+}

@@ -1,0 +1,266 @@
+//! What all threads of all executions have in common: the code, the first contents of memory, and what has
+//! been learnt about the program.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::action::{Action, By, Calls, Crash, Datum, Obstacle, Stop};
+use super::code::{Code, Image};
+use super::doubts::{Doubts, Hypothesis};
+use super::layout::{self, GARBAGE, Region, ThreadId};
+use super::private::{PAGE_BYTES, Page, Private};
+use super::sharing::{Birth, Cell, CellId, Sharing};
+use super::value::Value;
+use super::views::{View, Views};
+use crate::base::arch::MemoryModel;
+use crate::engines::explore::Options;
+use crate::program::{Fault, Fence};
+use crate::translate::asm::{self, Convention};
+
+/// How many instructions a thread may run between two actions: at first, and at last. A thread that spins on
+/// memory that is not yet known to be shared must soon let the others show that it is.
+pub(super) const FIRST_STEPS: u64 = 1 << 15;
+pub(super) const MOST_STEPS: u64 = 1 << 28;
+const MOST_NOTES: usize = 1 << 16;
+const MOST_OUTPUT: usize = 1 << 16;
+
+const SLEEPS: &str = "a `wfe` may sleep until it gets an event. Read the location that it waits for with a \
+                      load-exclusive, or follow the store with `dsb` and `sev`";
+
+/// Addresses that mean more to a test than to the machine.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Marks {
+    pub read_only: Vec<Range<u64>>,
+    /// A store of 0 to one of these is that fault. It is no access, and orders nothing.
+    pub checks: Vec<(u64, Fault)>,
+    /// Each thread has its own copy of these, and a store there is no access.
+    pub results: Range<u64>,
+}
+
+/// What a thread does besides its actions, for the story of a failure.
+#[derive(Clone, Debug)]
+pub(crate) enum Note {
+    Fence(Fence, Calls),
+    /// It had no reservation.
+    FailedStoreExclusive(Calls),
+    Allocated(Range<u64>, Calls),
+    Freed(u64, Calls),
+}
+
+/// What the last access that was asked for depends on.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Dependencies {
+    pub address: View,
+    pub data: View,
+    pub control: View,
+}
+
+pub(crate) struct World<'a> {
+    pub(super) code: Code<'a>,
+    pub(super) convention: Convention,
+    pub model: MemoryModel,
+    /// Who an instruction's accesses are by. In a `Program` under a language's model, they are C's own.
+    pub(super) instructions: By,
+    pub options: &'a Options,
+    /// The program has a `sev`.
+    pub(super) sends_events: bool,
+    pub(super) marks: Marks,
+    pub views: Views,
+    pub(super) sharing: Sharing,
+    pub(super) doubts: Doubts,
+    /// Memory as it was when a second thread first could exist.
+    base: FxHashMap<u64, Rc<Page>>,
+    /// There is no second thread yet, so all memory is private.
+    pub(super) solo: bool,
+    /// Why the running thread has stopped. With none, it was a shadow that has handed over to others.
+    pub(super) action: Option<Action>,
+    pub(super) steps: u64,
+    pub(super) outran: bool,
+    /// They are only taken while there is a list.
+    pub notes: Option<Vec<Note>>,
+    /// The blocks of the prologue.
+    pub prologue_notes: Vec<Note>,
+    pub dependencies: Dependencies,
+    /// What was printed while notes were taken, as they are in the prologue.
+    pub output: Vec<u8>,
+    /// The names that have been observed.
+    pub names: Vec<String>,
+}
+
+impl<'a> World<'a> {
+    pub(crate) fn new(
+        image: &'a dyn Image,
+        model: MemoryModel,
+        marks: Marks,
+        options: &'a Options,
+    ) -> World<'a> {
+        let mut world = World {
+            code: Code::new(image, model.is_language()),
+            convention: asm::convention(image.isa()),
+            model,
+            instructions: if model.is_language() && image.executable().is_none() {
+                By::Library
+            } else {
+                By::Machine
+            },
+            options,
+            sends_events: false,
+            marks,
+            views: Views::default(),
+            sharing: Sharing::default(),
+            doubts: Doubts::default(),
+            base: FxHashMap::default(),
+            solo: true,
+            action: None,
+            steps: FIRST_STEPS,
+            outran: false,
+            notes: None,
+            prologue_notes: Vec::new(),
+            dependencies: Dependencies::default(),
+            output: Vec::new(),
+            names: Vec::new(),
+        };
+        world.add_thread();
+        world
+    }
+
+    /// One that nobody creates.
+    pub(crate) fn add_thread(&mut self) -> Option<ThreadId> {
+        self.sharing.thread(None, false)
+    }
+
+    pub(crate) fn births(&self) -> &[Birth] {
+        &self.sharing.births
+    }
+
+    pub(crate) fn cells(&self) -> &[Cell] {
+        &self.sharing.cells
+    }
+
+    /// Gives these bytes cells of their own, from the next round on.
+    pub(crate) fn share(&mut self, address: u64, bytes: u64) {
+        self.sharing.share(address, bytes);
+    }
+
+    pub(crate) fn refute(&mut self, hypothesis: Hypothesis) {
+        self.doubts.refute(hypothesis);
+    }
+
+    /// Whether what this round has taken for granted is wrong. Nothing that it finds from now on counts.
+    pub(crate) fn has_learnt(&self) -> bool {
+        self.sharing.learnt || self.doubts.learnt || self.outran
+    }
+
+    /// Starts a round with all that has been learnt.
+    pub(crate) fn settle(&mut self) {
+        if self.outran && !self.sharing.learnt && !self.doubts.learnt {
+            self.steps = (self.steps * 32).min(MOST_STEPS);
+        }
+        self.outran = false;
+        self.sharing.settle();
+        self.doubts.settle();
+    }
+
+    /// Goes back to before the program's first instruction.
+    pub(crate) fn begin(&mut self) {
+        self.base.clear();
+        self.output.clear();
+        self.notes = Some(Vec::new());
+        self.solo = true;
+    }
+
+    pub(super) fn freeze(&mut self, memory: Private) {
+        self.base.extend(memory.pages().map(|(address, page)| (address / PAGE_BYTES, Rc::clone(page))));
+        self.solo = false;
+        self.prologue_notes = self.notes.take().unwrap_or_default();
+    }
+
+    /// The bytes at `address` before any event.
+    pub(crate) fn initial(&mut self, address: u64, bytes: u64) -> Datum {
+        let page = Rc::clone(self.original(address));
+        let (value, life) = page.load(&mut self.views, 0, address, bytes as usize);
+        Datum { bits: value.bits, life }
+    }
+
+    /// The cells that make up these bytes.
+    pub(crate) fn cells_among(&self, addresses: Range<u64>) -> Range<CellId> {
+        self.sharing.cells_among(addresses)
+    }
+
+    /// The page at `address`, to a thread that has not written to it.
+    #[inline]
+    pub(super) fn original(&mut self, address: u64) -> &Rc<Page> {
+        let fresh = || Rc::new(untouched(self.code.image, &self.sharing, address / PAGE_BYTES * PAGE_BYTES));
+        self.base.entry(address / PAGE_BYTES).or_insert_with(fresh)
+    }
+
+    /// The bits, which something depends on.
+    #[inline]
+    pub(super) fn known(&mut self, value: Value) -> u64 {
+        if let Some(hypothesis) = value.doubt.cause {
+            self.refute(hypothesis);
+        }
+        value.bits
+    }
+
+    /// Why the instruction at `address` may keep its thread waiting for ever.
+    pub(crate) fn stall(&self, address: u64) -> Option<String> {
+        let executable = self.code.image.executable()?;
+        executable.signal(address).map(|_| SLEEPS.to_owned()).or_else(|| executable.unpromised(address))
+    }
+
+    pub(super) fn stop(&mut self, action: Action) -> Stop {
+        self.action = Some(action);
+        Stop::Action
+    }
+
+    #[cold]
+    pub(super) fn crash(&mut self, crash: Crash) -> Stop {
+        self.stop(Action::Crash(Box::new(crash)))
+    }
+
+    #[cold]
+    pub(super) fn obstacle(&mut self, obstacle: Obstacle) -> Stop {
+        self.stop(Action::Obstacle(Box::new(obstacle)))
+    }
+
+    pub(super) fn note(&mut self, note: impl FnOnce(&Code) -> Note) {
+        if let Some(notes) = self.notes.as_mut().filter(|notes| notes.len() < MOST_NOTES) {
+            notes.push(note(&self.code));
+        }
+    }
+
+    pub(super) fn print(&mut self, text: &[u8]) {
+        if self.notes.is_some() {
+            self.output.extend_from_slice(text);
+            if self.output.len() > 2 * MOST_OUTPUT {
+                self.output.drain(..self.output.len() - MOST_OUTPUT);
+            }
+        }
+    }
+}
+
+/// The page at `start`, as the loader or the allocator leaves it.
+fn untouched(image: &dyn Image, sharing: &Sharing, start: u64) -> Page {
+    let mut bytes = [0; PAGE_BYTES as usize];
+    let mut copy = |from: u64, contents: &[u8]| {
+        for (byte, address) in bytes.iter_mut().zip(start..) {
+            *byte =
+                address.checked_sub(from).and_then(|at| contents.get(at as usize)).map_or(*byte, |it| *it);
+        }
+    };
+    match layout::region(start) {
+        Region::Executable => image.segments().iter().for_each(|it| copy(it.addresses.start, &it.bytes)),
+        Region::Local(thread) => {
+            if let Some(local) = image.executable().map(|executable| &executable.thread_local) {
+                copy(layout::thread_pointer(thread).wrapping_add_signed(local.offset), &local.image);
+            }
+        }
+        Region::Heap if sharing.block(start).is_some_and(|(_, block)| block.request.zeroed) => {}
+        Region::Heap | Region::Stack(_) => return Page::new([GARBAGE; PAGE_BYTES as usize], u64::MAX),
+        Region::Zeros | Region::Guard | Region::Nothing => {}
+    }
+    Page::new(bytes, 0)
+}

@@ -1,0 +1,154 @@
+//! What x86-TSO, Armv8 and RVWMO ask of a graph: no cycle of `rfe`, `co`, `fr` and preserved program order.
+//!
+//! The last is in each event's view. A new access that sees or follows the latest write has no edge out of it.
+//! Otherwise one search backwards from it finds the latest write that it cannot go before.
+
+use super::graph::{EventId, Graph, Kind, NONE, Position};
+use crate::engines::cpu::{CellId, FIRST_WRITE, ThreadId, View, World};
+use crate::program::Order;
+
+/// The edges to follow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Edges {
+    All,
+    /// Preserved program order and reads-from: those along which a value can travel.
+    Dependencies,
+}
+
+/// The events that come before something.
+#[derive(Default)]
+pub(super) struct Ancestors {
+    /// By event, the last search that found it.
+    found: Vec<u64>,
+    search: u64,
+    waiting: Vec<EventId>,
+    /// By thread: so many of its first reads and writes have been found.
+    prefixes: Vec<[usize; 2]>,
+}
+
+impl Ancestors {
+    #[inline]
+    pub(super) fn contains(&self, event: EventId) -> bool {
+        self.found[event as usize] == self.search
+    }
+
+    fn begin(&mut self, graph: &Graph) {
+        self.search += 1;
+        self.found.resize(self.found.len().max(graph.events.len()), 0);
+        self.waiting.clear();
+        self.prefixes.clear();
+        self.prefixes.resize(graph.threads.len(), [0; 2]);
+    }
+
+    #[inline]
+    fn add(&mut self, event: EventId) {
+        if !self.contains(event) {
+            self.found[event as usize] = self.search;
+            self.waiting.push(event);
+        }
+    }
+
+    /// Adds what stays before an access of `thread` within it.
+    #[inline]
+    fn add_view(&mut self, graph: &Graph, world: &World, thread: ThreadId, view: View, write: bool) {
+        let strand = &graph.threads[thread];
+        self.add(strand.spawn);
+        for run in world.views.before(view, write).runs() {
+            let is_write = run.start >= FIRST_WRITE;
+            let events = if is_write { &strand.writes } else { &strand.reads };
+            let (start, end) = ((run.start % FIRST_WRITE) as usize, (run.end % FIRST_WRITE) as usize);
+            let prefix = &mut self.prefixes[thread][usize::from(is_write)];
+            let fresh = start.max(*prefix).min(end);
+            if start <= *prefix {
+                *prefix = end.max(*prefix);
+            }
+            events[fresh..end].iter().for_each(|&event| self.add(event));
+        }
+    }
+
+    /// Adds what is directly before one piece.
+    #[inline]
+    fn add_sources(&mut self, graph: &Graph, world: &World, id: EventId, edges: Edges) {
+        let event = &graph[id];
+        if !world.model.is_language() && event.kind != Kind::Initial {
+            self.add_view(graph, world, event.thread(), event.before, event.kind != Kind::Read);
+        }
+        match event.kind {
+            Kind::Read | Kind::Join if event.source != NONE => {
+                if world.model.is_language() || graph.is_foreign(event.source, event.thread()) {
+                    self.add(event.source);
+                }
+            }
+            Kind::Write if edges == Edges::All => {
+                let older = graph.writes(event.cell)[event.position as usize - 1];
+                self.add(older);
+                graph.readers(older).for_each(|read| self.add(read));
+            }
+            _ => {}
+        }
+    }
+
+    /// Goes on until there is no more, or it has found `wanted`.
+    fn spread(&mut self, graph: &Graph, world: &World, edges: Edges, wanted: EventId) {
+        while let Some(id) = self.waiting.pop() {
+            if wanted != NONE && self.contains(wanted) {
+                return;
+            }
+            self.add_sources(graph, world, id, edges);
+            let event = &graph[id];
+            if matches!(event.kind, Kind::Read | Kind::Write) && world.cells()[event.cell as usize].is_part {
+                pieces(graph, world, id).iter().for_each(|&piece| self.add(piece));
+            }
+        }
+    }
+
+    /// Finds all that a thread's next write, which has this view, depends on.
+    pub(super) fn of_write(&mut self, graph: &Graph, world: &World, thread: ThreadId, view: View) {
+        self.begin(graph);
+        self.add_view(graph, world, thread, view, true);
+        self.spread(graph, world, Edges::Dependencies, NONE);
+    }
+
+    /// The position of the last write to `cell` that a thread's next access is behind.
+    pub(super) fn floor(
+        &mut self,
+        graph: &Graph,
+        world: &World,
+        (thread, cell): (ThreadId, CellId),
+        view: View,
+        write: bool,
+    ) -> Position {
+        let (history, is_own) =
+            (&graph.cells[cell as usize], |event: &&EventId| !graph.is_foreign(**event, thread));
+        let written = history.writes.iter().rposition(|write| is_own(&write)).unwrap_or(0);
+        let read = history.reads.iter().rev().filter(is_own).find_map(|&read| graph.position(read));
+        let own = written.max(read.unwrap_or(0));
+        if own + 1 == history.writes.len() {
+            return own;
+        }
+        self.begin(graph);
+        self.add_view(graph, world, thread, view, write);
+        self.spread(graph, world, Edges::All, history.writes[history.writes.len() - 1]);
+        own + history.writes[own..].iter().rposition(|&write| self.contains(write)).unwrap_or(0)
+    }
+
+    /// Whether there is a cycle through this access. In a language, only its cells' own orders count.
+    pub(super) fn closes_cycle(&mut self, graph: &Graph, world: &World, access: EventId) -> bool {
+        let pieces = pieces(graph, world, access);
+        self.begin(graph);
+        pieces.iter().for_each(|&piece| self.add_sources(graph, world, piece, Edges::All));
+        self.spread(graph, world, Edges::All, access);
+        pieces.iter().any(|&piece| self.contains(piece))
+    }
+}
+
+/// The events that are one single-copy atomic access with this one.
+fn pieces<'g>(graph: &'g Graph, world: &World, access: EventId) -> &'g [EventId] {
+    let (events, index) = (&graph.threads[graph[access].thread()].events, graph[access].index as usize);
+    if world.model.is_language() && graph[access].order == Order::Plain {
+        return &events[index..=index];
+    }
+    let start = events[..=index].iter().rposition(|&event| !graph[event].continues).unwrap_or(0);
+    let more = events[index + 1..].iter().take_while(|&&event| graph[event].continues).count();
+    &events[start..=index + more]
+}

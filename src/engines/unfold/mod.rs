@@ -1,0 +1,38 @@
+//! The exhaustive search of machine code: every consistent execution graph of a program, and none stored.
+//!
+//! Like `explore` it only ever adds events, but it knows nothing of the code beforehand. It unfolds each thread
+//! into a `tree` as the interpreter runs it, and learns which memory is shared, which reads must wait and which
+//! turns of a loop are idle from the executions themselves. `docs/machine-code.md` has the arguments.
+
+mod graph;
+mod job;
+mod language;
+mod leaves;
+mod machine;
+mod reads;
+mod report;
+mod rounds;
+mod search;
+mod sites;
+mod tally;
+mod trace;
+mod tree;
+mod turns;
+mod writes;
+
+pub(crate) use crate::engines::cpu::{Calls, Crash, Form, Obstacle};
+pub(crate) use job::{Job, Start, Threads, Watch};
+pub(crate) use report::{Access, Action, Block, Cut, Event, Failure, Report, Strand, Trace, Waiter};
+
+/// The search recurses for each event. Only what it uses of this is ever mapped.
+const STACK_BYTES: usize = 1 << 30;
+
+pub(crate) fn search(job: &Job) -> Report {
+    let run = || rounds::run(job.executable, job.start, job.model, job.options);
+    std::thread::scope(|scope| {
+        match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => run(),
+        }
+    })
+}

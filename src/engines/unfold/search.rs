@@ -1,0 +1,270 @@
+//! The depth-first search: which thread moves, and the actions that touch no cell.
+
+use smallvec::SmallVec;
+
+use super::graph::{Event, EventId, Graph, Kind, Position};
+use super::language::{self, Psc};
+use super::machine::Ancestors;
+use super::tally::Tally;
+use super::tree::{MOST_EVENTS, NodeId, Step, Tree};
+use crate::base::arch::MemoryModel;
+use crate::engines::cpu::{Action, Choice, Crash, Datum, Obstacle, Piece, ThreadId};
+use crate::engines::unfold::graph::Clock;
+use crate::program::{Chance, Order};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum State {
+    Absent,
+    Ready,
+    /// Its read will see a write that was not there before this event.
+    Postponed {
+        since: EventId,
+        guesses: u32,
+    },
+    /// Its node is a crash, an obstacle, an idle turn or the like.
+    Stopped,
+    /// Its last event touched what was freed.
+    Spoilt,
+    Ended(EventId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Thread {
+    pub node: NodeId,
+    pub state: State,
+}
+
+/// The values that a read may see early, if a later write of its thread can overtake it.
+#[derive(Default)]
+pub(super) struct Guesses {
+    pub values: SmallVec<[Datum; 2]>,
+    pub overtaken: bool,
+}
+
+pub(super) struct Search<'s, 'a> {
+    pub tree: &'s mut Tree<'a>,
+    pub tally: &'s mut Tally<'a>,
+    pub model: MemoryModel,
+    pub graph: Graph,
+    pub threads: Vec<Thread>,
+    pub guesses: Vec<Guesses>,
+    /// The reads whose values were guessed, and how many of them no write has justified yet.
+    pub guessed: Vec<EventId>,
+    pub open: usize,
+    pub races: u32,
+    pub seq_cst: u32,
+    /// It follows one execution at random, and no more.
+    pub probe: Option<fastrand::Rng>,
+    /// It is on its way out.
+    pub halted: bool,
+    pub ancestors: Ancestors,
+    psc: Psc,
+}
+
+impl<'s, 'a> Search<'s, 'a> {
+    pub(super) fn new(tree: &'s mut Tree<'a>, tally: &'s mut Tally<'a>, roots: &[NodeId]) -> Search<'s, 'a> {
+        let (model, count) = (tree.world.model, tree.world.births().len());
+        let cells = tree.world.cells().to_vec();
+        let initial = cells.iter().map(|cell| tree.world.initial(cell.address, cell.width.bytes())).collect();
+        let mut threads: Vec<Thread> =
+            roots.iter().map(|&node| Thread { node, state: State::Ready }).collect();
+        threads.resize(count, Thread { node: NodeId::NONE, state: State::Absent });
+        Search {
+            tree,
+            tally,
+            model,
+            graph: Graph::new(count, initial, model.is_language()),
+            threads,
+            guesses: Vec::new(),
+            guessed: Vec::new(),
+            open: 0,
+            races: 0,
+            seq_cst: 0,
+            probe: None,
+            halted: false,
+            ancestors: Ancestors::default(),
+            psc: Psc::default(),
+        }
+    }
+
+    /// Explores all that can follow, with the first thread that can move.
+    pub(super) fn schedule(&mut self) {
+        let count = self.threads.len();
+        let first = self.probe.as_mut().map_or(0, |random| random.usize(..count));
+        match (first..count).chain(0..first).find(|&thread| self.can_move(thread)) {
+            Some(thread) => self.act(thread),
+            None => self.leaf(),
+        }
+    }
+
+    fn can_move(&self, thread: ThreadId) -> bool {
+        let Thread { node, state } = self.threads[thread];
+        match state {
+            State::Ready => match self.tree[node].step {
+                Step::Act(Action::Join { thread }) => self.end_of(thread).is_some(),
+                _ => true,
+            },
+            State::Postponed { since, .. } => match self.tree[node].step {
+                Step::Act(Action::Read(read)) => {
+                    self.graph.writes(read.piece.cell).iter().any(|&write| write >= since)
+                }
+                _ => false,
+            },
+            _ => false,
+        }
+    }
+
+    fn end_of(&self, thread: ThreadId) -> Option<EventId> {
+        if let State::Ended(exit) = self.threads.get(thread)?.state { Some(exit) } else { None }
+    }
+
+    /// Explores all that can follow with `thread` at `node`. It goes on for as long as it can.
+    #[inline]
+    pub(super) fn go(&mut self, thread: ThreadId, node: NodeId) {
+        let before = std::mem::replace(&mut self.threads[thread], Thread { node, state: State::Ready });
+        let is_read = matches!(self.tree[node].step, Step::Act(Action::Read(read)) if !read.piece.continues);
+        if is_read && self.probe.as_mut().is_some_and(|random| random.u8(..3) == 0) {
+            self.schedule();
+        } else {
+            self.act(thread);
+        }
+        self.threads[thread] = before;
+    }
+
+    /// Explores all that the other threads can do while `thread` is in this state.
+    #[inline]
+    pub(super) fn leave_in(&mut self, thread: ThreadId, state: State) {
+        let before = std::mem::replace(&mut self.threads[thread].state, state);
+        if matches!(state, State::Stopped | State::Spoilt)
+            && self.open == 0
+            && self.tree.world.options.first_failure
+        {
+            self.judge(thread);
+        }
+        if !self.halted {
+            self.schedule();
+        }
+        self.threads[thread].state = before;
+    }
+
+    fn act(&mut self, thread: ThreadId) {
+        let node = self.threads[thread].node;
+        if self.graph.events.len() > MOST_EVENTS + self.graph.cells.len() {
+            self.cut(thread, Obstacle::Events(MOST_EVENTS));
+            self.halted = true;
+            return;
+        }
+        match self.tree[node].step {
+            Step::Act(Action::Read(read)) => self.read(thread, read),
+            Step::Act(Action::Write(write)) => self.write(thread, write),
+            Step::Act(Action::Fence(order)) => {
+                self.push(Event { order, ..Event::new(Kind::Fence, thread, node) });
+                let next = self.tree.next(node);
+                self.go(thread, next);
+                self.pop();
+            }
+            Step::Act(Action::Choose(choice)) => self.choose(thread, choice),
+            Step::Act(Action::Spawn { thread: child, before }) if child < self.threads.len() => {
+                let spawn = self.push(Event { before, ..Event::new(Kind::Spawn, thread, node) });
+                self.graph.threads[child].spawn = spawn;
+                self.threads[child] = Thread { node: self.tree.offspring(node), state: State::Ready };
+                let next = self.tree.next(node);
+                self.go(thread, next);
+                self.threads[child].state = State::Absent;
+                self.pop();
+            }
+            Step::Act(Action::Join { thread: other }) => match self.end_of(other) {
+                Some(source) => {
+                    self.push(Event { source, ..Event::new(Kind::Join, thread, node) });
+                    let next = self.tree.child(node, self.graph[source].datum);
+                    self.go(thread, next);
+                    self.pop();
+                }
+                None => self.schedule(),
+            },
+            Step::Act(Action::Exit(ref exit)) => {
+                let event = Event {
+                    before: exit.before,
+                    datum: exit.result.into(),
+                    ..Event::new(Kind::Exit, thread, node)
+                };
+                let exit = self.push(event);
+                self.leave_in(thread, State::Ended(exit));
+                self.pop();
+            }
+            _ => self.leave_in(thread, State::Stopped),
+        }
+    }
+
+    fn choose(&mut self, thread: ThreadId, choice: Choice) {
+        let (node, options) = (self.threads[thread].node, choice.options());
+        let first = match (&mut self.probe, choice) {
+            (Some(random), Choice::Among(_)) => random.u64(..options),
+            (Some(random), Choice::Spurious(_)) => u64::from(random.u8(..6) == 0),
+            (None, _) => 0,
+        };
+        for answer in (first..options).chain(0..first) {
+            let next = self.tree.child(node, answer.into());
+            // Nothing came of it, so the thread may as well have taken the other way at once.
+            let is_idle =
+                matches!(choice, Choice::Spurious(chance) if chance != Chance::Timeout && answer == 1);
+            if !(is_idle && self.tree.dies(next)) {
+                self.go(thread, next);
+                self.tree.leave(next);
+            }
+            if self.halted {
+                return;
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, event: Event) -> EventId {
+        let id = self.graph.push(event);
+        if self.model.is_language() {
+            self.seq_cst += u32::from(event.order == Order::SeqCst);
+            language::synchronise(&mut self.graph, self.model, id);
+        }
+        id
+    }
+
+    /// Whether the event was signalled.
+    #[inline]
+    pub(super) fn pop(&mut self) -> bool {
+        if self.model.is_language() {
+            self.seq_cst -= u32::from(self.graph[self.graph.next_id() - 1].order == Order::SeqCst);
+        }
+        self.graph.pop()
+    }
+
+    /// The position of the oldest write that a thread's next access may see, or directly follow.
+    pub(super) fn floor(&mut self, thread: ThreadId, piece: &Piece, order: Order, write: bool) -> Position {
+        let (graph, cell) = (&self.graph, piece.cell);
+        if !self.model.is_language() {
+            return self.ancestors.floor(graph, &self.tree.world, (thread, cell), piece.before, write);
+        }
+        let seen = language::seen(graph, cell, graph.clock(graph.last(thread), Clock::Happens));
+        if self.seq_cst == 0 || seen + 1 == graph.writes(cell).len() {
+            return seen;
+        }
+        seen.max(self.psc.floor(graph, thread, cell, order == Order::SeqCst))
+    }
+
+    /// Whether the access that was just added, which is above its floor, keeps the graph consistent.
+    #[inline]
+    pub(super) fn admits(&mut self, access: EventId) -> bool {
+        !self.graph[access].continues || !self.ancestors.closes_cycle(&self.graph, &self.tree.world, access)
+    }
+
+    /// What is wrong with a thread's last access, if it touched what was freed.
+    pub(super) fn spoilage(&self, access: EventId) -> Crash {
+        let (cell, is_end) =
+            (self.graph[access].cell, |&&it: &&EventId| self.graph[it].datum.life.is_freed());
+        let twice = self.graph.writes(cell).iter().filter(is_end).count() > 1;
+        if twice {
+            Crash::DoubleFree
+        } else {
+            Crash::after_end(self.tree.world.cells()[cell as usize].address)
+        }
+    }
+}

@@ -1,0 +1,333 @@
+//! Each thread's behaviour, as a tree of its actions with a branch for each answer.
+//!
+//! The interpreter runs only when a branch is taken for the first time. After that a thread's state is a
+//! node, and going back to it costs nothing. The tree is a cache: whatever is dropped is made again.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::sites::{Site, Sites};
+use crate::engines::cpu::{Action, Choice, Context, Datum, Life, Obstacle, Ordinal, Runner, World, Write};
+use crate::program::Chance;
+
+/// The most events in an execution.
+pub(super) const MOST_EVENTS: usize = 250_000;
+/// Past these, the oldest states and the branches that the search leaves are dropped.
+const KEPT_STATES: usize = 4096;
+const KEPT_NODES: usize = 1 << 18;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct NodeId(u32);
+
+impl NodeId {
+    pub(super) const NONE: NodeId = NodeId(u32::MAX);
+}
+
+/// The branch from a spawn to the new thread.
+const OFFSPRING: Datum = Datum { bits: 0, life: Life::Freed };
+
+#[derive(Clone, Debug)]
+pub(super) enum Step {
+    /// Before the first action of a thread that nobody creates.
+    Start,
+    Act(Action),
+    /// The thread is as it was at `head`. It `parks` if the writes since must be in the graph.
+    Idle {
+        head: NodeId,
+        parks: bool,
+    },
+}
+
+pub(super) struct Node {
+    pub step: Step,
+    pub site: Site,
+    /// The answer to its parent's action.
+    pub answer: Datum,
+    pub parent: NodeId,
+    first_child: NodeId,
+    next_sibling: NodeId,
+    /// How many actions, and how many reads, its thread has made before it.
+    pub depth: u32,
+    pub reads: Ordinal,
+    pub context: Context,
+    pub call_site: Context,
+    pub turns: Turns,
+    dies: Option<bool>,
+    state: Option<Rc<Runner>>,
+}
+
+/// The turns of a loop that have led to a node, and could not be left out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Turns {
+    /// A hash of the last one's events.
+    pub last: u32,
+    pub all: u32,
+    /// Those that were the same as the one before.
+    pub repeated: u32,
+}
+
+pub(super) struct Tree<'a> {
+    pub world: World<'a>,
+    pub sites: Sites,
+    nodes: Vec<Node>,
+    unused: Vec<NodeId>,
+    with_state: VecDeque<NodeId>,
+}
+
+impl std::ops::Index<NodeId> for Tree<'_> {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, node: NodeId) -> &Node {
+        &self.nodes[node.0 as usize]
+    }
+}
+
+impl Node {
+    fn new(step: Step, parent: NodeId, answer: Datum) -> Node {
+        Node {
+            step,
+            site: Site::default(),
+            answer,
+            parent,
+            first_child: NodeId::NONE,
+            next_sibling: NodeId::NONE,
+            depth: 0,
+            reads: 0,
+            context: Context::default(),
+            call_site: Context::default(),
+            turns: Turns::default(),
+            dies: None,
+            state: None,
+        }
+    }
+}
+
+impl<'a> Tree<'a> {
+    pub(super) fn new(world: World<'a>) -> Tree<'a> {
+        Tree {
+            world,
+            sites: Sites::default(),
+            nodes: Vec::new(),
+            unused: Vec::new(),
+            with_state: VecDeque::new(),
+        }
+    }
+
+    pub(super) fn has_learnt(&self) -> bool {
+        self.world.has_learnt() || self.sites.learnt
+    }
+
+    /// Starts a round, with no nodes and all that has been learnt.
+    pub(super) fn settle(&mut self) {
+        self.world.settle();
+        self.sites.settle();
+        self.nodes.clear();
+        self.unused.clear();
+        self.with_state.clear();
+    }
+
+    /// The first action of a thread that nobody creates.
+    pub(super) fn root(&mut self, runner: Runner) -> NodeId {
+        let start =
+            Node { state: Some(Rc::new(runner)), ..Node::new(Step::Start, NodeId::NONE, Datum::default()) };
+        let start = self.insert(start);
+        self.next(start)
+    }
+
+    /// The first action of the thread that this one creates.
+    pub(super) fn offspring(&mut self, spawn: NodeId) -> NodeId {
+        self.child(spawn, OFFSPRING)
+    }
+
+    /// After an action that has only one answer.
+    #[inline]
+    pub(super) fn next(&mut self, node: NodeId) -> NodeId {
+        self.child(node, Datum::default())
+    }
+
+    #[inline]
+    pub(super) fn child(&mut self, node: NodeId, answer: Datum) -> NodeId {
+        self.known_child(node, answer).unwrap_or_else(|| self.grow(node, answer))
+    }
+
+    #[inline]
+    pub(super) fn known_child(&self, node: NodeId, answer: Datum) -> Option<NodeId> {
+        let mut child = self[node].first_child;
+        while child != NodeId::NONE && self[child].answer != answer {
+            child = self[child].next_sibling;
+        }
+        (child != NodeId::NONE).then_some(child)
+    }
+
+    /// Adds a child, and with it the actions that follow whatever the search does.
+    fn grow(&mut self, node: NodeId, answer: Datum) -> NodeId {
+        let mut runner = Runner::clone(&self.state(node));
+        let first = self.extend(node, answer, &mut runner);
+        let mut last = first;
+        while let Step::Act(Action::Write(_) | Action::Fence(_)) = self[last].step {
+            last = self.extend(last, Datum::default(), &mut runner);
+        }
+        if let Step::Act(Action::Read(_) | Action::Choose(_) | Action::Spawn { .. } | Action::Join { .. }) =
+            self[last].step
+        {
+            self.keep(last, Rc::new(runner));
+        }
+        first
+    }
+
+    fn resume(&mut self, node: NodeId, answer: Datum, runner: &mut Runner) {
+        match self[node].step {
+            Step::Start => {}
+            Step::Act(Action::Spawn { thread, .. }) if answer == OFFSPRING => {
+                *runner = runner.child(&self.world, thread)
+            }
+            _ => runner.answer(answer),
+        }
+    }
+
+    fn extend(&mut self, parent: NodeId, answer: Datum, runner: &mut Runner) -> NodeId {
+        self.resume(parent, answer, runner);
+        let arrival = runner.advance(&mut self.world);
+        let mut node = Node::new(Step::Start, parent, answer);
+        if let (Step::Act(before), false) = (&self[parent].step, answer == OFFSPRING) {
+            node.depth = self[parent].depth + 1;
+            node.reads =
+                self[parent].reads + u32::from(matches!(before, Action::Read(_) | Action::Join { .. }));
+        }
+        (node.context, node.call_site) = (runner.context(&self.world), runner.call_site());
+        if let Some(piece) = arrival.action.piece() {
+            node.site = self.sites.site(node.context, self.world.cells()[piece.cell as usize].address);
+        }
+        node.step = match arrival.action {
+            _ if node.depth as usize >= MOST_EVENTS => {
+                Step::Act(Action::Obstacle(Box::new(Obstacle::Events(MOST_EVENTS))))
+            }
+            action => Step::Act(action),
+        };
+        node.next_sibling = self[parent].first_child;
+        let id = self.insert(node);
+        self.nodes[parent.0 as usize].first_child = id;
+        let (step, turns) = self.close_turn(id, runner);
+        let node = &mut self.nodes[id.0 as usize];
+        node.turns = turns;
+        match (step, arrival.weaker) {
+            (Some(step), _) => node.step = step,
+            (None, Some(hypothesis)) => self.world.refute(hypothesis),
+            (None, None) => {}
+        }
+        id
+    }
+
+    fn insert(&mut self, node: Node) -> NodeId {
+        match self.unused.pop() {
+            Some(id) => {
+                self.nodes[id.0 as usize] = node;
+                id
+            }
+            None => {
+                self.nodes.push(node);
+                NodeId(self.nodes.len() as u32 - 1)
+            }
+        }
+    }
+
+    /// The thread, stopped at this node's action.
+    pub(super) fn state(&mut self, node: NodeId) -> Rc<Runner> {
+        let (mut path, mut known) = (Vec::new(), node);
+        let state = loop {
+            match &self[known].state {
+                Some(state) if path.is_empty() => return Rc::clone(state),
+                Some(state) => break state,
+                None => {
+                    path.push(known);
+                    known = self[known].parent;
+                }
+            }
+        };
+        let mut runner = Runner::clone(state);
+        for next in path.into_iter().rev() {
+            self.resume(self[next].parent, self[next].answer, &mut runner);
+            runner.advance(&mut self.world);
+        }
+        let state = Rc::new(runner);
+        self.keep(node, Rc::clone(&state));
+        state
+    }
+
+    fn keep(&mut self, node: NodeId, state: Rc<Runner>) {
+        self.nodes[node.0 as usize].state = Some(state);
+        self.with_state.push_back(node);
+        if self.with_state.len() > KEPT_STATES
+            && let Some(oldest) = self.with_state.pop_front()
+        {
+            self.nodes[oldest.0 as usize].state = None;
+        }
+    }
+
+    /// The search has no more use for this node for now.
+    #[inline]
+    pub(super) fn leave(&mut self, node: NodeId) {
+        if self.nodes.len() - self.unused.len() > KEPT_NODES {
+            self.drop_branches(node);
+        }
+    }
+
+    #[cold]
+    fn drop_branches(&mut self, node: NodeId) {
+        let mut rest = vec![std::mem::replace(&mut self.nodes[node.0 as usize].first_child, NodeId::NONE)];
+        while let Some(id) = rest.pop() {
+            if let Some(node) = self.nodes.get_mut(id.0 as usize) {
+                node.state = None;
+                rest.extend([node.first_child, node.next_sibling]);
+                self.unused.push(id);
+            }
+        }
+    }
+
+    /// Whether the thread gets from here to the end of a turn that is left out, or to a false assumption, with
+    /// no read on the way and no write that matters.
+    #[inline]
+    pub(super) fn dies(&mut self, node: NodeId) -> bool {
+        self[node].dies.unwrap_or_else(|| self.find_fate(node))
+    }
+
+    fn find_fate(&mut self, node: NodeId) -> bool {
+        let mut end = node;
+        while let Step::Act(Action::Write(_) | Action::Fence(_)) = self[end].step {
+            end = self.next(end);
+        }
+        let dies = match self[end].step {
+            Step::Idle { parks, .. } => !parks,
+            Step::Act(Action::Reject) => end == node,
+            // A write before the choice is harmless only if both ways end in an idle turn.
+            Step::Act(Action::Choose(Choice::Spurious(chance)))
+                if chance != Chance::Timeout && end == node =>
+            {
+                [0, 1].into_iter().all(|answer| {
+                    let child = self.child(end, answer.into());
+                    self.dies(child)
+                })
+            }
+            _ => false,
+        };
+        self.nodes[node.0 as usize].dies = Some(dies);
+        dies
+    }
+
+    /// The write of the update whose read leads here, if the thread has no other way on.
+    #[inline]
+    pub(super) fn sure_update(&mut self, node: NodeId) -> Option<(NodeId, Write)> {
+        match self[node].step {
+            Step::Act(Action::Write(write)) if write.paired.is_some() && !write.piece.is_part => {
+                Some((node, write))
+            }
+            Step::Act(Action::Choose(Choice::Spurious(Chance::Failure))) => {
+                let [succeeds, fails] = [0, 1].map(|answer| self.child(node, answer.into()));
+                let is_write = matches!(self[succeeds].step, Step::Act(Action::Write(_)));
+                (is_write && self.dies(fails)).then(|| self.sure_update(succeeds))?
+            }
+            _ => None,
+        }
+    }
+}
