@@ -118,3 +118,15 @@ fn the_library_takes_programs_as_files_and_as_text() {
     assert_eq!(verdicts("-DSTATUS=0 -DBROKEN"), ["publish None broken", "text None ok"]);
     assert_eq!(verdicts("-DSTATUS=1"), ["publish None ok", "text None broken"]);
 }
+
+#[test]
+fn a_program_that_starts_threads_without_end_is_inconclusive_and_is_not_run() {
+    let Some(scratch) = project(&[]) else { return };
+    scratch.write(
+        "greedy.c",
+        "#include <pthread.h>\nstatic void *idle(void *unused) { return unused; }\n\
+         int main(void) { for (pthread_t t; !pthread_create(&t, 0, idle, 0);) {} }\n",
+    );
+    let ran = scratch.run("run greedy.c -f json").exits(3).prints("without end");
+    assert_eq!(statuses(&ran), "inconclusive inconclusive skipped");
+}

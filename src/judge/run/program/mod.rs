@@ -27,6 +27,8 @@ use crate::read::program::{Body, ProgramTest};
 use crate::translate::toolchain::{self, Built, Link, Purpose, Toolchain};
 
 const ENGINES: [Engine; 3] = [Engine::C11, Engine::Compiled, Engine::Hardware];
+const GREEDY: &str =
+    "the program may take threads or memory without end: add --engine hardware to run it anyway";
 const NO_SOURCE: &str = "an executable has no source to judge by C11: name its sources instead";
 
 /// One engine's look at one executable.
@@ -179,11 +181,14 @@ fn finish(
         return Checked { results: Vec::new(), ..checked };
     }
     let searched = search::all(test, tasks, built, settings);
+    let is_spared =
+        !settings.asks_for_hardware() && searched.iter().flatten().flatten().any(|it| it.is_greedy);
     for ((task, built), searched) in tasks.iter().zip(built).zip(searched) {
         let result = &mut checked.results[task.result];
         let compiler = task.toolchain.as_ref().filter(|_| test.sources().is_some()).map(Toolchain::describe);
         let found = match (built, searched, task.machine.zip(task.toolchain.clone())) {
             (Err(error), ..) => build::unbuilt(task.engine, error),
+            (Ok(_), _, Some(_)) if is_spared => EngineResult::skipped(task.engine, GREEDY),
             (Ok(built), _, Some((machine, toolchain))) => {
                 let launch = Launch { executable: built.executable.clone(), words: words(test), toolchain };
                 checked.waiting.push(Waiting {
@@ -194,7 +199,7 @@ fn finish(
                 });
                 continue;
             }
-            (Ok(_), Some(Ok(found)), None) => found,
+            (Ok(_), Some(Ok(searched)), None) => searched.found,
             (Ok(_), Some(Err(problem)), None) => {
                 checked.problems.push(problem);
                 EngineResult::inconclusive(task.engine, "the executable cannot be read: see the error")

@@ -10,6 +10,7 @@ use super::{Task, in_file, words};
 use crate::base::arch::{CModel, MemoryModel};
 use crate::base::error::Error;
 use crate::engines::explore::Options;
+use crate::engines::unfold::{self, Cut, Job, Obstacle, Report, Start};
 use crate::judge::results::Problem;
 use crate::judge::run::{Settings, stop, trial};
 use crate::program::Program;
@@ -21,13 +22,20 @@ use crate::translate::toolchain::{self, Built};
 const OPTIMISED: &str =
     "the program does not build at -O0, so an access that the compiler removed is not judged";
 
+#[derive(Clone)]
+pub(super) struct Searched {
+    pub found: EngineResult,
+    /// The program may take threads or memory without end.
+    pub is_greedy: bool,
+}
+
 /// One for each task. Hardware's have none, nor those that did not build.
 pub(super) fn all(
     test: &ProgramTest,
     tasks: &[Task],
     built: &[Result<Built, toolchain::Error>],
     settings: &Settings,
-) -> Vec<Option<Result<EngineResult, Problem>>> {
+) -> Vec<Option<Result<Searched, Problem>>> {
     let wanted = tasks.iter().zip(built).map(|(task, built)| Some((task, built.as_ref().ok()?)));
     let wanted = wanted.map(|wanted| wanted.filter(|(task, _)| task.engine.is_complete())).collect_vec();
     let identity = |wanted: &Option<(&Task, &Built)>| {
@@ -42,21 +50,108 @@ pub(super) fn all(
     shared(&wanted, identity, |wanted| wanted.map(|(task, built)| search(test, task, built, settings)))
 }
 
-fn search(
-    test: &ProgramTest,
-    task: &Task,
-    built: &Built,
-    settings: &Settings,
-) -> Result<EngineResult, Problem> {
+fn search(test: &ProgramTest, task: &Task, built: &Built, settings: &Settings) -> Result<Searched, Problem> {
     let options = &Options { first_failure: true, ..settings.options };
     let stopped = || {
         let reason = stop::reason(stop::requested(options)?, &Program::default(), options);
-        Some(EngineResult::inconclusive(task.engine, reason))
+        Some(Searched { found: EngineResult::inconclusive(task.engine, reason), is_greedy: false })
     };
     let executable = match Executable::open(&built.executable, options.deadline) {
         Ok(executable) => executable,
         Err(error) => return stopped().ok_or_else(|| in_file(Error::from(error), test)),
     };
-    let reason = format!("{} code cannot be searched by this build", executable.isa);
-    Ok(EngineResult::inconclusive(task.engine, reason))
+    let standard = if test.sources().is_some_and(Sources::has_cpp) { CModel::Cpp20 } else { options.c_model };
+    let c_model = (task.engine == Engine::C11).then_some(standard);
+    let model = c_model.map_or(executable.isa.model(), CModel::model);
+    let start = &Start::Main(words(test));
+    let report = unfold::search(&Job { executable: &executable, start, model, options });
+
+    let place = if c_model.is_some() { "C11".to_owned() } else { executable.isa.to_string() };
+    let backend = task.backend.map(|backend| format!(": {}", backend.name)).unwrap_or_default();
+    let title = format!("{}{backend} on {place}", test.name);
+    let notes = built.optimised.then(|| OPTIMISED.to_owned()).into_iter().collect();
+    let is_greedy = matches!(
+        report.cut_short,
+        Some(Cut::At { obstacle: Obstacle::Threads | Obstacle::Heap | Obstacle::Memory, .. })
+    );
+    let found = judged(task.engine, &executable, report, &title, model, settings);
+    Ok(Searched { found: EngineResult { c_model, notes, ..found }, is_greedy })
+}
+
+fn judged(
+    engine: Engine,
+    executable: &Executable,
+    report: Report,
+    title: &str,
+    model: MemoryModel,
+    settings: &Settings,
+) -> EngineResult {
+    let options = &settings.options;
+    let found = report
+        .failures
+        .iter()
+        .map(|it| traced::finding(executable, it, title, model, options, settings.explain));
+    let (failures, unreplayed): (Vec<_>, Vec<_>) = found.partition_result();
+    let unreplayed = unreplayed.first().map(|cause| stop::unreplayed(cause));
+    let is_empty = report.executions == 0 && report.failures.is_empty();
+    let cut = report.cut_short.or(is_empty.then_some(Cut::NoExecution));
+    let reason = cut.as_ref().map(|cut| traced::reason(executable, cut, options));
+    if let (Some(Cut::At { obstacle: Obstacle::Assembly, .. }), Some(reason), []) =
+        (&cut, &reason, &report.failures[..])
+    {
+        return EngineResult::skipped(engine, reason);
+    }
+    // The search ends at a failure, so the outcomes until then say nothing.
+    let rows = report.outcomes.into_iter().filter(|_| report.failures.is_empty());
+    EngineResult {
+        outcomes: Arc::new(Outcomes::observed(
+            report.observed.into(),
+            rows.map(|row| (row.values, row.count)),
+        )),
+        outcomes_cut: report.outcomes_cut,
+        executions: Some(report.executions),
+        dead_branches: Some(report.dead_branches),
+        ..trial::result(engine, failures, unreplayed.or(reason))
+    }
+}
+
+mod traced {
+    use super::*;
+    use crate::engines::unfold::{Failure, Trace};
+    use crate::judge::explain::Detail;
+    use crate::program::findings::{Finding, FindingKind};
+
+    fn at(executable: &Executable, calls: &[u64]) -> Option<(String, u32)> {
+        let mut places = calls.iter().flat_map(|&address| executable.places(address));
+        places.find_map(|place| Some((place.file?.display().to_string(), place.line?)))
+    }
+
+    pub(super) fn finding(
+        executable: &Executable,
+        trace: &Trace,
+        _: &str,
+        _: MemoryModel,
+        _: &Options,
+        _: Option<Detail>,
+    ) -> Result<Finding, String> {
+        let (kind, text, calls) = match &trace.failure {
+            Failure::Crash { calls, crash, .. } => (FindingKind::Fault, crash.to_string(), &calls[..]),
+            Failure::Race { second, .. } => {
+                (FindingKind::Race, "data race".to_owned(), &trace.events[*second].calls[..])
+            }
+            Failure::Hang { waiting } => {
+                (FindingKind::Hang, "hang".to_owned(), waiting.last().map_or(&[][..], |it| &it.calls))
+            }
+            Failure::Forbidden { .. } => (FindingKind::Forbidden, "forbidden outcome".to_owned(), &[][..]),
+        };
+        let (file, line) = at(executable, calls).unzip();
+        let text = format!("{text} at {}:{}", file.clone().unwrap_or_default(), line.unwrap_or(0));
+        Ok(Finding { file, line, ..Finding::new(kind, text) })
+    }
+
+    pub(super) fn reason(executable: &Executable, cut: &Cut, _: &Options) -> String {
+        let Cut::At { calls, obstacle } = cut else { return format!("{cut:?}") };
+        let (file, line) = at(executable, calls).unwrap_or_default();
+        format!("{obstacle} ({file}:{line})")
+    }
 }
