@@ -16,11 +16,26 @@ pub(super) fn mutation(rng: &mut Rng, corpus: &[Vec<u8>]) -> Vec<u8> {
     let mut input = corpus[rng.usize(..corpus.len())].clone();
     for _ in 0..[1, 1, 1, 2, 2, 3, 6][rng.usize(..7)] {
         let other = if rng.bool() { &corpus[rng.usize(..corpus.len())] } else { &input };
-        let (range, replacement) = edit(rng, &input, other);
+        let in_place = input.starts_with(b"\x7fELF") && rng.u8(..16) != 0;
+        let (range, replacement) = if in_place { field(rng, &input) } else { edit(rng, &input, other) };
         input.splice(range, replacement);
         input.truncate(limits::FILE_BYTES);
     }
     input
+}
+
+/// A change to one aligned field of a binary file, which moves nothing.
+fn field(rng: &mut Rng, input: &[u8]) -> (Range<usize>, Vec<u8>) {
+    let size = 1 << rng.u8(..4);
+    // Most zeros are padding.
+    let at = (0..8).map(|_| rng.usize(..input.len())).find(|&at| input[at] != 0).unwrap_or(0) / size * size;
+    let value = match rng.u8(..4) {
+        0 => rng.u64(..40),
+        1 => !rng.u64(..40),
+        2 => 1 << rng.u8(..64),
+        _ => rng.u64(..=input.len() as u64),
+    };
+    (at..input.len().min(at + size), value.to_le_bytes()[..size].to_vec())
 }
 
 fn edit(rng: &mut Rng, input: &[u8], other: &[u8]) -> (Range<usize>, Vec<u8>) {

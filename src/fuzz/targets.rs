@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use strum::{Display, VariantArray};
 
-use crate::base::arch::{Arch, MemoryModel};
+use crate::base::arch::{Arch, Isa, MemoryModel};
+use crate::base::process::Command;
 use crate::engines::explore::{Options, explore};
 use crate::engines::{compiled, hardware};
 use crate::judge::lint;
@@ -17,6 +18,7 @@ use crate::read::input::{InputError, Source};
 use crate::read::lang::Test;
 use crate::read::suite;
 use crate::translate::emit::Layer;
+use crate::translate::executable;
 use crate::translate::expand;
 use crate::translate::herd;
 
@@ -27,6 +29,7 @@ pub(super) enum Target {
     Backend,
     Herd,
     Disassembly,
+    Executable,
     RunnerOutput,
 }
 
@@ -60,6 +63,7 @@ impl Target {
                 .iter()
                 .map(|(isa, listing)| bytes(&format!("{isa}\n{listing}")))
                 .collect(),
+            Target::Executable => executables(),
             Target::RunnerOutput => hardware::FUZZ_SEEDS.iter().map(|seed| bytes(seed)).collect(),
         }
     }
@@ -77,6 +81,7 @@ impl Target {
             Target::Backend => from_file(backend),
             Target::Herd => from_file(herd_test),
             Target::Disassembly => disassembly(&text()),
+            Target::Executable => executable::fuzz(input),
             Target::RunnerOutput => hardware::fuzz(&text()).map(|runs| runs.min(8) as u64),
         };
         result.map_or_else(|message| Answer::Refused(gist(&message)), Answer::Accepted)
@@ -107,6 +112,25 @@ fn disassembly(text: &str) -> Result<u64, String> {
     let (name, listing) = text.split_once('\n').unwrap_or_default();
     let isa = name.parse().unwrap_or(Arch::X86_64).isa();
     compiled::fuzz(listing, isa).map(|instructions| (instructions.min(500) as u64) << 2 | isa as u64)
+}
+
+/// One small program with debugging information, from each compiler that is installed.
+fn executables() -> Vec<Vec<u8>> {
+    let source = "extern char **environ; _Thread_local int own = 1; int puts(const char *);
+        int main(void) { return puts(environ[own]); }";
+    let folder = tempfile::tempdir().unwrap();
+    let output = folder.path().join("seed");
+    let build = |compiler: String| {
+        let flags = ["-g", "-O1", "-Wl,-z,noseparate-code,-z,max-page-size=4096", "-xc", "-", "-o"];
+        Command::new(compiler).args(flags).arg(&output).stdin(source).run().ok()?;
+        fs::read(&output).ok()
+    };
+    Isa::VARIANTS
+        .iter()
+        .map(|isa| format!("{isa}-linux-gnu-gcc"))
+        .chain(["cc".to_owned()])
+        .filter_map(build)
+        .collect()
 }
 
 /// Gives the kinds of instruction that the program has, which unlike the exploration do not depend on time.

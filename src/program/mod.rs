@@ -9,8 +9,10 @@ mod condition;
 mod counting;
 pub(crate) mod execution;
 pub(crate) mod findings;
+mod float;
 mod flow;
 mod instruction;
+mod lanes;
 mod liveness;
 mod operands;
 mod operation;
@@ -20,10 +22,12 @@ mod weak;
 
 pub(crate) use backoff::WithoutBackOff;
 pub(crate) use condition::{Condition, Observable, Observed};
+pub(crate) use float::{FloatOp, Relations, Rounding};
 pub(crate) use flow::{Checkpoint, Flow, Loop};
 pub(crate) use instruction::{
     Accesses, Address, Chance, Fault, Fence, Instruction, Op, Order, Origin, RmwForm, RmwOp,
 };
+pub(crate) use lanes::LaneOp;
 pub(crate) use operation::Operation;
 pub(crate) use ternary::TernOp;
 pub(crate) use value::{BinOp, Operand, Reg, Width};

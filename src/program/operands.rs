@@ -75,6 +75,33 @@ impl Op {
         matches!(self, Op::Store { .. } | Op::Rmw { .. } | Op::Cas { .. } | Op::StoreExclusive { .. })
     }
 
+    /// What it reads, to be changed.
+    pub(crate) fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        fn base(address: &mut Address) -> Option<&mut Operand> {
+            let (Address::Pointer { base: operand, .. } | Address::Element { index: operand, .. }) = address;
+            Some(operand)
+        }
+        match self {
+            Op::Move { src, .. }
+            | Op::Extend { src, .. }
+            | Op::Branch { condition: src, .. }
+            | Op::Check { condition: src, .. } => [Some(src), None, None],
+            Op::Binary { lhs, rhs, .. } => [Some(lhs), Some(rhs), None],
+            Op::Ternary { operands, .. } => operands.each_mut().map(Some),
+            Op::Select { condition, then, otherwise, .. } => [Some(condition), Some(then), Some(otherwise)],
+            Op::Load { address, .. } | Op::LoadExclusive { address, .. } => [base(address), None, None],
+            Op::Store { src, address, .. }
+            | Op::StoreExclusive { src, address, .. }
+            | Op::Rmw { operand: src, address, .. } => [base(address), Some(src), None],
+            Op::Cas { expected, new, address, .. } => [base(address), Some(expected), Some(new)],
+            Op::Spurious { .. } | Op::Jump { .. } | Op::Fence(_) | Op::ClearExclusive | Op::Unsupported => {
+                [None, None, None]
+            }
+        }
+        .into_iter()
+        .flatten()
+    }
+
     /// The registers that it reads.
     pub(crate) fn sources(&self) -> impl Iterator<Item = Reg> + use<> {
         let none = Operand::Const(0);

@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+use super::{FloatOp, LaneOp};
+use crate::base::arch::Isa;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Reg(pub u32);
 
@@ -103,6 +106,17 @@ pub(crate) enum BinOp {
     Ge,
     SignedLt,
     SignedLe,
+    /// Whether adding the low bits of the operands carries out of them.
+    Carries(Width),
+    /// Whether the true sum of the low bits of the operands, both signed, is below 0.
+    SumIsNegative(Width),
+    Lanes {
+        op: LaneOp,
+        lane: Width,
+        signed: bool,
+    },
+    /// On a `float` or a `double`, with that instruction set's NaNs.
+    Float(FloatOp, Width, Isa),
 }
 
 impl BinOp {
@@ -136,6 +150,12 @@ impl BinOp {
             BinOp::Ge => u64::from(a >= b),
             BinOp::SignedLt => u64::from(signed_a < signed_b),
             BinOp::SignedLe => u64::from(signed_a <= signed_b),
+            BinOp::Carries(width) => u64::from(width.cut(a.wrapping_add(b)) < width.cut(a)),
+            BinOp::SumIsNegative(width) => {
+                u64::from((width.sign_extend(a) as i64).saturating_add(width.sign_extend(b) as i64) < 0)
+            }
+            BinOp::Lanes { op, lane, signed } => op.apply(lane, signed, a, b),
+            BinOp::Float(op, width, isa) => op.apply(width, isa, a, b),
         }
     }
 }

@@ -4,18 +4,26 @@
 
 use super::text::is_name;
 use super::{Decoded, Problem, SCRATCH, Site, Target};
+use crate::base::arch::Isa;
 use crate::program::Operand::Const;
-use crate::program::{Address, BinOp, Op, Operand, Order, Reg, RmwForm, RmwOp, Width};
+use crate::program::{
+    Address, BinOp, FloatOp, LaneOp, Op, Operand, Order, Reg, RmwForm, RmwOp, TernOp, Width,
+};
+
+/// A thread's cycle counter, and how far it moves each time that it is read.
+const CLOCK: Reg = Reg(34);
+const TICK: u64 = 1 << 16;
 
 pub(super) struct Emitter<'o, 's> {
     ops: &'o mut Vec<Op>,
+    isa: Isa,
     site: Site<'s>,
     next_scratch: u32,
 }
 
 impl<'o, 's> Emitter<'o, 's> {
-    pub(super) fn new(ops: &'o mut Vec<Op>, site: Site<'s>) -> Emitter<'o, 's> {
-        Emitter { ops, site, next_scratch: SCRATCH.start }
+    pub(super) fn new(ops: &'o mut Vec<Op>, isa: Isa, site: Site<'s>) -> Emitter<'o, 's> {
+        Emitter { ops, isa, site, next_scratch: SCRATCH.start }
     }
 
     pub(super) fn push(&mut self, op: Op) {
@@ -73,6 +81,47 @@ impl<'o, 's> Emitter<'o, 's> {
         self.binary(op, lhs, Const(rhs))
     }
 
+    pub(super) fn ternary(&mut self, op: TernOp, operands: [Operand; 3]) -> Operand {
+        match operands {
+            [Const(a), Const(b), Const(c)] => Const(op.apply([a, b, c])),
+            _ => self.result(|dst| Op::Ternary { dst, op, operands }),
+        }
+    }
+
+    pub(super) fn float(&mut self, op: FloatOp, width: Width, a: Operand, b: Operand) -> Operand {
+        self.binary(BinOp::Float(op, width, self.isa), a, b)
+    }
+
+    /// `a * b + c`, rounded once, with either term negated.
+    pub(super) fn mul_add(
+        &mut self,
+        width: Width,
+        [a, b, c]: [Operand; 3],
+        minus_product: bool,
+        minus_addend: bool,
+    ) -> Operand {
+        let [a, c] = [(a, minus_product), (c, minus_addend)]
+            .map(|(term, minus)| self.with(BinOp::Xor, term, u64::from(minus) << (width.bits() - 1)));
+        self.ternary(TernOp::MulAdd(width, self.isa), [a, b, c])
+    }
+
+    /// A unary operation on each `lane` of `value`.
+    pub(super) fn each(&mut self, op: LaneOp, value: Operand, lane: Width) -> Operand {
+        self.with(BinOp::Lanes { op, lane, signed: false }, value, 0)
+    }
+
+    /// A unary operation on the low `width` of `value`.
+    pub(super) fn unary(&mut self, op: LaneOp, value: Operand, width: Width) -> Operand {
+        let lanes = self.each(op, value, width);
+        self.cut(lanes, width)
+    }
+
+    /// Reads the cycle counter.
+    pub(super) fn tick(&mut self) -> Operand {
+        self.push(Op::Binary { dst: CLOCK, op: BinOp::Add, lhs: CLOCK.into(), rhs: Const(TICK) });
+        CLOCK.into()
+    }
+
     pub(super) fn extend(&mut self, src: Operand, width: Width, signed: bool) -> Operand {
         match src {
             _ if width == Width::U64 => src,
@@ -109,7 +158,7 @@ impl<'o, 's> Emitter<'o, 's> {
     /// The `count` bits of `value` from bit `lowest` up.
     pub(super) fn bits(&mut self, value: Operand, lowest: u32, count: u32) -> Operand {
         let shifted = self.with(BinOp::Shr, value, lowest.into());
-        self.with(BinOp::And, shifted, ones(count))
+        if lowest + count == 64 { shifted } else { self.with(BinOp::And, shifted, ones(count)) }
     }
 
     /// `into`, with the low `count` bits of `field` put at bit `lowest`.
@@ -137,49 +186,6 @@ impl<'o, 's> Emitter<'o, 's> {
         let low = self.binary(BinOp::Shr, value, count);
         let high = self.binary(BinOp::Shl, value, back);
         self.binary(BinOp::Or, low, high)
-    }
-
-    /// Reverses the order of the `unit`-bit groups within every `span` bits.
-    pub(super) fn reverse(&mut self, mut value: Operand, unit: u32, span: u32) -> Operand {
-        for step in (unit.ilog2()..span.ilog2()).map(|power| 1_u64 << power) {
-            let low_halves = u64::MAX / ((1 << step) + 1);
-            let low = self.with(BinOp::And, value, low_halves);
-            let up = self.with(BinOp::Shl, low, step);
-            let high = self.with(BinOp::Shr, value, step);
-            let down = self.with(BinOp::And, high, low_halves);
-            value = self.binary(BinOp::Or, up, down);
-        }
-        value
-    }
-
-    pub(super) fn count_ones(&mut self, mut value: Operand) -> Operand {
-        for step in [1, 2, 4] {
-            let low_halves = u64::MAX / ((1 << step) + 1);
-            let low = self.with(BinOp::And, value, low_halves);
-            let high = self.with(BinOp::Shr, value, step);
-            let high = self.with(BinOp::And, high, low_halves);
-            value = self.binary(BinOp::Add, low, high);
-        }
-        let summed = self.with(BinOp::Mul, value, u64::MAX / 0xff);
-        self.with(BinOp::Shr, summed, 56)
-    }
-
-    pub(super) fn leading_zeros(&mut self, value: Operand, width: Width) -> Operand {
-        let mut smeared = self.cut(value, width);
-        for step in (0..width.bits().ilog2()).map(|power| 1 << power) {
-            let shifted = self.with(BinOp::Shr, smeared, step);
-            smeared = self.binary(BinOp::Or, smeared, shifted);
-        }
-        let used = self.count_ones(smeared);
-        self.binary(BinOp::Sub, Const(width.bits().into()), used)
-    }
-
-    pub(super) fn trailing_zeros(&mut self, value: Operand, width: Width) -> Operand {
-        let borrowed = self.with(BinOp::Sub, value, 1);
-        let inverse = self.invert(value);
-        let zeros = self.binary(BinOp::And, borrowed, inverse);
-        let zeros = self.cut(zeros, width);
-        self.count_ones(zeros)
     }
 
     pub(super) fn load(&mut self, address: Address, width: Width, order: Order) -> Operand {

@@ -14,6 +14,7 @@ mod riscv64;
 #[cfg(test)]
 mod tests;
 mod text;
+mod tidy;
 mod x86;
 
 use std::ops::Range;
@@ -51,6 +52,14 @@ impl Syntax {
             Isa::X86_64 => Syntax::X86Att,
         }
     }
+
+    fn isa(self) -> Isa {
+        match self {
+            Syntax::Aarch64 => Isa::Aarch64,
+            Syntax::Riscv64 => Isa::Riscv64,
+            Syntax::X86Att | Syntax::X86Intel => Isa::X86_64,
+        }
+    }
 }
 
 /// Where an instruction is.
@@ -77,6 +86,19 @@ pub(crate) enum Flow<'t> {
     Return(Operand),
     /// `brk`, `ebreak`, `ud2` and their kin, which end the process.
     Trap,
+}
+
+impl Flow<'_> {
+    /// The value that decides it.
+    fn operand_mut(&mut self) -> Option<&mut Operand> {
+        match self {
+            Flow::Branch { condition: operand, .. }
+            | Flow::Return(operand)
+            | Flow::Jump(Target::Indirect(operand))
+            | Flow::Call(Target::Indirect(operand)) => Some(operand),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,14 +149,32 @@ pub(crate) fn decode<'t>(
     site: Site<'_>,
     ops: &mut Vec<Op>,
 ) -> Result<Flow<'t>, DecodeError> {
+    decode_with(syntax, text, site, ops, |emitter, line| match syntax {
+        Syntax::Aarch64 => aarch64::decode(emitter, line),
+        Syntax::Riscv64 => riscv64::decode(emitter, line),
+        Syntax::X86Att | Syntax::X86Intel => x86::decode(emitter, line, syntax),
+    })
+}
+
+/// One turn of an x86 instruction with a `rep` prefix, which branches to the byte after its own address for
+/// that. `site` is that byte. None for any other instruction.
+pub(crate) fn decode_turn<'t>(text: &'t str, site: Site<'_>, ops: &mut Vec<Op>) -> Option<Flow<'t>> {
+    decode_with(Syntax::X86Att, text, site, ops, x86::turn).ok()
+}
+
+fn decode_with<'t>(
+    syntax: Syntax,
+    text: &'t str,
+    site: Site<'_>,
+    ops: &mut Vec<Op>,
+    decoder: impl FnOnce(&mut Emitter, &Line<'t>) -> Decoded<Flow<'t>>,
+) -> Result<Flow<'t>, DecodeError> {
     let start = ops.len();
     let line = Line::split(syntax, text, &site);
-    let emitter = &mut Emitter::new(ops, site);
-    let flow = match syntax {
-        Syntax::Aarch64 => aarch64::decode(emitter, &line),
-        Syntax::Riscv64 => riscv64::decode(emitter, &line),
-        Syntax::X86Att | Syntax::X86Intel => x86::decode(emitter, &line, syntax),
-    };
+    let mut flow = decoder(&mut Emitter::new(ops, syntax.isa(), site), &line);
+    if let Ok(flow) = &mut flow {
+        tidy::tidy(ops, start, flow.operand_mut());
+    }
     flow.map_err(|problem| {
         ops.truncate(start);
         let mnemonic = line.written.to_owned();

@@ -48,9 +48,11 @@ fn an_address_relative_to_the_instruction_is_a_constant() {
 
 #[test]
 fn an_error_names_the_instruction_and_leaves_no_op() {
-    for (syntax, text) in
-        [(Aarch64, "ldp\tx0, q1, [x2, x3]"), (Riscv64, "fadd.d\tfa0,fa0,fa1"), (X86Att, "divsd  %xmm1,%xmm0")]
-    {
+    for (syntax, text) in [
+        (Aarch64, "ldp\tx0, q1, [x2, x3]"),
+        (Riscv64, "fadd.q\tfa0,fa0,fa1"),
+        (X86Att, "aesenc (%rax),%xmm0"),
+    ] {
         let (flow, ops) = decoded(syntax, text);
         assert!(flow.unwrap_err().to_string().contains(text.split_whitespace().next().unwrap()));
         assert_eq!(ops, []);
@@ -76,4 +78,61 @@ fn a_hint_is_the_same_by_name_and_by_number() {
     for text in ["wfi", "hint\t#0x3"] {
         assert!(matches!(decoded(Aarch64, text).0, Err(DecodeError::System { .. })), "{text}");
     }
+}
+
+/// The registers, besides scratch ones, that `reg` depends on after an instruction.
+fn dependencies(syntax: Syntax, text: &str, reg: Reg) -> Vec<u32> {
+    let (flow, ops) = decoded(syntax, text);
+    assert_eq!(flow, Ok(Flow::Next));
+    let mut needed = std::collections::BTreeSet::from([reg]);
+    for op in ops.iter().rev() {
+        if op.destination().is_some_and(|dst| needed.remove(&dst)) {
+            needed.extend(op.sources());
+        }
+    }
+    needed.into_iter().map(|reg| reg.0).collect()
+}
+
+#[test]
+fn a_half_of_a_vector_depends_only_on_the_halves_that_it_is_made_from() {
+    let [low, high] = lanes::register(0);
+    for (text, of_low, of_high) in [
+        ("ins\tv0.s[3], w1", &[64][..], &[1, 65][..]),
+        ("ld1\t{v0.d}[1], [x2]", &[64], &[2]),
+        ("add\tv0.4s, v1.4s, v2.4s", &[66, 68], &[67, 69]),
+        ("zip2\tv0.2d, v1.2d, v2.2d", &[67], &[69]),
+        ("xtn2\tv0.4s, v1.2d", &[64], &[66, 67]),
+        ("eor\tv0.16b, v1.16b, v1.16b", &[66], &[67]),
+        ("fadd\td0, d1, d2", &[66, 68], &[]),
+    ] {
+        assert_eq!([low, high].map(|half| dependencies(Aarch64, text, half)), [of_low, of_high], "{text}");
+    }
+}
+
+#[test]
+fn common_instructions_take_few_ops() {
+    for (syntax, text, count) in [
+        (X86Att, "mov    (%rax),%eax", 1),
+        (X86Att, "movzbl 0x1(%rax),%eax", 1),
+        (X86Att, "cmp    %rax,%rdx", 4),
+        (X86Att, "mov    %fs:0xfffffffffffffff8,%rax", 1),
+        (Aarch64, "ldp\tx29, x30, [sp], #16", 3),
+        (Aarch64, "ldp\tx0, x1, [x0]", 3),
+        (Riscv64, "lbu\ta0,0(a0)", 1),
+    ] {
+        assert_eq!(decoded(syntax, text).1.len(), count, "{text}");
+    }
+}
+
+#[test]
+fn a_risc_v_instruction_is_the_same_as_a_number() {
+    for (number, name) in [
+        (".4byte\t0x100000f", "pause"),
+        (".insn\t4, 0x0eb55533", "czero.eqz a0,a0,a1"),
+        (".word\t0x06b6052f", "amoadd.b.aqrl a0,a1,(a2)"),
+        (".4byte\t0x2cb6352f", "amocas.d.aq a0,a1,(a2)"),
+    ] {
+        assert_eq!(decoded(Riscv64, number), (Ok(Flow::Next), decoded(Riscv64, name).1), "{name}");
+    }
+    assert!(decoded(Riscv64, ".4byte\t0xb").0.is_err());
 }

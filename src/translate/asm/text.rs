@@ -41,6 +41,14 @@ pub(super) struct Line<'t> {
     pub operands: Parts<'t>,
     /// x86's `lock` prefix.
     pub locked: bool,
+    pub repeat: Option<Repeat>,
+}
+
+/// x86's `rep` prefixes. They repeat only string instructions, and tell only comparisons apart.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Repeat {
+    WhileEqual,
+    WhileUnequal,
 }
 
 impl<'t> Line<'t> {
@@ -50,17 +58,18 @@ impl<'t> Line<'t> {
             Site::Source(_) => text,
         };
         let (mut written, mut rest) = first_word(text);
-        let mut locked = false;
+        let (mut locked, mut repeat) = (false, None);
         while matches!(syntax, Syntax::X86Att | Syntax::X86Intel) && !rest.is_empty() {
             match Lower::of(written).as_str() {
                 "lock" | "lock;" => locked = true,
-                // `rep` repeats only string instructions, which are not modelled.
-                "rep" | "repz" | "bnd" | "notrack" | "data16" | "addr32" | "cs" | "ds" => {}
+                "rep" | "repz" => repeat = Some(Repeat::WhileEqual),
+                "repnz" => repeat = Some(Repeat::WhileUnequal),
+                "bnd" | "notrack" | "data16" | "addr32" | "cs" | "ds" | "rex.w" => {}
                 _ => break,
             }
             (written, rest) = first_word(rest);
         }
-        Line { written, mnemonic: Lower::of(written), operands: parts(rest), locked }
+        Line { written, mnemonic: Lower::of(written), operands: parts(rest), locked, repeat }
     }
 
     pub(super) fn exactly<const N: usize>(&self) -> Decoded<[&'t str; N]> {

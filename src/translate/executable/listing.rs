@@ -58,6 +58,11 @@ impl Listing {
         Listing { text, rows }
     }
 
+    #[cfg(test)]
+    pub(super) fn addresses(&self) -> impl Iterator<Item = u64> {
+        self.rows.iter().map(|row| row.address)
+    }
+
     fn index(&self, address: u64) -> Option<usize> {
         self.rows.binary_search_by_key(&address, |row| row.address).ok()
     }

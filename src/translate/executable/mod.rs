@@ -10,6 +10,8 @@ mod link;
 mod listing;
 mod load;
 mod symbols;
+#[cfg(test)]
+mod tests;
 
 use std::io::Read;
 use std::ops::Range;
@@ -134,7 +136,10 @@ impl Executable {
         address: u64,
         ops: &mut Vec<Op>,
     ) -> Option<Result<(asm::Flow<'_>, u64), String>> {
-        let (text, next) = self.listing.at(address)?;
+        let Some((text, next)) = self.listing.at(address) else {
+            let (text, next) = self.repeated(address)?;
+            return asm::decode_turn(text, Site::Binary { address, next }, ops).map(|flow| Ok((flow, next)));
+        };
         let flow = asm::decode(Syntax::of(self.isa), text, Site::Binary { address, next }, ops);
         Some(flow.map(|flow| (flow, next)).map_err(|error| {
             let text = asm::readable(text);
@@ -152,7 +157,12 @@ impl Executable {
 
     /// The instruction as objdump prints it. [`asm::readable`] tidies that.
     pub(crate) fn text(&self, address: u64) -> Option<&str> {
-        self.listing.at(address).map(|(text, _)| text)
+        self.listing.at(address).or_else(|| self.repeated(address)).map(|(text, _)| text)
+    }
+
+    /// The instruction whose turns have this address: see [`asm::decode_turn`].
+    fn repeated(&self, address: u64) -> Option<(&str, u64)> {
+        self.listing.at(address.checked_sub(1)?).filter(|(text, _)| text.starts_with("rep"))
     }
 
     /// Why this store-exclusive may fail for ever, if the architecture lets it.
@@ -218,4 +228,18 @@ fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Problem> {
     let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize);
     files::open_input(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).map_err(unreadable)?;
     Ok(bytes)
+}
+
+/// Reads all that does not need objdump, and gives the numbers of segments and of constructors.
+#[cfg(test)]
+pub(crate) fn fuzz(bytes: &[u8]) -> Result<u64, String> {
+    let (it, _) =
+        Executable::load(Path::new("input"), bytes.to_vec()).map_err(|problem| problem.to_string())?;
+    assert!(it.segments.iter().all(
+        |it| it.addresses.end < 1 << 40 && it.bytes.len() as u64 <= it.addresses.end - it.addresses.start
+    ));
+    for address in it.segments.iter().map(|segment| segment.addresses.start).chain([it.main, 0, u64::MAX]) {
+        let _ = (it.places(address), it.variable_at(address), it.import(address));
+    }
+    Ok((it.segments.len().min(8) << 8 | it.constructors.len().min(8)) as u64)
 }

@@ -125,6 +125,9 @@ pub(super) fn fold(op: Op) -> Op {
         Op::Binary { dst, op, lhs: Const(lhs), rhs: Const(rhs) } => {
             Op::Move { dst, src: Const(op.apply(lhs, rhs)) }
         }
+        Op::Ternary { dst, op, operands: [Const(a), Const(b), Const(c)] } => {
+            Op::Move { dst, src: Const(op.apply([a, b, c])) }
+        }
         Op::Extend { dst, src: Const(value), width, signed } => {
             Op::Move { dst, src: Const(width.extend(value, signed)) }
         }

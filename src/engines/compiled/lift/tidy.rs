@@ -51,8 +51,7 @@ fn needed(code: &[Instruction], results: &[Reg]) -> Vec<bool> {
             }
             live.extend(target(op).into_iter().flat_map(|target| &at_targets[&target]));
             let used = op.destination().is_some_and(|dst| live.remove(&dst));
-            needed[pc] = used
-                || !matches!(op, Op::Move { .. } | Op::Binary { .. } | Op::Extend { .. } | Op::Select { .. });
+            needed[pc] = used || !op.only_computes();
             if needed[pc] {
                 live.extend(op.sources());
             }

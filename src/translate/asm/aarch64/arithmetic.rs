@@ -1,6 +1,6 @@
 //! A64's moves, sums, logic, products and conditional selects.
 
-use super::operand::{Gpr, condition, immediate, modified, read, register_or_immediate};
+use super::operand::{Gpr, condition, literal_flags, modified, read, register_or_immediate};
 use crate::program::Operand::Const;
 use crate::program::{BinOp, Operand, Width};
 use crate::translate::asm::Decoded;
@@ -99,7 +99,8 @@ impl Alu {
         let flags = flags.map(|width| match self {
             Alu::Sub => Flags::of_difference(e, a, b, width),
             Alu::Logic(_) | Alu::Inverted(_) => Flags::of_result(e, result, width).with_carry_inverted(e),
-            _ => Flags::of_sum(e, a, b, result, width).with_carry_inverted(e),
+            Alu::Add => Flags::of_sum(e, a, b, result, width).with_carry_inverted(e),
+            _ => Flags::of_carried_sum(e, a, b, result, width).with_carry_inverted(e),
         });
         (result, flags)
     }
@@ -130,9 +131,7 @@ fn sum_or_logic(e: &mut Emitter, name: &str, line: &Line) -> Decoded<bool> {
 
 fn compare_if(e: &mut Emitter, name: &str, line: &Line) -> Decoded<()> {
     let [a, b, otherwise, code] = line.exactly()?;
-    let (a, nzcv) = (Gpr::parse(a)?, immediate(otherwise)?);
-    let [n, z, c, v] = [3, 2, 1, 0].map(|bit| nzcv >> bit & 1);
-    let otherwise = Flags { negative: Const(n), zero: Const(z), carry: Const(c ^ 1), less: Const(n ^ v) };
+    let (a, otherwise) = (Gpr::parse(a)?, literal_flags(otherwise)?);
     let holds = condition(code)?.value(e);
     let alu = if name == "ccmp" { Alu::Sub } else { Alu::Add };
     if let (_, Some(compared)) = alu.apply(e, a.value(), register_or_immediate(b)?, Some(a.width)) {

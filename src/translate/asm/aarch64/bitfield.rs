@@ -2,7 +2,7 @@
 
 use super::operand::{Gpr, extension, immediate, read, register_or_immediate};
 use crate::program::Operand::Const;
-use crate::program::{BinOp, Operand, Width};
+use crate::program::{BinOp, LaneOp, Operand, Width};
 use crate::translate::asm::emitter::Emitter;
 use crate::translate::asm::text::Line;
 use crate::translate::asm::{Decoded, Problem};
@@ -19,11 +19,17 @@ pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<bool> 
             field(e, name, line, dst()?)?
         }
         "extr" => extract(e, line, dst()?.width)?,
-        "rbit" => e.reverse(source()?, 1, dst()?.width.bits()),
-        "rev" | "rev64" => e.reverse(source()?, 8, dst()?.width.bits()),
-        "rev16" => e.reverse(source()?, 8, 16),
-        "rev32" => e.reverse(source()?, 8, 32),
-        "clz" => e.leading_zeros(source()?, dst()?.width),
+        "rbit" => e.each(LaneOp::ReverseBits, source()?, dst()?.width),
+        "rev" | "rev64" => e.each(LaneOp::ReverseBytes, source()?, dst()?.width),
+        "rev16" => e.each(LaneOp::ReverseBytes, source()?, Width::U16),
+        "rev32" => e.each(LaneOp::ReverseBytes, source()?, Width::U32),
+        "cls" => {
+            let doubled = e.with(BinOp::Shl, source()?, 1);
+            let changes = e.binary(BinOp::Xor, source()?, doubled);
+            let changes = e.with(BinOp::Or, changes, 1);
+            e.each(LaneOp::LeadingZeros, changes, dst()?.width)
+        }
+        "clz" => e.unary(LaneOp::LeadingZeros, source()?, dst()?.width),
         "abs" => {
             let value = e.sign_extend(source()?, dst()?.width);
             let sign = e.with(BinOp::SignedShr, value, 63);

@@ -1,4 +1,4 @@
-//! A64: the integer instructions with their aliases, and the vector moves that copy integers.
+//! A64: the integer instructions with their aliases, floating point and most of NEON.
 //! `x0` to `x30` are registers 0 to 30, and `sp` is 31.
 
 mod arithmetic;
@@ -47,13 +47,27 @@ pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>) -> Decoded<Flow<'t>> 
         "dmb" | "dsb" => barrier(e, name, line)?,
         "isb" => e.push(Op::Fence(Fence::Isb)),
         "clrex" => e.push(Op::ClearExclusive),
+        "mrs" => system_register(e, line)?,
         "brk" => return Ok(Flow::Trap),
         "udf" => return e.position().map(|_| Flow::Trap).or(Err(Problem::System)),
-        "tlbi" | "dc" | "ic" | "at" | "sys" | "sysl" | "msr" | "mrs" | "svc" | "hvc" | "smc" | "eret"
-        | "stg" | "stzg" | "st2g" | "stz2g" | "ldg" | "irg" => return Err(Problem::System),
+        "tlbi" | "dc" | "ic" | "at" | "sys" | "sysl" | "msr" | "svc" | "hvc" | "smc" | "eret" | "stg"
+        | "stzg" | "st2g" | "stz2g" | "ldg" | "irg" => return Err(Problem::System),
         _ => return branch(e, name, line),
     }
     Ok(Flow::Next)
+}
+
+fn system_register(e: &mut Emitter, line: &Line) -> Decoded<()> {
+    let [dst, register] = e.position().and(line.exactly()).or(Err(Problem::System))?;
+    let value = match register {
+        "tpidr_el0" => CONVENTION.thread_pointer.into(),
+        "cntvct_el0" | "cntvctss_el0" => e.tick(),
+        "cntfrq_el0" => Const(1_000_000_000),
+        // Round to nearest, and no traps.
+        "fpcr" => Const(0),
+        _ => return Err(Problem::System),
+    };
+    Gpr::parse(dst).map(|dst| dst.write(e, value))
 }
 
 fn barrier(e: &mut Emitter, name: &str, line: &Line) -> Decoded<()> {

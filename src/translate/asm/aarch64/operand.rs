@@ -3,7 +3,7 @@
 use crate::program::Operand::Const;
 use crate::program::{Address, BinOp, Operand, Reg, Width};
 use crate::translate::asm::emitter::Emitter;
-use crate::translate::asm::flags::{Condition, Test};
+use crate::translate::asm::flags::{Condition, Flags, Test};
 use crate::translate::asm::text::{Lower, first_word, number, numbered, parts};
 use crate::translate::asm::{Decoded, Problem};
 
@@ -151,10 +151,17 @@ pub(super) fn condition(code: &str) -> Decoded<Condition> {
     Ok(Condition { test, negated })
 }
 
+/// The flags that a number from 0 to 15 stands for.
+pub(super) fn literal_flags(text: &str) -> Decoded<Flags> {
+    let nzcv = immediate(text)?;
+    let [n, z, c, v] = [3, 2, 1, 0].map(|bit| nzcv >> bit & 1);
+    Ok(Flags { result: Const(n.wrapping_neg()), zero: Const(z), carry: Const(c ^ 1), less: Const(n ^ v) })
+}
+
 /// Where an access goes, and what it then does to its base register.
 pub(super) struct Place {
     pub address: Address,
-    write_back: Option<(Reg, u64)>,
+    write_back: Option<(Reg, Operand)>,
 }
 
 impl Place {
@@ -163,7 +170,7 @@ impl Place {
         const EXPECTED: Problem = Problem::Expected("an address like `[x1]`");
         let (text, post) = match *operands {
             [text] => (text, None),
-            [text, post] => (text, Some(immediate(post)?)),
+            [text, post] => (text, Some(register_or_immediate(post)?)),
             _ => return Err(EXPECTED),
         };
         let Some(text) = text.strip_prefix('[') else {
@@ -184,16 +191,16 @@ impl Place {
         };
         let step = match (suffix.trim_ascii(), index, post) {
             ("", _, None) => None,
-            ("", Const(0), Some(step)) | ("!", Const(step), None) if !base.is_zero() => Some(step),
+            ("", Const(0), Some(step)) | ("!", step @ Const(_), None) if !base.is_zero() => Some(step),
             _ => return Err(EXPECTED),
         };
         Ok(Place { address, write_back: step.map(|step| (base.reg, step)) })
     }
 
-    /// Updates the base register, which then depends on itself alone, and not on the access.
+    /// Updates the base register, which then does not depend on the access.
     pub(super) fn finish(self, e: &mut Emitter) {
         if let Some((base, step)) = self.write_back {
-            let moved = e.with(BinOp::Add, base.into(), step);
+            let moved = e.binary(BinOp::Add, base.into(), step);
             e.set_last(base, moved);
         }
     }

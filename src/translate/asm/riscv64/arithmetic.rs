@@ -3,7 +3,7 @@
 use super::{read, write};
 use crate::program::Operand::Const;
 use crate::program::Width::{U8, U16, U32, U64};
-use crate::program::{BinOp, Operand, Width};
+use crate::program::{BinOp, LaneOp, Operand, Width};
 use crate::translate::asm::emitter::Emitter;
 use crate::translate::asm::text::{Line, number};
 use crate::translate::asm::{Decoded, Problem};
@@ -61,16 +61,14 @@ fn unary(name: &str) -> Option<fn(&mut Emitter, Operand) -> Operand> {
         "zext.b" => |e, a| e.cut(a, U8),
         "zext.h" => |e, a| e.cut(a, U16),
         "zext.w" => |e, a| e.cut(a, U32),
-        "clz" => |e, a| e.leading_zeros(a, U64),
-        "clzw" => |e, a| e.leading_zeros(a, U32),
-        "ctz" => |e, a| e.trailing_zeros(a, U64),
-        "ctzw" => |e, a| e.trailing_zeros(a, U32),
-        "cpop" => |e, a| e.count_ones(a),
-        "cpopw" => |e, a| {
-            let low = e.cut(a, U32);
-            e.count_ones(low)
-        },
-        "rev8" => |e, a| e.reverse(a, 8, 64),
+        "clz" => |e, a| e.unary(LaneOp::LeadingZeros, a, U64),
+        "clzw" => |e, a| e.unary(LaneOp::LeadingZeros, a, U32),
+        "ctz" => |e, a| e.unary(LaneOp::TrailingZeros, a, U64),
+        "ctzw" => |e, a| e.unary(LaneOp::TrailingZeros, a, U32),
+        "cpop" => |e, a| e.unary(LaneOp::CountOnes, a, U64),
+        "cpopw" => |e, a| e.unary(LaneOp::CountOnes, a, U32),
+        "rev8" => |e, a| e.unary(LaneOp::ReverseBytes, a, U64),
+        "orc.b" => |e, a| e.with(BinOp::Lanes { op: LaneOp::Gt, lane: U8, signed: false }, a, 0),
         _ => return None,
     })
 }

@@ -1,12 +1,14 @@
-//! RV64IMAC with Zba, Zbb, Zbs, Zicond, Zabha, Zacas and Zalasr, and the usual pseudo-instructions.
+//! RV64GC with Zba, Zbb, Zbs, Zicond, Zabha, Zacas and Zalasr, and the usual pseudo-instructions.
 //! `x1` to `x31` are registers 1 to 31.
 
 mod arithmetic;
+mod float;
 mod memory;
+mod raw;
 
 use super::emitter::Emitter;
 use super::text::{Line, Lower, number, numbered};
-use super::{Convention, Decoded, Flow, Problem, Target};
+use super::{Convention, Decoded, Flow, Problem, Site, Syntax, Target};
 use crate::program::Operand::Const;
 use crate::program::{BinOp, Operand, Reg};
 
@@ -37,13 +39,22 @@ fn uncompressed<'t>(e: &mut Emitter, name: &str, line: &Line<'t>) -> Decoded<Flo
         return Ok(Flow::Next);
     }
     match name {
-        "nop" | "pause" => Ok(Flow::Next),
+        "nop" | "pause" | "wrs.sto" => Ok(Flow::Next),
         "ebreak" | "unimp" => Ok(Flow::Trap),
         "j" => Ok(Flow::Jump(e.target(line.exactly::<1>()?[0])?)),
         "ret" => e.position().map(|_| Flow::Return(LINK.into())),
         "jal" | "jalr" | "jr" => jump_and_link(e, name, line),
+        ".4byte" | ".word" | ".insn" => {
+            let text = raw::spell(line)?;
+            let (address, next) = e.position()?;
+            decode(e, &Line::split(Syntax::Riscv64, &text, &Site::Binary { address, next }))
+                .map(|_| Flow::Next)
+        }
+        _ if name.starts_with("csr") => float::control(e, name, line).map(|()| Flow::Next),
+        _ if name.starts_with('f') => float::decode(e, name, line).map(|()| Flow::Next),
+        _ if name.starts_with("prefetch.") || name.starts_with("ntl.") => Ok(Flow::Next),
         "ecall" | "mret" | "sret" | "wfi" => Err(Problem::System),
-        _ if ["csr", "sfence", "hfence", "sinval", "cbo."].iter().any(|kind| name.starts_with(kind)) => {
+        _ if ["sfence", "hfence", "sinval", "cbo."].iter().any(|kind| name.starts_with(kind)) => {
             Err(Problem::System)
         }
         _ => branch(e, name, line),
@@ -56,6 +67,7 @@ fn compressed<'t>(e: &mut Emitter, name: &str, line: &Line<'t>) -> Decoded<Flow<
         "addi4spn" => ("addi", false),
         "addi16sp" => ("addi", true),
         "lwsp" | "ldsp" | "swsp" | "sdsp" => (&name[..2], false),
+        "fldsp" | "fsdsp" => (&name[..3], false),
         "add" | "addw" | "addi" | "addiw" | "sub" | "subw" | "and" | "andi" | "or" | "xor" | "mul"
         | "slli" | "srli" | "srai" | "not" | "zext.b" | "zext.h" | "zext.w" | "sext.b" | "sext.h" => {
             (name, true)

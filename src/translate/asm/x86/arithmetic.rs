@@ -3,7 +3,7 @@
 use super::atomic::update;
 use super::operand::{Operands, Place, RAX, RDX};
 use crate::program::Operand::Const;
-use crate::program::{BinOp, Fault, Op, Operand, RmwOp, Width};
+use crate::program::{BinOp, Fault, Op, Operand, RmwOp, TernOp, Width};
 use crate::translate::asm::emitter::Emitter;
 use crate::translate::asm::flags::{CARRY, Flags};
 use crate::translate::asm::{Decoded, Problem};
@@ -31,7 +31,7 @@ pub(super) fn sum_or_logic(e: &mut Emitter, name: &str, operands: &Operands) -> 
     let (old, atomic) = update(e, dst, operands.locked.then_some((op, operand)), width)?;
     let old = if clears { Const(0) } else { old };
     let (a, b, operand) = if name == "neg" { (Const(0), old, old) } else { (old, b, operand) };
-    let result = e.binary(binary, a, operand);
+    let result = if name == "test" && a == b { a } else { e.binary(binary, a, operand) };
     if name != "not" {
         flags(e, name, a, b, result, width).set(e);
     }
@@ -40,13 +40,14 @@ pub(super) fn sum_or_logic(e: &mut Emitter, name: &str, operands: &Operands) -> 
 
 fn flags(e: &mut Emitter, name: &str, a: Operand, b: Operand, result: Operand, width: Width) -> Flags {
     match name {
-        "add" | "adc" => Flags::of_sum(e, a, b, result, width),
+        "add" => Flags::of_sum(e, a, b, result, width),
+        "adc" => Flags::of_carried_sum(e, a, b, result, width),
         "sub" | "cmp" | "neg" => Flags::of_difference(e, a, b, width),
         "inc" => Flags { carry: CARRY.into(), ..Flags::of_sum(e, a, b, result, width) },
         "dec" => Flags { carry: CARRY.into(), ..Flags::of_difference(e, a, b, width) },
         "sbb" => {
             let inverse = e.invert(b);
-            Flags::of_sum(e, a, inverse, result, width).with_carry_inverted(e)
+            Flags::of_carried_sum(e, a, inverse, result, width).with_carry_inverted(e)
         }
         _ => Flags { carry: Const(0), ..Flags::of_result(e, result, width) },
     }
@@ -86,20 +87,36 @@ fn sign_mask(e: &mut Emitter, value: Operand, width: Width) -> Operand {
     e.shift(BinOp::SignedShr, value, Const(63), width)
 }
 
-/// Compilers extend the dividend from its lower half. Any other is a fault here, as one that is too
-/// large is on the machine.
+/// `mulx`, which sets no flag.
+pub(super) fn multiply_quietly(e: &mut Emitter, _: &str, operands: &Operands) -> Decoded<()> {
+    let ([upper, lower, factor], width) = (operands.exactly()?, operands.width());
+    let factor = factor.read(e, width)?;
+    let (a, b) = (e.cut(RDX.into(), width), e.cut(factor, width));
+    let low = e.binary(BinOp::Mul, a, b);
+    let high = if width == Width::U64 { e.binary(BinOp::MulHigh, a, b) } else { e.with(BinOp::Shr, low, 32) };
+    lower.write(e, low, width)?;
+    upper.write(e, high, width)
+}
+
+/// A quotient that does not fit raises the same exception as dividing by zero.
 pub(super) fn divide(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded<()> {
     let ([divisor], width, signed) = (operands.exactly()?, operands.width(), name == "idiv");
-    let divisor = divisor.read(e, width)?;
-    let (a, b) = (e.extend(RAX.into(), width, signed), e.extend(divisor, width, signed));
-    let upper = upper_half(width).read(e, width)?;
-    let (upper, extension) =
-        (e.extend(upper, width, signed), if signed { sign_mask(e, a, width) } else { Const(0) });
-    let extended = e.binary(BinOp::Eq, upper, extension);
-    e.push(Op::Check { condition: b, fault: Fault::DivisionByZero });
-    e.push(Op::Check { condition: extended, fault: Fault::Assertion });
-    let quotient = e.binary(if signed { BinOp::SignedDiv } else { BinOp::Div }, a, b);
-    let remainder = e.binary(if signed { BinOp::SignedRem } else { BinOp::Rem }, a, b);
+    let divisor = divisor.read(e, width).map(|divisor| e.extend(divisor, width, signed))?;
+    let upper = upper_half(width).read(e, width).map(|upper| e.extend(upper, width, signed))?;
+    let (quotient, fits) = if width == Width::U64 {
+        let operands = [upper, RAX.into(), divisor];
+        (e.ternary(TernOp::WideDiv { signed }, operands), e.ternary(TernOp::WideDivFits { signed }, operands))
+    } else {
+        let (upper, lower) = (e.with(BinOp::Shl, upper, width.bits().into()), e.cut(RAX.into(), width));
+        let dividend = e.binary(BinOp::Or, upper, lower);
+        let quotient = e.binary(if signed { BinOp::SignedDiv } else { BinOp::Div }, dividend, divisor);
+        let kept = e.extend(quotient, width, signed);
+        (quotient, e.binary(BinOp::Eq, kept, quotient))
+    };
+    e.push(Op::Check { condition: divisor, fault: Fault::DivisionByZero });
+    e.push(Op::Check { condition: fits, fault: Fault::Assertion });
+    let product = e.binary(BinOp::Mul, quotient, divisor);
+    let remainder = e.binary(BinOp::Sub, RAX.into(), product);
     upper_half(width).write(e, remainder, width)?;
     Place::Register(RAX, width).write(e, quotient, width)
 }

@@ -3,7 +3,7 @@
 use super::atomic::update;
 use super::operand::{Operands, Place, RCX};
 use crate::program::Operand::Const;
-use crate::program::{BinOp, Operand, RmwOp, Width};
+use crate::program::{BinOp, LaneOp, Operand, RmwOp, Width};
 use crate::translate::asm::emitter::Emitter;
 use crate::translate::asm::flags::{CARRY, Flags, ZERO, top_bit};
 use crate::translate::asm::{Decoded, Problem};
@@ -118,16 +118,16 @@ pub(super) fn count(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded
     let width = operands.width();
     if name == "bswap" {
         let [dst] = operands.exactly()?;
-        let swapped = dst.read(e, width).map(|value| e.reverse(value, 8, width.bits()))?;
+        let swapped = dst.read(e, width).map(|value| e.each(LaneOp::ReverseBytes, value, width))?;
         return dst.write(e, swapped, width);
     }
     let [dst, source] = operands.exactly()?;
     let value = source.read(e, width).map(|value| e.cut(value, width))?;
     let empty = e.is_zero(value);
     let result = match name {
-        "popcnt" => e.count_ones(value),
-        "tzcnt" | "bsf" => e.trailing_zeros(value, width),
-        _ => e.leading_zeros(value, width),
+        "popcnt" => e.unary(LaneOp::CountOnes, value, width),
+        "tzcnt" | "bsf" => e.unary(LaneOp::TrailingZeros, value, width),
+        _ => e.unary(LaneOp::LeadingZeros, value, width),
     };
     if name.starts_with("bs") {
         let position =
@@ -137,6 +137,42 @@ pub(super) fn count(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded
         return dst.write_if(e, found, position, width);
     }
     let carry = if name == "popcnt" { Const(0) } else { empty };
+    Flags { carry, ..Flags::of_result(e, result, width) }.set(e);
+    dst.write(e, result, width)
+}
+
+/// The instructions of BMI and `movbe`, which compilers use when told that the CPU has them.
+pub(super) fn manipulate(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded<()> {
+    let width = operands.width();
+    let (dst, sources) = operands.places.split_first().ok_or(Problem::operands(2))?;
+    let sources = sources.iter().map(|source| source.read(e, width)).collect::<Decoded<Vec<_>>>()?;
+    let (result, carry) = match (name, &sources[..]) {
+        ("movbe", &[a]) => {
+            let swapped = e.each(LaneOp::ReverseBytes, a, width);
+            return dst.write(e, swapped, width);
+        }
+        ("andn", &[a, b]) => {
+            let inverse = e.invert(a);
+            (e.binary(BinOp::And, inverse, b), Const(0))
+        }
+        ("bzhi", &[a, count]) => {
+            let count = e.cut(count, Width::U8);
+            let high = e.binary(
+                BinOp::Lanes { op: LaneOp::ShiftLeft, lane: width, signed: false },
+                Const(u64::MAX),
+                count,
+            );
+            let low = e.invert(high);
+            (e.binary(BinOp::And, a, low), e.with(BinOp::Ge, count, width.bits().into()))
+        }
+        ("blsr" | "blsmsk" | "blsi", &[a]) => {
+            let (a, is_lowest) = (e.cut(a, width), name == "blsi");
+            let other = if is_lowest { e.binary(BinOp::Sub, Const(0), a) } else { e.with(BinOp::Sub, a, 1) };
+            let result = e.binary(if name == "blsmsk" { BinOp::Xor } else { BinOp::And }, a, other);
+            (result, e.with(if is_lowest { BinOp::Ne } else { BinOp::Eq }, a, 0))
+        }
+        _ => return Err(Problem::Expected("other operands")),
+    };
     Flags { carry, ..Flags::of_result(e, result, width) }.set(e);
     dst.write(e, result, width)
 }

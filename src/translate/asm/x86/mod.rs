@@ -1,4 +1,4 @@
-//! x86: the integer instructions, and the SSE ones that copy integers. Registers 0 to 15 are in the
+//! x86: the integer instructions and SSE. Registers 0 to 15 are in the
 //! order of their encoding: `rax`, `rcx`, `rdx`, `rbx`, `rsp` and so on.
 //!
 //! x86-TSO has no use for dependencies, so the ops have whichever are convenient.
@@ -6,7 +6,10 @@
 mod arithmetic;
 mod atomic;
 mod bits;
+mod float;
 mod operand;
+mod packed;
+mod strings;
 mod vector;
 
 use super::emitter::Emitter;
@@ -18,7 +21,8 @@ use crate::program::Width::{U8, U16, U32, U64};
 use crate::program::{Address, BinOp, Fence, Op, Operand, Order, Reg, Width};
 pub(super) use operand::register;
 pub(crate) use operand::register_name;
-use operand::{Operands, Place, RAX, RBP, RDX, RSP};
+use operand::{Operands, Place, RAX, RBP, RBX, RCX, RDX, RSP};
+pub(super) use strings::turn;
 
 pub(super) const CONVENTION: Convention = Convention {
     stack_pointer: RSP,
@@ -26,19 +30,33 @@ pub(super) const CONVENTION: Convention = Convention {
     global_pointer: None,
     arguments: &[Reg(7), Reg(6), Reg(2), Reg(1), Reg(8), Reg(9)],
     result: RAX,
-    thread_pointer: Reg(16),
+    thread_pointer: operand::FS,
     float_arguments: super::lanes::ARGUMENTS,
     flags: super::flags::ALL,
 };
 
 const NOT_LOCKABLE: Problem = Problem::Expected("no `lock`, or a destination in memory that it can lock");
 
+const NON_TEMPORAL: Problem = Problem::NotModelled("x86-TSO does not order non-temporal stores");
+
 /// Decodes one family of instructions, given the mnemonic without its size.
 type Family = fn(&mut Emitter, &str, &Operands) -> Decoded<()>;
 
 pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>, syntax: Syntax) -> Decoded<Flow<'t>> {
     let name = line.mnemonic.as_str();
-    if line.operands.iter().any(|text| text.starts_with("%xmm")) {
+    if strings::is_string(line) {
+        return strings::decode(e, line);
+    }
+    if name.starts_with('f') {
+        return Err(Problem::NotModelled("it is x87 arithmetic, as for `long double`"));
+    }
+    if line.operands.iter().any(|text| text.starts_with("%ymm") || text.starts_with("%zmm")) {
+        return Err(Problem::NotModelled("vectors are at most 128 bits wide, so build with -mno-avx"));
+    }
+    if name == "cmpxchg16b" {
+        return Err(Problem::NotModelled("atomic accesses are at most 64 bits wide"));
+    }
+    if name.contains("cvt") || line.operands.iter().any(|text| text.starts_with("%xmm")) {
         let operands = Operands::parse(e, line, syntax, None)?;
         return vector::decode(e, name, &operands).map(|()| Flow::Next);
     }
@@ -67,6 +85,8 @@ fn family(name: &str) -> Option<Family> {
         "add" | "sub" | "and" | "or" | "xor" | "adc" | "sbb" | "cmp" | "test" | "inc" | "dec" | "neg"
         | "not" => arithmetic::sum_or_logic,
         "mul" | "imul" => arithmetic::multiply,
+        "mulx" => arithmetic::multiply_quietly,
+        "andn" | "bzhi" | "blsr" | "blsi" | "blsmsk" | "movbe" => bits::manipulate,
         "div" | "idiv" => arithmetic::divide,
         "xchg" | "xadd" => atomic::exchange,
         "cmpxchg" => atomic::compare_and_exchange,
@@ -104,6 +124,7 @@ fn condition(code: &str) -> Option<Condition> {
         "le" => (Test::LessOrEqual, false),
         "g" | "gt" => (Test::LessOrEqual, true),
         "s" => (Test::Negative, false),
+        "p" => (Test::Parity, false),
         "o" => (Test::Overflow, false),
         _ => return None,
     };
@@ -122,7 +143,7 @@ fn transfer(e: &mut Emitter, name: &str, operands: &Operands) -> Decoded<()> {
             let address = e.with(BinOp::Add, base, offset as u64);
             dst.write(e, address, width)
         }
-        ("movnti", _) => Err(Problem::NotModelled("x86-TSO does not order non-temporal stores")),
+        ("movnti", _) => Err(NON_TEMPORAL),
         ("mov" | "movabs", [dst, source]) => {
             let value = source.read(e, width)?;
             dst.write(e, value, width)
@@ -172,7 +193,15 @@ fn control<'t>(e: &mut Emitter, name: &str, line: &Line<'t>, syntax: Syntax) -> 
             Ok(Flow::Call(target))
         }
         "ret" | "retq" => line.exactly::<0>().and(e.position()).map(|_| Flow::Return(pop(e))),
-        "ud2" | "int3" => Ok(Flow::Trap),
+        "jrcxz" => {
+            Ok(Flow::Branch { condition: e.is_zero(RCX.into()), target: e.target(line.exactly::<1>()?[0])? })
+        }
+        // Round to nearest, and no traps.
+        "stmxcsr" => {
+            let dst = Place::parse(e, line.exactly::<1>()?[0], syntax)?;
+            dst.write(e, Const(0x1f80), U32).map(|()| Flow::Next)
+        }
+        "ud1" | "ud2" | "int3" => Ok(Flow::Trap),
         _ if let Some(holds) = name.strip_prefix('j').and_then(condition) => {
             Ok(Flow::Branch { condition: holds.value(e), target: e.target(line.exactly::<1>()?[0])? })
         }
@@ -192,7 +221,24 @@ fn implicit(e: &mut Emitter, name: &str) -> Decoded<()> {
     match name {
         "mfence" => e.push(Op::Fence(Fence::FULL)),
         // x86-TSO already keeps loads in order, and stores.
-        "lfence" | "sfence" | "pause" | "endbr64" | "nop" | "nopw" | "nopl" | "vzeroupper" => {}
+        "lfence" | "sfence" | "pause" | "endbr64" | "nop" | "nopw" | "nopl" | "nopq" | "vzeroupper"
+        | "cld" => {}
+        // Without a shadow stack it leaves its register alone.
+        "rdsspq" => {}
+        "cpuid" => identify(e),
+        "rdtsc" | "rdtscp" => {
+            let now = e.tick();
+            let (low, high) = (e.cut(now, U32), e.with(BinOp::Shr, now, 32));
+            e.set(RAX, low);
+            e.set(RDX, high);
+            if name == "rdtscp" {
+                e.set(RCX, Const(0));
+            }
+        }
+        "cmc" => {
+            let inverse = e.is_zero(CARRY.into());
+            e.set(CARRY, inverse);
+        }
         _ if name.starts_with("prefetch") => {}
         "clc" | "stc" => e.set(CARRY, Const((name == "stc").into())),
         "leave" | "leaveq" => {
@@ -211,6 +257,18 @@ fn implicit(e: &mut Emitter, name: &str) -> Decoded<()> {
         _ => return Err(Problem::Unknown),
     }
     Ok(())
+}
+
+/// `cpuid`, on a CPU with one leaf of features: those of every x86-64, and `cmpxchg16b`. It is a fence too.
+fn identify(e: &mut Emitter) {
+    e.push(Op::Fence(Fence::FULL));
+    let leaf = e.cut(RAX.into(), U32);
+    let (highest, features) = (e.is_zero(leaf), e.with(BinOp::Eq, leaf, 1));
+    for (reg, bits) in [(RBX, 0), (RCX, 1 << 13), (RDX, 0x0780_8111)] {
+        let value = e.with(BinOp::Mul, features, bits);
+        e.set(reg, value);
+    }
+    e.set(RAX, highest);
 }
 
 /// Extends the accumulator's low `from` in place, or fills `rdx` with its sign.

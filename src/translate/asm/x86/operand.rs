@@ -11,8 +11,13 @@ use crate::translate::asm::{Decoded, Problem, Syntax, lanes};
 pub(super) const RAX: Reg = Reg(0);
 pub(super) const RCX: Reg = Reg(1);
 pub(super) const RDX: Reg = Reg(2);
+pub(super) const RBX: Reg = Reg(3);
 pub(super) const RSP: Reg = Reg(4);
 pub(super) const RBP: Reg = Reg(5);
+pub(super) const RSI: Reg = Reg(6);
+pub(super) const RDI: Reg = Reg(7);
+/// The base of `fs`.
+pub(super) const FS: Reg = Reg(16);
 
 /// By width, and then by number.
 #[rustfmt::skip]
@@ -53,14 +58,11 @@ impl Place {
         if let Some(value) = text.strip_prefix('$') {
             return e.symbol(value).map_or_else(|| number(value), Ok).map(Place::Immediate);
         }
-        // The stack protector's canary, which is the same whenever it is read.
-        if text == "%fs:0x28" {
-            return Ok(Place::Immediate(0));
+        if let Some(within) = text.strip_prefix("%fs:").filter(|within| !within.contains(':')) {
+            return e.position().and_then(|_| Place::thread_local(e, within, syntax));
         }
         if text.contains(':') {
-            return Err(Problem::NotModelled(
-                "it uses a segment register, for thread-local storage or a string",
-            ));
+            return Err(Problem::NotModelled("it uses a segment register"));
         }
         if text.ends_with([')', ']']) {
             return Place::memory(e, text, syntax);
@@ -69,6 +71,22 @@ impl Place {
             Some(address) if e.position().is_ok() => Ok(Place::Memory { base: Const(address), offset: 0 }),
             Some(value) => Ok(Place::Immediate(value)),
             None => Place::named(text).ok_or(Problem::Expected("a register, a constant or an address")),
+        }
+    }
+
+    fn thread_local(e: &mut Emitter, text: &str, syntax: Syntax) -> Decoded<Place> {
+        match Place::parse(e, text, syntax)? {
+            // The thread pointer points at itself.
+            Place::Memory { base: Const(0 | 0x10), offset: 0 } => Ok(Place::Register(FS, Width::U64)),
+            // The stack protector's canary, which is the same whenever it is read.
+            Place::Memory { base: Const(0x28), offset: 0 } => Ok(Place::Immediate(0)),
+            Place::Memory { base: Const(at), offset } => {
+                Ok(Place::Memory { base: FS.into(), offset: offset.wrapping_add_unsigned(at) })
+            }
+            Place::Memory { base, offset } => {
+                Ok(Place::Memory { base: e.binary(BinOp::Add, FS.into(), base), offset })
+            }
+            _ => Err(Problem::Expected("an address")),
         }
     }
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Reader;
 use super::cursor::{Cursor, Read, is_word};
-use crate::program::{Address, Instruction, Observable, Op, Operand, Origin, Program, Reg, Thread};
+use crate::program::{Instruction, Observable, Op, Operand, Origin, Program, Reg, Thread};
 use crate::read::input::{ErrorKind, limits};
 use crate::translate::asm::{self, Syntax};
 use crate::translate::herd::types::Type;
@@ -158,9 +158,8 @@ impl Numbering {
     }
 
     fn rewrite(&mut self, op: &mut Op) {
-        let (dst, operands) = parts(op);
-        operands.into_iter().flatten().for_each(|operand| self.operand(operand));
-        if let Some(dst) = dst {
+        op.operands_mut().for_each(|operand| self.operand(operand));
+        if let Some(dst) = op.destination_mut() {
             *dst = self.number(*dst);
         }
     }
@@ -181,34 +180,6 @@ impl Numbering {
                 *target += added;
             }
         }
-    }
-}
-
-/// The register that `op` writes, and the operands that it reads.
-fn parts(op: &mut Op) -> (Option<&mut Reg>, [Option<&mut Operand>; 3]) {
-    fn base(address: &mut Address) -> Option<&mut Operand> {
-        let (Address::Pointer { base: operand, .. } | Address::Element { index: operand, .. }) = address;
-        Some(operand)
-    }
-    match op {
-        Op::Move { dst, src } | Op::Extend { dst, src, .. } => (Some(dst), [Some(src), None, None]),
-        Op::Binary { dst, lhs, rhs, .. } => (Some(dst), [Some(lhs), Some(rhs), None]),
-        Op::Ternary { dst, operands, .. } => (Some(dst), operands.each_mut().map(Some)),
-        Op::Select { dst, condition, then, otherwise } => {
-            (Some(dst), [Some(condition), Some(then), Some(otherwise)])
-        }
-        Op::Branch { condition, .. } | Op::Check { condition, .. } => (None, [Some(condition), None, None]),
-        Op::Load { dst, address, .. } | Op::LoadExclusive { dst, address, .. } => {
-            (Some(dst), [base(address), None, None])
-        }
-        Op::Store { src, address, .. } => (None, [base(address), Some(src), None]),
-        Op::StoreExclusive { status, src, address, .. } => (Some(status), [base(address), Some(src), None]),
-        Op::Rmw { dst, operand, address, .. } => (dst.as_mut(), [base(address), Some(operand), None]),
-        Op::Cas { dst, expected, new, address, .. } => {
-            (dst.as_mut(), [base(address), Some(expected), Some(new)])
-        }
-        Op::Spurious { dst, .. } => (Some(dst), [None, None, None]),
-        Op::Jump { .. } | Op::Fence(_) | Op::ClearExclusive | Op::Unsupported => (None, [None, None, None]),
     }
 }
 
