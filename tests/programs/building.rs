@@ -30,7 +30,7 @@ fn the_hooks_of_other_checkers_need_no_declaration() {
     let Some(scratch) = project(&[CLANG]) else { return };
     scratch.write(
         "bare.c",
-        "#include <assert.h>\n#include <stdatomic.h>\nint main(void)\n{\n    uint32_t x = __VERIFIER_nondet_int();\n    \
+        "#include <assert.h>\n#include <stdatomic.h>\nint main(void)\n{\n    uint32_t x = __VERIFIER_nondet_bool();\n    \
          __VERIFIER_loop_bound(2);\n    __VERIFIER_assume(x == 1);\n    assert(x == WANTED);\n}\n",
     );
     let run = |flags| {

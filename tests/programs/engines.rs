@@ -23,6 +23,21 @@ fn a_missing_order_breaks_where_the_machine_reorders_and_is_fragile_elsewhere() 
 }
 
 #[test]
+fn c11_takes_clangs_atomic_loads_however_they_are_spelt() {
+    let Some(scratch) = project(&[CLANG, RISCV_GCC]) else { return };
+    scratch.write(
+        "implicit.c",
+        scratch.read("publish.c").replace("atomic_load_explicit(&ready, ACQUIRE)", "ready"),
+    );
+    let run = |flags| {
+        statuses(
+            &scratch.run(&format!("run publish.c implicit.c -e c11 -a riscv64 --cc {CLANG} -f json {flags}")),
+        )
+    };
+    assert_eq!([run(""), run("--cflags -DBROKEN")], ["ok ok", "broken broken"]);
+}
+
+#[test]
 fn cpp_is_judged_by_the_rules_of_cpp20() {
     let Some(scratch) = project(&["g++"]) else { return };
     let ran = scratch.run("run counter.cpp -e c11 -f json").exits(0);

@@ -64,7 +64,7 @@ impl Toolchain {
     pub(super) fn link_with(&self, objects: &[PathBuf], flags: &[String]) -> Result<PathBuf, Error> {
         let command = self.compiler.command().deadline(self.deadline).args(objects).args(flags);
         let inputs = [&self.compiler.banner, &command.to_string(), &self.stamps(flags)];
-        let link = |path: &Path| Ok(command.arg("-o").arg(path).run().map(drop)?);
+        let link = |path: &Path| super::tracked::write(command, path);
         self.cache.file(&inputs.map(|input| input.as_bytes()), "exe", link)
     }
 

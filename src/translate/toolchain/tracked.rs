@@ -33,7 +33,8 @@ pub(crate) struct Made {
 
 impl Toolchain {
     /// What `make` writes to the first path that it is given, with the compiler's `-MF` file at the
-    /// second. `command` stands for all that it does, and has `flags` among its words.
+    /// second. `command` stands for all that it does in this version of litmus,
+    /// and has `flags` among its words.
     pub(super) fn tracked(
         &self,
         command: &Command,
@@ -41,7 +42,7 @@ impl Toolchain {
         make: impl FnOnce(&Path, &Path) -> Result<(), Error>,
     ) -> Result<Made, Error> {
         let cache = &self.cache;
-        let surroundings = (env::current_dir().ok(), VARIABLES.map(env::var_os));
+        let surroundings = (env!("CARGO_PKG_VERSION"), env::current_dir().ok(), VARIABLES.map(env::var_os));
         let recipe = format!("{}{command}{}{surroundings:?}", self.compiler.banner, self.stamps(flags));
         let list = cache.place(&[recipe.as_bytes()], "d");
         let place = |inputs: &[PathBuf], mark: &str| {
@@ -73,6 +74,15 @@ impl Toolchain {
         cache.keep(&draft, &path)?;
         Ok(Made { path, inputs })
     }
+}
+
+/// Makes a compiler list the files that it reads.
+pub(super) fn tracking(command: Command, list: &Path) -> Command {
+    command.args(["-MD", "-MT", "out", "-MF"]).arg(list)
+}
+
+pub(super) fn write(command: Command, output: &Path) -> Result<(), Error> {
+    Ok(command.arg("-o").arg(output).run().map(drop)?)
 }
 
 fn changed(path: &Path) -> Option<SystemTime> {

@@ -3,11 +3,15 @@
 //! The sanitizer's runtime is never linked. Its hooks are stubs, which the interpreter knows by name.
 
 use std::fmt::Write;
+use std::fs;
 use std::path::Path;
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 
-use crate::translate::toolchain::Family;
+use crate::base::process::Command;
+use crate::read::program::Language;
+use crate::translate::toolchain::tracked::{listed, tracking, write};
+use crate::translate::toolchain::{Error, Family};
 
 /// The header that goes before each source.
 pub(super) const PRELUDE: &str = "litmus-c11.h";
@@ -55,17 +59,71 @@ pub(super) fn preparation(optimised: bool) -> impl Iterator<Item = String> {
     (!optimised).then_some("-O0").into_iter().chain(fixed).map(str::to_owned)
 }
 
-/// They go past the driver, which would link the runtime, and in clang refuses some targets.
-pub(super) fn flags(family: Family, headers: &Path) -> Vec<String> {
-    match family {
-        Family::Gcc => vec![format!("-specs={}", headers.join(GCC_SPECS.0).display())],
-        Family::Clang => CLANG_FLAGS.split(' ').map(str::to_owned).collect(),
+/// How one source becomes an instrumented object or executable.
+pub(super) struct Steps<'a> {
+    /// The compiler with its flags, for a file.
+    pub from: &'a dyn Fn(&Path) -> Command,
+    /// What says whether to stop at the object, or what to link it with.
+    pub ending: &'a [String],
+    pub language: Language,
+    pub family: Family,
+    pub headers: &'a Path,
+}
+
+impl Steps<'_> {
+    /// What comes between goes beside `output`, and the files that were read are listed in `list`.
+    pub(super) fn run(&self, source: &Path, output: &Path, list: &Path) -> Result<(), Error> {
+        let from = self.from;
+        let code = if self.family == Family::Clang { &output.with_extension("ll") } else { output };
+        // The C++ library always asks.
+        let mut asks = self.language == Language::Cpp;
+        if !asks {
+            write(tracking(self.instrumenting(source), list), code)?;
+            asks = listed(list).iter().any(|input| asks_for_sanitizer(input));
+        }
+        if asks {
+            let preprocessed = output.with_extension(if self.language == Language::C { "i" } else { "ii" });
+            write(tracking(from(source).arg("-E"), list), &preprocessed)?;
+            write(self.instrumenting(&preprocessed), code)?;
+        }
+        if self.family == Family::Gcc {
+            return Ok(());
+        }
+        let edited =
+            fs::read(code).and_then(|it| fs::write(code, without_dead_loads(&String::from_utf8_lossy(&it))));
+        edited.map_err(|reason| Error::Cache { path: code.to_owned(), reason: reason.into() })?;
+        write(from(code).args(self.ending), output)
+    }
+
+    /// The flags go past the driver, which would link the runtime, and in clang refuses some targets.
+    fn instrumenting(&self, source: &Path) -> Command {
+        let command = (self.from)(source);
+        match self.family {
+            Family::Gcc => {
+                command.arg(format!("-specs={}", self.headers.join(GCC_SPECS.0).display())).args(self.ending)
+            }
+            Family::Clang => command.args(CLANG_FLAGS.split(' ')).args(["-S", "-emit-llvm"]),
+        }
     }
 }
 
+/// clang leaves each atomic load in place, unused, after the call that stands for it and perhaps a cast. Its
+/// instructions would look like inline assembly.
+fn without_dead_loads(code: &str) -> String {
+    let lines = ["", ""].into_iter().chain(code.lines()).tuple_windows();
+    let is_hook =
+        |line: &str| line.contains(" = call ") && line.contains("@__tsan_atomic") && line.contains("_load(");
+    let edit = |(far, near, line): (&str, &str, &str)| match line.split_once(" = load atomic ") {
+        // Values are numbered, and no number may be left out.
+        Some((value, _)) if is_hook(far) || is_hook(near) => format!("{value} = add i8 0, 0\n"),
+        _ => format!("{line}\n"),
+    };
+    lines.map(edit).collect()
+}
+
 /// Code that does would take another form than the user's, unless it is preprocessed without the sanitizer.
-pub(super) fn asks_for_sanitizer(file: &Path) -> bool {
-    let text = String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into_owned();
+fn asks_for_sanitizer(file: &Path) -> bool {
+    let text = String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
     text.contains("thread_sanitizer") || text.contains("__SANITIZE_THREAD__")
 }
 

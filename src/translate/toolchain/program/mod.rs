@@ -14,8 +14,9 @@ use rayon::prelude::*;
 
 pub(crate) use complaint::Complaint;
 pub(crate) use headers::litmus_header;
+use instrument::Steps;
 
-use super::tracked::{Made, listed};
+use super::tracked::{Made, tracking, write};
 use super::{Error, Family, Link, Toolchain};
 use crate::base::arch::Isa;
 use crate::base::process::Command;
@@ -125,24 +126,15 @@ impl Attempt<'_> {
     /// `ending` says whether to stop at the object, or what to link it with.
     fn compile(&self, unit: &Unit, ending: &[String]) -> Result<Made, Error> {
         let (source, flags) = (self.path_of(unit)?, self.flags(Some(unit.language)));
-        let instrumented = self.recipe.purpose == Purpose::Language;
-        let sanitizer = instrumented.then(|| instrument::flags(self.toolchain.compiler.family, self.headers));
         let from = |source: &Path| self.command().arg(source).args(&flags);
-        let whole = |source: &Path| from(source).args(sanitizer.iter().flatten()).args(ending);
-        self.toolchain.tracked(&whole(&source), &flags, |output, list| {
-            let listing = |command: Command, output: &Path| {
-                command.args(["-MD", "-MT", "out", "-MF"]).arg(list).arg("-o").arg(output).run()
-            };
-            // The C++ library always asks.
-            if !(instrumented && unit.language == Language::Cpp) {
-                listing(whole(&source), output)?;
-                if !(instrumented && listed(list).iter().any(|input| instrument::asks_for_sanitizer(input))) {
-                    return Ok(());
-                }
+        let whole = from(&source).args(ending);
+        self.toolchain.tracked(&whole, &flags, |output, list| {
+            if self.recipe.purpose != Purpose::Language {
+                return write(tracking(whole.clone(), list), output);
             }
-            let preprocessed = output.with_extension(if unit.language == Language::C { "i" } else { "ii" });
-            listing(from(&source).arg("-E"), &preprocessed)?;
-            Ok(whole(&preprocessed).arg("-o").arg(output).run().map(drop)?)
+            let (family, headers) = (self.toolchain.compiler.family, self.headers);
+            let steps = Steps { from: &from, ending, language: unit.language, family, headers };
+            steps.run(&source, output, list)
         })
     }
 

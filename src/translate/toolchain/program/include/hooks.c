@@ -46,6 +46,10 @@ NONDET(int, int)
 NONDET(uint, unsigned)
 NONDET(long, long)
 NONDET(ulong, unsigned long)
+NONDET(unsigned, unsigned)
+NONDET(longlong, long long)
+NONDET(ulonglong, unsigned long long)
+NONDET(size_t, size_t)
 
 HOOK void __VERIFIER_loop_bound(int turns) { (void)turns; }
 HOOK void __VERIFIER_loop_begin(void) {}
