@@ -18,7 +18,7 @@ typedef unsigned __int128 u128;
 typedef float f32;
 typedef double f64;
 #ifdef __x86_64__
-typedef __float128 f128;
+typedef double f128; /* Anything wider needs x87. */
 #else
 typedef long double f128;
 #endif

@@ -63,8 +63,8 @@ fn system_register(e: &mut Emitter, line: &Line) -> Decoded<()> {
         "tpidr_el0" => CONVENTION.thread_pointer.into(),
         "cntvct_el0" | "cntvctss_el0" => e.tick(),
         "cntfrq_el0" => Const(1_000_000_000),
-        // Round to nearest, and no traps.
-        "fpcr" => Const(0),
+        // Round to nearest, with no traps. No exception is recorded.
+        "fpcr" | "fpsr" => Const(0),
         _ => return Err(Problem::System),
     };
     Gpr::parse(dst).map(|dst| dst.write(e, value))
