@@ -169,7 +169,9 @@ pub(crate) fn schema() -> Schema {
         "title": "A litmus test",
         "type": "object",
         "required": ["name"],
-        "oneOf": [{ "required": ["threads"] }, { "required": [program::KEY] }],
+        "if": { "required": [program::KEY] },
+        "then": { "propertyNames": { "enum": program::KEYS } },
+        "else": { "required": ["threads"] },
         "additionalProperties": false,
         "properties": {
             "name": { "type": "string", "minLength": 1, "description": "What reports call the test." },

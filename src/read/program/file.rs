@@ -11,7 +11,7 @@ use crate::read::input::{ErrorKind, InputError, Source, limits};
 use crate::read::lang::required_name;
 
 pub(crate) const KEY: &str = "program";
-const KEYS: [&str; 4] = ["name", "about", "tags", KEY];
+pub(crate) const KEYS: [&str; 4] = ["name", "about", "tags", KEY];
 const PROGRAM_KEYS: [&str; 4] = ["sources", "include_dirs", "cflags", "args"];
 /// The compiler's options whose value is a path.
 const PATH_OPTIONS: [&str; 7] = ["-I", "-L", "-iquote", "-isystem", "-idirafter", "-include", "-imacros"];

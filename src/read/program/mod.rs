@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-pub(crate) use file::{KEY, schema, with_paths};
+pub(crate) use file::{KEY, KEYS, schema, with_paths};
 
 use crate::base::files;
 use crate::read::input::{ErrorKind, InputError, Source, has_extension, limits, read_bytes};
