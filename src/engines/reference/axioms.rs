@@ -31,6 +31,8 @@ pub(crate) enum Rule {
     HappensBefore,
     #[strum(to_string = "the accesses between them")]
     Transitivity,
+    #[strum(to_string = "the creation or the joining of a thread")]
+    Lifetime,
 }
 
 /// What a model says of a candidate.
@@ -39,6 +41,13 @@ pub(super) struct Judgement {
     /// Preserved program order by rule, or happens-before.
     pub rules: Vec<(Rule, Relation)>,
     pub races: Option<Relation>,
+}
+
+impl Judgement {
+    /// The first rule that keeps `a` before `b`.
+    pub(super) fn rule(&self, a: usize, b: usize) -> Option<Rule> {
+        self.rules.iter().find(|(_, relation)| relation.contains(a, b)).map(|(rule, _)| *rule)
+    }
 }
 
 pub(super) fn judge(x: &Candidate, model: MemoryModel) -> Judgement {
@@ -136,7 +145,7 @@ fn armv8(x: &Candidate) -> Vec<(Rule, Relation)> {
         (Rule::Fence, x.fenced(&returning, &r, &w)),
         (Rule::Acquire, (&acquire_or_pc | (&acquire * amo * &release).range()) * &po),
         (Rule::Release, &po * &release),
-        (Rule::ReleaseThenAcquire, release * &po * acquire),
+        (Rule::ReleaseThenAcquire, (release - x.set(|step| step.is_weakest)) * &po * acquire),
         (Rule::ReadModifyWrite, aob),
         (Rule::SameLocation, lwfs),
         (Rule::Dependency, dob | pob | ifb),
@@ -159,7 +168,7 @@ fn rvwmo(x: &Candidate) -> Vec<(Rule, Relation)> {
     let (po_loc, rfi) = (&po & x.same_cell(), x.rf() & x.internal());
     let (aq, rl) = (x.set(|step| step.order.acquires()), x.set(|step| step.order.releases()));
     let atomic = x.set(|step| step.is_atomic());
-    let rcsc = (&aq | &rl) & &atomic;
+    let rcsc = ((&aq | &rl) & &atomic) - x.set(|step| step.is_weakest);
     let addr = x.dependency(|step| &step.address, true);
     let data = x.dependency(|step| &step.data, true);
     let ctrl = x.dependency(|step| &step.control, true);

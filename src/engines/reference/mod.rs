@@ -23,6 +23,7 @@ mod properties;
 mod relation;
 mod replay;
 mod trace;
+pub(crate) mod traced;
 
 pub(crate) use axioms::Rule;
 pub(crate) use replay::{Replay, ReplayError, replay};

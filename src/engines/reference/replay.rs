@@ -11,8 +11,8 @@ use crate::base::arch::MemoryModel;
 use crate::program::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
 use crate::program::{Program, Width};
 
-/// More events than the explorer ever makes.
-const MOST_EVENTS: usize = 2048;
+/// More events than the explorer ever makes. Relations grow with the square of it.
+pub(super) const MOST_EVENTS: usize = 2048;
 /// Turns of loops in one thread, with or without events.
 const MOST_TURNS: usize = 1 << 20;
 /// An execution does not say where each successful `cas` on Arm took its result from, so the
@@ -29,6 +29,8 @@ pub(crate) enum ReplayError {
     Inconsistent(MemoryModel),
     #[error("the witness does not reach its failure")]
     NoFailure,
+    #[error("{0} of its events are reordered with each other, and at most {MOST_EVENTS} can be checked")]
+    Tangled(usize),
 }
 
 /// A witness that has been checked.
@@ -39,7 +41,7 @@ pub(crate) struct Replay {
 impl Replay {
     /// The rule that keeps `a` before `b`: of preserved program order, or RC11's happens-before.
     pub(crate) fn ordered(&self, a: EventIndex, b: EventIndex) -> Option<Rule> {
-        self.judgement.rules.iter().find(|(_, relation)| relation.contains(a, b)).map(|(rule, _)| *rule)
+        self.judgement.rule(a, b)
     }
 }
 

@@ -61,6 +61,8 @@ pub(super) struct Step {
     pub op: Op,
     pub kind: Kind,
     pub order: Order,
+    /// A machine gives its order no more than RCpc, since it stands for a call into the C library.
+    pub is_weakest: bool,
     /// The first step of its instruction.
     pub instruction: usize,
     /// For the write of a read-modify-write, the first step of the instruction that read.
@@ -329,6 +331,7 @@ impl Tracer<'_> {
             op,
             kind,
             order,
+            is_weakest: false,
             instruction,
             paired: None,
             address,

@@ -9,6 +9,7 @@ mod job;
 mod language;
 mod leaves;
 mod machine;
+mod patch;
 mod reads;
 mod report;
 mod rounds;
@@ -18,6 +19,7 @@ mod tally;
 mod trace;
 mod tree;
 mod turns;
+mod witness;
 mod writes;
 
 pub(crate) use crate::engines::cpu::{Calls, Crash, Form, Obstacle};
@@ -28,7 +30,16 @@ pub(crate) use report::{Access, Action, Block, Cut, Event, Failure, Report, Stra
 const STACK_BYTES: usize = 1 << 30;
 
 pub(crate) fn search(job: &Job) -> Report {
-    let run = || rounds::run(job.executable, job.start, job.model, job.options);
+    search_in(job.executable, job)
+}
+
+/// As if each of these ops came before the instruction at its address.
+pub(crate) fn search_patched(job: &Job, patches: &[(u64, crate::program::Op)]) -> Report {
+    search_in(&patch::Patched { executable: job.executable, patches }, job)
+}
+
+fn search_in(image: &dyn crate::engines::cpu::Image, job: &Job) -> Report {
+    let run = || rounds::run(image, job.start, job.model, job.options);
     std::thread::scope(|scope| {
         match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run) {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),

@@ -48,6 +48,8 @@ impl Link {
     }
 }
 
+type Ordered<'a> = dyn Fn(EventIndex, EventIndex) -> Option<Rule> + 'a;
+
 /// No links means an interleaving in which, if it has a race, nothing joins the two accesses.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Chain {
@@ -57,11 +59,23 @@ pub(super) struct Chain {
 
 impl Chain {
     pub(super) fn find(story: &Story, model: MemoryModel, replay: &Replay) -> Chain {
-        let accesses: Vec<_> = (0..story.events.len()).filter(|&event| story.cell(event).is_some()).collect();
+        let events: Vec<_> = (0..story.events.len()).collect();
+        Chain::among(story, model, &|a, b| replay.ordered(a, b), &events)
+    }
+
+    /// Through these events only. `ordered` gives the rule that keeps one before another.
+    pub(super) fn among(
+        story: &Story,
+        model: MemoryModel,
+        ordered: &Ordered,
+        events: &[EventIndex],
+    ) -> Chain {
+        let accesses: Vec<_> = events.iter().copied().filter(|&event| story.cell(event).is_some()).collect();
         let mut graph = vec![Vec::new(); story.events.len()];
         for &from in &accesses {
-            let link =
-                |&to: &EventIndex| Some(Link { from, to, relation: relate(story, model, replay, from, to)? });
+            let link = |&to: &EventIndex| {
+                Some(Link { from, to, relation: relate(story, model, ordered, from, to)? })
+            };
             graph[from] = accesses.iter().filter_map(link).collect();
         }
         // A cycle enters each of its threads from another, and is told from one such entry.
@@ -90,7 +104,7 @@ impl Chain {
 fn relate(
     story: &Story,
     model: MemoryModel,
-    replay: &Replay,
+    ordered: &Ordered,
     from: EventIndex,
     to: EventIndex,
 ) -> Option<Relation> {
@@ -101,11 +115,14 @@ fn relate(
             MemoryModel::Rc11 | MemoryModel::Cpp20 if same_cell => Relation::Kept(Some(Rule::SameLocation)),
             // C11 orders no pair by itself: that takes both threads. The nearest change tells which lack it.
             MemoryModel::Rc11 | MemoryModel::Cpp20 => Relation::Loose { reversed: false },
-            _ => match replay.ordered(from, to) {
+            _ => match ordered(from, to) {
                 Some(rule) => Relation::Kept(Some(rule)),
                 None => Relation::Loose { reversed: false },
             },
         });
+    }
+    if ordered(from, to) == Some(Rule::Lifetime) {
+        return Some(Relation::Kept(Some(Rule::Lifetime)));
     }
     if story.source_of(to) == Some(from) {
         return Some(Relation::ReadFrom);

@@ -8,18 +8,20 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use super::chain::{Chain, Link, Relation};
+use super::chain::{Chain, Link};
 use super::edit::{Edit, Site, apply};
+use super::ladder::{self, Gap, edits};
 use super::story::Story;
 use super::{Case, Code, Detail};
 use crate::base::arch::MemoryModel;
 use crate::engines::{explore, reference};
+use crate::program::Program;
 use crate::program::execution::Witness;
-use crate::program::{Order, Program};
 use crate::translate::mapping;
 
 /// How many failing executions are fenced off, one after another, before giving up.
-const ROUNDS: usize = 12;
+pub(super) const ROUNDS: usize = 12;
+pub(super) const SHORT_BUDGET: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Remedy {
@@ -37,18 +39,10 @@ pub(super) enum Remedy {
     NotFound,
 }
 
-/// Two accesses to keep in order, and the ways to do it from weakest to strongest.
-struct Gap {
-    sites: (Site, Site),
-    ladder: Vec<Edit>,
-    /// None once it has turned out to need nothing.
-    rung: Option<usize>,
-}
-
 enum Trial {
     Passes,
     /// With the gaps of the execution that still fails.
-    Fails(Vec<Gap>),
+    Fails(Vec<Gap<Site>>),
     CutShort,
 }
 
@@ -61,9 +55,7 @@ struct Search<'a> {
 
 /// Under RC11 it also marks as kept the links of `chain` that needed no change.
 pub(super) fn nearest(case: &Case, story: &Story, chain: &mut Chain, detail: Detail) -> Remedy {
-    let budget = Duration::from_secs(if detail == Detail::Short { 3 } else { 30 });
-    let deadline = case.options.deadline.into_iter().chain([Instant::now() + budget]).min();
-    let options = explore::Options { deadline, first_failure: true, ..case.options };
+    let options = limited(&case.options, SHORT_BUDGET, detail);
     let interleaved = || case.code.explore(case.program(), MemoryModel::Sc, &options).0;
     if chain.links.is_empty() || !interleaved().failures.is_empty() {
         return without_reordering(case, &options);
@@ -76,9 +68,12 @@ pub(super) fn nearest(case: &Case, story: &Story, chain: &mut Chain, detail: Det
             Trial::Fails(_) => {}
             Trial::CutShort => return Remedy::Unchecked { changes: search.describe(&gaps) },
             Trial::Passes => {
-                search.weaken(&mut gaps);
+                ladder::weaken(&mut gaps, |edits| matches!(search.attempt(edits, false), Trial::Passes));
                 if case.model().is_language() {
-                    acquit(story, chain, &gaps);
+                    let is_for = |gap: &Gap<Site>, link: &Link| {
+                        gap.edit().is_some() && gap.sites == sites(story, link)
+                    };
+                    ladder::acquit(chain, |link| gaps.iter().any(|gap| is_for(gap, link)));
                 }
                 return Remedy::Checked {
                     changes: search.describe(&gaps),
@@ -90,8 +85,15 @@ pub(super) fn nearest(case: &Case, story: &Story, chain: &mut Chain, detail: Det
     Remedy::NotFound
 }
 
+/// The options for the searches behind one change. The short form's get `short` between them.
+pub(super) fn limited(options: &explore::Options, short: Duration, detail: Detail) -> explore::Options {
+    let budget = if detail == Detail::Short { short } else { Duration::from_secs(30) };
+    let deadline = options.deadline.into_iter().chain([Instant::now() + budget]).min();
+    explore::Options { deadline, first_failure: true, ..*options }
+}
+
 /// Tells whose fault it is that an execution fails with every access in its place.
-fn without_reordering(case: &Case, options: &explore::Options) -> Remedy {
+pub(super) fn without_reordering(case: &Case, options: &explore::Options) -> Remedy {
     let is_compiled = matches!(case.code, Code::Compiled(..));
     if is_compiled && std::ptr::eq(case.c11, case.program()) {
         return Remedy::Header;
@@ -108,15 +110,6 @@ fn sites(story: &Story, link: &Link) -> (Site, Site) {
     (Site::of(story, link.from), Site::of(story, link.to))
 }
 
-fn acquit(story: &Story, chain: &mut Chain, gaps: &[Gap]) {
-    let needed = |link: &Link| gaps.iter().any(|gap| gap.rung.is_some() && gap.sites == sites(story, link));
-    if chain.loose().any(needed) {
-        for link in chain.links.iter_mut().filter(|link| link.is_loose() && !needed(link)) {
-            link.relation = Relation::Kept(None);
-        }
-    }
-}
-
 impl Search<'_> {
     /// The program that edits apply to.
     fn original(&self) -> &Program {
@@ -126,34 +119,20 @@ impl Search<'_> {
         }
     }
 
-    fn gaps(&self, story: &Story, chain: &Chain) -> Vec<Gap> {
+    fn gaps(&self, story: &Story, chain: &Chain) -> Vec<Gap<Site>> {
         chain.loose().map(|link| self.gap(story, link)).collect()
     }
 
-    fn gap(&self, story: &Story, link: &Link) -> Gap {
-        let (earlier, later) = sites(story, link);
-        let (loads_first, stores_last) = (!story.is_write(link.from), story.is_write(link.to));
-        let stronger = |site, order| Edit::strengthen(self.original(), site, order);
-        let fence = |order| Edit::Fence { before: later, order };
-        let mut ladder = Vec::new();
-        if !matches!(self.case.code, Code::Compiled(..)) {
-            let acquire = stronger(earlier, Order::Acquire).filter(|_| loads_first);
-            let release = stronger(later, Order::Release).filter(|_| stores_last);
-            let seq_cst = [stronger(later, Order::SeqCst), stronger(earlier, Order::SeqCst)];
-            ladder.extend([acquire, release].into_iter().chain(seq_cst).flatten());
-        }
-        // A one-way fence is nearer than a seq_cst access.
-        let one_way = [(loads_first, Order::Acquire), (stores_last, Order::Release)];
-        ladder.extend(one_way.into_iter().filter(|(fits, _)| *fits).map(|(_, order)| fence(order)));
-        ladder.sort_by_key(|edit| edit.order() == Order::SeqCst);
-        ladder.push(fence(Order::SeqCst));
-        Gap { sites: (earlier, later), rung: Some(ladder.len() - 1), ladder }
+    fn gap(&self, story: &Story, link: &Link) -> Gap<Site> {
+        let is_source = !matches!(self.case.code, Code::Compiled(..));
+        let stronger = |site, order| Edit::strengthen(self.original(), site, order).filter(|_| is_source);
+        Gap::new(story, link, sites(story, link), stronger)
     }
 
     /// Adds gaps until the program passes.
-    fn close(&self, gaps: &mut Vec<Gap>) -> Trial {
+    fn close(&self, gaps: &mut Vec<Gap<Site>>) -> Trial {
         for _ in 0..ROUNDS {
-            let mut more = match self.attempt(gaps, true) {
+            let mut more = match self.attempt(&edits(gaps), true) {
                 Trial::Fails(more) => more,
                 other => return other,
             };
@@ -166,27 +145,8 @@ impl Search<'_> {
         Trial::Fails(Vec::new())
     }
 
-    /// Later gaps go first, so that those of the witness are the ones to stay.
-    fn weaken(&self, gaps: &mut [Gap]) {
-        let count = gaps.len();
-        let mut settle = |index: usize, rungs: &dyn Fn(usize) -> Vec<Option<usize>>| {
-            let Some(current) = gaps[index].rung else { return };
-            let works = |rung: &Option<usize>| {
-                gaps[index].rung = *rung;
-                matches!(self.attempt(gaps, false), Trial::Passes)
-            };
-            gaps[index].rung = rungs(current).into_iter().find(works).unwrap_or(Some(current));
-        };
-        for index in (0..count).rev() {
-            settle(index, &|_| vec![None]);
-        }
-        for index in 0..count {
-            settle(index, &|current| (0..current).map(Some).collect());
-        }
-    }
-
-    fn attempt(&self, gaps: &[Gap], wants_gaps: bool) -> Trial {
-        let changed = apply(self.original(), &edits(gaps).collect_vec(), self.case.code);
+    fn attempt(&self, edits: &[Edit], wants_gaps: bool) -> Trial {
+        let changed = apply(self.original(), edits, self.case.code);
         let mut programs = match self.case.code {
             Code::Standard(arch, _) => mapping::standard(&changed, arch),
             _ => Vec::new(),
@@ -208,19 +168,15 @@ impl Search<'_> {
         Trial::Passes
     }
 
-    fn gaps_of(&self, program: &Program, model: MemoryModel, witness: &Witness) -> Vec<Gap> {
+    fn gaps_of(&self, program: &Program, model: MemoryModel, witness: &Witness) -> Vec<Gap<Site>> {
         let story = Story::new(program, witness);
         let chain =
             reference::replay(program, model, witness).map(|replay| Chain::find(&story, model, &replay));
         self.gaps(&story, &chain.unwrap_or_default())
     }
 
-    fn describe(&self, gaps: &[Gap]) -> Vec<String> {
-        let in_order = edits(gaps).sorted_by_key(|edit| edit.site().line(self.original()));
+    fn describe(&self, gaps: &[Gap<Site>]) -> Vec<String> {
+        let in_order = edits(gaps).into_iter().sorted_by_key(|edit| edit.site().line(self.original()));
         in_order.map(|edit| edit.describe(self.original(), self.case.code)).unique().collect()
     }
-}
-
-fn edits(gaps: &[Gap]) -> impl Iterator<Item = Edit> + '_ {
-    gaps.iter().filter_map(|gap| Some(gap.ladder[gap.rung?]))
 }

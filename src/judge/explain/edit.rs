@@ -71,9 +71,29 @@ fn is_access(instruction: &Instruction) -> bool {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Edit {
-    Fence { before: Site, order: Order },
-    Strengthen { site: Site, order: Order },
+pub(super) enum Edit<S = Site> {
+    Fence { before: S, order: Order },
+    Strengthen { site: S, order: Order },
+}
+
+impl<S> Edit<S> {
+    pub(super) fn site(self) -> S {
+        let (Edit::Fence { before: site, .. } | Edit::Strengthen { site, .. }) = self;
+        site
+    }
+
+    pub(super) fn order(self) -> Order {
+        let (Edit::Fence { order, .. } | Edit::Strengthen { order, .. }) = self;
+        order
+    }
+
+    /// The same change, at a site that is named in another way.
+    pub(super) fn at<T>(self, site: T) -> Edit<T> {
+        match self {
+            Edit::Fence { order, .. } => Edit::Fence { before: site, order },
+            Edit::Strengthen { order, .. } => Edit::Strengthen { site, order },
+        }
+    }
 }
 
 impl Edit {
@@ -83,16 +103,6 @@ impl Edit {
         let current = order_of(&op).filter(|&order| order != Order::Plain)?;
         let order = current.join(wanted);
         (with_order(op, order) != op).then_some(Edit::Strengthen { site, order })
-    }
-
-    pub(super) fn site(self) -> Site {
-        let (Edit::Fence { before: site, .. } | Edit::Strengthen { site, .. }) = self;
-        site
-    }
-
-    pub(super) fn order(self) -> Order {
-        let (Edit::Fence { order, .. } | Edit::Strengthen { order, .. }) = self;
-        order
     }
 
     pub(super) fn describe(self, program: &Program, code: Code) -> String {
@@ -114,7 +124,7 @@ impl Edit {
     }
 }
 
-fn with_order(mut op: Op, new: Order) -> Op {
+pub(super) fn with_order(mut op: Op, new: Order) -> Op {
     match &mut op {
         Op::Load { order, .. } | Op::Store { order, .. } | Op::Rmw { order, .. } => *order = order.join(new),
         Op::Cas { order, failure, .. } => {
@@ -129,7 +139,7 @@ fn with_order(mut op: Op, new: Order) -> Op {
 }
 
 /// Where `order` needs no instruction, only a full fence can change anything.
-fn machine_fence(isa: Isa, order: Order) -> (Fence, String) {
+pub(super) fn machine_fence(isa: Isa, order: Order) -> (Fence, String) {
     let fence = mapping::fence(isa, order).or_else(|| mapping::fence(isa, Order::SeqCst));
     fence.expect("a seq_cst fence is an instruction everywhere")
 }

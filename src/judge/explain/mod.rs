@@ -10,11 +10,13 @@ mod chain;
 mod change;
 mod edit;
 mod graph;
+mod ladder;
 mod reason;
 mod story;
 #[cfg(test)]
 mod tests;
 mod text;
+pub(crate) mod traced;
 
 use crate::base::arch::MemoryModel;
 use crate::base::error::{Blame, Blamed};
@@ -88,17 +90,20 @@ pub(crate) fn explain(case: &Case, witness: &Witness, detail: Detail) -> Result<
     let story = Story::new(program, witness);
     let mut chain = Chain::find(&story, model, &replay);
     let remedy = change::nearest(case, &story, &mut chain, detail);
-    let analysis = Analysis { case, story, chain, remedy };
-    let short = text::short(&analysis);
-    Ok(match detail {
+    Ok(told(&Analysis { case, story, chain, remedy }, detail))
+}
+
+fn told(analysis: &Analysis, detail: Detail) -> Explanation {
+    let short = text::short(analysis);
+    match detail {
         Detail::Short => Explanation { short, ..Explanation::default() },
         Detail::Full => Explanation {
             short,
-            full: text::full(&analysis),
-            graph: Some(graph::of(&analysis)),
+            full: text::full(analysis),
+            graph: Some(graph::of(analysis)),
             svg: String::new(),
         },
-    })
+    }
 }
 
 /// The failure in one line.

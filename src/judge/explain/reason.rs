@@ -9,7 +9,7 @@ use super::story::Story;
 use super::{Case, Code};
 use crate::base::arch::{Isa, MemoryModel};
 use crate::program::execution::EventIndex;
-use crate::program::{Accesses, Fence, Instruction, Op, Order, RmwForm};
+use crate::program::{Accesses, Fence, Instruction, Op, Order, Program, RmwForm};
 use crate::translate::mapping;
 
 /// The two accesses as the model sees them: instructions, or C11 orders.
@@ -28,15 +28,26 @@ pub(super) fn became(story: &Story, link: &Link) -> String {
 
 /// Clauses, the rule first.
 pub(super) fn clauses(case: &Case, story: &Story, link: &Link) -> Vec<String> {
-    let (model, earlier, later) = (case.model(), link.from, link.to);
+    let source = Some(case.c11).filter(|_| !matches!(case.code, Code::Compiled(..)));
+    clauses_under(case.model(), source, story, link)
+}
+
+/// The same, where `source` is what a standard mapping or a language's model was applied to.
+pub(super) fn clauses_under(
+    model: MemoryModel,
+    source: Option<&Program>,
+    story: &Story,
+    link: &Link,
+) -> Vec<String> {
+    let (earlier, later) = (link.from, link.to);
     let mut clauses = vec![rule(story, model, earlier, later)];
     if model != MemoryModel::Tso {
         clauses.extend(annotations(story, model, earlier, later).into_iter().map(str::to_owned));
     }
     let fences = (earlier + 1..later).filter_map(|event| fence(story, event)).collect_vec();
     let (from, to) = (Site::of(story, earlier), Site::of(story, later));
-    if fences.is_empty() && !matches!(case.code, Code::Compiled(..)) {
-        clauses.extend(vanished_barrier(from.until(to, case.c11), model));
+    if let Some(source) = source.filter(|_| fences.is_empty()) {
+        clauses.extend(vanished_barrier(from.until(to, source), model));
     }
     clauses.extend(fences);
     let branches =

@@ -1,0 +1,6 @@
+//! Tells the failures that the search of machine code finds.
+
+pub(crate) mod compiled;
+mod examined;
+mod mend;
+mod spot;
