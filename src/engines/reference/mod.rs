@@ -24,6 +24,8 @@ mod relation;
 mod replay;
 mod trace;
 pub(crate) mod traced;
+#[cfg(test)]
+mod unfolded;
 
 pub(crate) use axioms::Rule;
 pub(crate) use replay::{Replay, ReplayError, replay};

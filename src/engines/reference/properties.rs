@@ -48,6 +48,9 @@ fn check_all_models(shape: Shape) {
 fn check(program: &Program, model: MemoryModel, shape: Shape) -> Result<bool, TestCaseError> {
     let grains =
         vec![if shape == Shape::MixedSizes { Width::U16 } else { Width::U32 }; program.locations.len()];
+    let unfolded = Options { unroll: 4, ..Options::default() };
+    let finished = super::unfolded::check(program, model, &unfolded).map_err(TestCaseError::fail)?;
+    prop_assert!(finished || shape == Shape::Loops || model == MemoryModel::Sc);
     let Some(plain) = enumerate(program, model, &grains, BUDGET) else { return Ok(false) };
     let options = Options { symmetry: shape == Shape::Twins, unroll: 4, ..Options::default() };
     let fast = explore(program, model, &options);

@@ -4,6 +4,8 @@
 //! into a `tree` as the interpreter runs it, and learns which memory is shared, which reads must wait and which
 //! turns of a loop are idle from the executions themselves. `docs/machine-code.md` has the arguments.
 
+#[cfg(test)]
+pub(crate) mod as_image;
 mod graph;
 mod job;
 mod language;

@@ -19,7 +19,7 @@ use crate::base::arch::MemoryModel;
 use crate::engines::explore::{Exploration, Options, explore};
 use crate::program::Program;
 use generate::Case;
-use oracle::Findings;
+pub(super) use oracle::Findings;
 
 /// Keeps every search short. One that needs more is not compared.
 const STEPS: u64 = 30_000;
@@ -28,6 +28,7 @@ const STEPS: u64 = 30_000;
 #[derive(Debug, Default)]
 struct Coverage {
     decided: u32,
+    unfolded: u32,
     interleaved: u32,
     hangs: u32,
     races: u32,
@@ -92,6 +93,7 @@ fn check(case: &Case) -> Result<Coverage, String> {
     }
     Ok(Coverage {
         decided: decided.into(),
+        unfolded: super::unfolded::check(&program, model, &options())?.into(),
         interleaved: (decided && interleaved.is_some()).into(),
         hangs: ours.hang.into(),
         races: ours.race.into(),
@@ -117,13 +119,15 @@ fn check_all(default: Range<u64>) {
     let sum = |part: fn(&Coverage) -> u32| passed.iter().map(part).sum::<u32>();
     let total = Coverage {
         decided: sum(|each| each.decided),
+        unfolded: sum(|each| each.unfolded),
         interleaved: sum(|each| each.interleaved),
         hangs: sum(|each| each.hangs),
         races: sum(|each| each.races),
         ends: sum(|each| each.ends),
     };
     println!("of {count} programs: {total:?}");
-    let Coverage { decided, interleaved, hangs, races, ends } = total;
+    let Coverage { decided, unfolded, interleaved, hangs, races, ends } = total;
+    assert!(unfolded > count / 3);
     assert!(decided.min(interleaved) > count / 2 && hangs.min(ends) > count / 8 && races > count / 50);
 }
 

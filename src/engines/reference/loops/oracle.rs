@@ -20,7 +20,7 @@ const COPIES: u32 = 3;
 const MOST_STOPS: usize = 60;
 
 #[derive(Debug, Default)]
-pub(super) struct Findings {
+pub(crate) struct Findings {
     pub outcomes: BTreeSet<Vec<u64>>,
     pub fault: bool,
     pub race: bool,
@@ -28,7 +28,7 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    pub(super) fn of(found: &Exploration) -> Findings {
+    pub(crate) fn of(found: &Exploration) -> Findings {
         let has = |kind: fn(&Failure) -> bool| found.failures.iter().any(|witness| kind(&witness.failure));
         Findings {
             outcomes: found.outcomes.iter().map(|outcome| outcome.values.clone()).collect(),
@@ -38,7 +38,7 @@ impl Findings {
         }
     }
 
-    pub(super) fn covers(&self, other: &Findings) -> bool {
+    pub(crate) fn covers(&self, other: &Findings) -> bool {
         self.outcomes.is_superset(&other.outcomes)
             && self.fault >= other.fault
             && self.race >= other.race

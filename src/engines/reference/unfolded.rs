@@ -1,0 +1,45 @@
+//! Holds the search of machine code against the explorer, which the other tests here hold against the reference.
+
+use itertools::Itertools;
+
+use super::loops::Findings;
+use crate::base::arch::MemoryModel;
+use crate::engines::explore::{Options, explore};
+use crate::engines::unfold::{Failure, as_image};
+use crate::program::{Op, Program, RmwForm};
+
+/// Says whether both searches finished.
+pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) -> Result<bool, String> {
+    // No instruction is a whole loop.
+    let mut program = program.clone();
+    for instruction in program.threads.iter_mut().flat_map(|thread| &mut thread.code) {
+        if let Op::Rmw { form, .. } | Op::Cas { form, .. } = &mut instruction.op {
+            *form = RmwForm::Single;
+        }
+    }
+    let searched = (model != MemoryModel::Sc).then(|| as_image::search(&program, model, options));
+    let Some(report) = searched.flatten() else { return Ok(false) };
+    let has = |kind: fn(&Failure) -> bool| report.failures.iter().any(|trace| kind(&trace.failure));
+    let ours = Findings {
+        outcomes: report.outcomes.iter().map(|outcome| outcome.values.clone()).collect(),
+        fault: has(|failure| matches!(failure, Failure::Crash { .. })),
+        race: has(|failure| matches!(failure, Failure::Race { .. })),
+        hang: has(|failure| matches!(failure, Failure::Hang { .. })),
+    };
+    let explored = explore(&program, model, options);
+    let (mut theirs, [we_finished, they_finished]) =
+        (Findings::of(&explored), [report.cut_short.is_none(), explored.cut_short.is_none()]);
+    // What else the other threads may get to after a fault is no more than a further failure.
+    if ours.fault && theirs.fault {
+        (theirs.race, theirs.hang) = (ours.race, ours.hang);
+    }
+    let complaint = match () {
+        () if we_finished && !ours.covers(&theirs) => "misses something",
+        () if they_finished && !theirs.covers(&ours) => "invents something",
+        () => return Ok(we_finished && they_finished),
+    };
+    let code = program.threads.iter().map(|it| it.code.iter().enumerate().map(|(pc, it)| format!("{pc} {:?}", it.op)).join("\n"));
+    let outcomes = ours.outcomes.symmetric_difference(&theirs.outcomes).collect_vec();
+    let kinds = [&ours, &theirs].map(|it| (it.fault, it.race, it.hang));
+    Err(format!("under {model}, the search of machine code {complaint}: {outcomes:?} {kinds:?}\n{}", code.format("\n\n")))
+}
