@@ -36,6 +36,13 @@ pub(super) enum Then {
 }
 
 impl Cpu {
+    /// On a machine, a real library branches on what its atomic accesses read.
+    fn decide(&mut self, world: &mut World, read: View) {
+        if world.model.has_dependencies() {
+            self.ordering.branch(&mut world.views, read);
+        }
+    }
+
     /// Enters `model`, or goes on with the last one.
     pub(super) fn run_model(&mut self, world: &mut World, entered: Option<Model>) -> Step<()> {
         let convention = world.convention;
@@ -130,7 +137,11 @@ impl<'a> Call<'_, 'a> {
 
     pub(super) fn load(&mut self, address: Value, width: Width, order: Order) -> Step<Value> {
         let access = Access::new(address, width.bytes(), order, Form::Ordinary, By::Library);
-        self.once(|cpu, world| cpu.load(world, &access))
+        self.once(|cpu, world| {
+            let value = cpu.load(world, &access)?;
+            cpu.decide(world, if order == Order::Plain { View::EMPTY } else { value.view });
+            Ok(value)
+        })
     }
 
     /// A plain load that may see what was never written.
@@ -169,6 +180,7 @@ impl<'a> Call<'_, 'a> {
         self.once(|cpu, world| {
             let updated =
                 cpu.update(world, &access, |old| new(old as u64).map(|bits| change(bits.into())))?;
+            cpu.decide(world, updated.read);
             Ok(Value { view: updated.read, ..Value::from(updated.old as u64) })
         })
     }
@@ -212,6 +224,7 @@ impl<'a> Call<'_, 'a> {
         };
         let old = self.once(|cpu, world| {
             let updated = cpu.update(world, &access, new)?;
+            cpu.decide(world, updated.read);
             match then(updated.old as u64) {
                 Then::Block => Err(world.stop(Action::Blocked { reads: updated.pieces })),
                 Then::Pass | Then::Write(_) => Ok((updated.old as u64).into()),
