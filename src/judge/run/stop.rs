@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use crate::base::interrupt;
 use crate::engines::explore::{self, Limit};
+use crate::engines::unfold::Cut;
 use crate::program::Program;
 
 const BUG: &str = "This is a bug in litmus: please report it";
@@ -45,6 +46,18 @@ pub(super) fn reason(limit: Limit, program: &Program, options: &explore::Options
         Limit::Events(most) => format!("an execution has more than {most} accesses: make the test smaller"),
         Limit::NoExecution => format!("the search found no execution at all. {BUG}"),
         Limit::Unreplayed(cause) => unreplayed(&cause),
+    }
+}
+
+/// The same for a search of machine code. `place` names an instruction, given with the calls that led to it.
+pub(super) fn cut(cut: &Cut, options: &explore::Options, place: impl Fn(&[u64]) -> Option<String>) -> String {
+    match cut {
+        Cut::Interrupted => reason(Limit::Interrupted, &Program::default(), options),
+        Cut::Timeout => reason(Limit::Timeout, &Program::default(), options),
+        Cut::NoExecution => "every execution breaks an assumption, so nothing was checked".to_owned(),
+        Cut::At { calls, obstacle } => {
+            place(calls).map_or_else(|| obstacle.to_string(), |place| format!("{obstacle} ({place})"))
+        }
     }
 }
 
