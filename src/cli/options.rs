@@ -124,6 +124,10 @@ pub(super) enum Reduction {
     Waits,
     /// The code with which a spin counts its turns and backs off is left out
     BackOff,
+    /// A read waits only for the writes that the search has seen
+    Learning,
+    /// In machine code, memory that only one thread uses has no events
+    PrivateMemory,
 }
 
 impl Bounds {
@@ -146,6 +150,8 @@ impl Bounds {
             symmetry: keeps(Reduction::Symmetry),
             waits: keeps(Reduction::Waits),
             back_off: keeps(Reduction::BackOff),
+            learning: keeps(Reduction::Learning),
+            private_memory: keeps(Reduction::PrivateMemory),
             meter: Some(&super::progress::SEARCHES),
             ..options
         }

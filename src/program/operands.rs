@@ -10,6 +10,12 @@ impl Program {
             _ => None,
         })
     }
+
+    /// Whether two threads could swap places.
+    pub(crate) fn are_twins(&self, a: usize, b: usize) -> bool {
+        let ops = |thread: usize| self.threads[thread].code.iter().map(|instruction| instruction.op);
+        ops(a).eq(ops(b)) && [a, b].iter().all(|thread| self.observed_registers(*thread).next().is_none())
+    }
 }
 
 impl Op {

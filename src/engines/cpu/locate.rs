@@ -49,6 +49,10 @@ impl Cpu {
         if self.is_alone(world, address) {
             return Ok(Home::Private);
         }
+        let is_own_stack = layout::region(address) == Region::Stack(self.standing.area);
+        if !world.options.private_memory && !is_own_stack {
+            world.sharing.share(address, bytes);
+        }
         Ok(world.sharing.touch(self.standing.identity, address, bytes, writes, atomic))
     }
 

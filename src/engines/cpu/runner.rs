@@ -165,7 +165,7 @@ impl Runner {
             };
             let each = |world: &World, location| {
                 guesses.push((context, location));
-                if world.doubts.matters(context, location) {
+                if !world.options.back_off || world.doubts.matters(context, location) {
                     ControlFlow::Break(())
                 } else {
                     ControlFlow::Continue(())

@@ -1,5 +1,5 @@
 //! What a thread may still do to memory, from each of its instructions on. Every answer here may be too
-//! large, and is never too small.
+//! large. One is too small only if a write strays from its aim, which ends the search.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -8,7 +8,7 @@ use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 
 use super::constants::{Constants, propagate_constants};
-use super::memory::{CellMask, Memory};
+use super::memory::{CellMask, Memory, Span};
 use crate::engines::model::CellId;
 use crate::program::{Accesses, Address, Fence, Instruction, Op, Order, Thread};
 
@@ -20,6 +20,8 @@ pub(super) struct Footprint<'a> {
     thread: &'a Thread,
     /// The cells that each instruction may access.
     touched: Vec<Range<CellId>>,
+    /// Those that it is taken to write.
+    aims: Vec<Range<CellId>>,
     may_write: Vec<CellMask>,
     /// The writes that no release or fence keeps behind a read made there.
     pub may_overtake: Vec<CellMask>,
@@ -51,8 +53,14 @@ impl Future {
 }
 
 impl<'a> Footprint<'a> {
-    pub(super) fn of(thread: &'a Thread, memory: &Memory) -> Footprint<'a> {
+    /// `learnt` gives the aim of an instruction with a computed address, if aims are learnt.
+    pub(super) fn of(
+        thread: &'a Thread,
+        memory: &Memory,
+        learnt: impl Fn(u32) -> Option<Range<CellId>>,
+    ) -> Footprint<'a> {
         let mut touched = vec![0..0; thread.code.len()];
+        let mut aims = touched.clone();
         propagate_constants(thread, |pc, constants| {
             let Some((address, width)) = thread.code[pc].op.access() else { return };
             let span =
@@ -62,15 +70,18 @@ impl<'a> Footprint<'a> {
                 (_, Address::Element { location, .. }) => memory.whole(location.index()),
                 (_, Address::Pointer { .. }) => 0..memory.cells.len(),
             };
+            let is_computed = span.is_none() && touched[pc].len() > 1;
+            aims[pc] = learnt(pc as u32).filter(|_| is_computed).unwrap_or(touched[pc].clone());
         });
-        let writes = masks(thread, &touched, Op::may_write);
+        let writes = masks(thread, &aims, Op::may_write);
         let written = (memory.cells.len() > CellMask::BITS).then(|| {
-            let writing = thread.code.iter().zip(&touched).filter(|(each, _)| each.op.may_write());
+            let writing = thread.code.iter().zip(&aims).filter(|(each, _)| each.op.may_write());
             writing.map(|(_, cells)| cells.clone()).unique().collect()
         });
         Footprint {
             thread,
             touched,
+            aims,
             may_overtake: overtaking(thread, writes.clone()),
             may_write: spread_backwards(thread, writes, |_| false),
             written,
@@ -86,6 +97,12 @@ impl<'a> Footprint<'a> {
         // Without `written`, threads that share nothing would wait for each other's writes.
         self.may_write[pc as usize].contains(cell)
             && self.written.as_ref().is_none_or(|written| written.iter().any(|cells| cells.contains(&cell)))
+    }
+
+    #[inline]
+    pub(super) fn expects_write(&self, pc: u32, span: Span) -> bool {
+        let (aim, cells) = (&self.aims[pc as usize], span.cells());
+        aim.start <= cells.start && cells.end <= aim.end
     }
 
     pub(super) fn touches(&self, pc: u32, cell: CellId) -> bool {

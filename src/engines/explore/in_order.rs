@@ -1,9 +1,10 @@
 //! Runs one thread in program order: finds or asks for its events, and shows them to the model.
 
+use super::aims::Stray;
 use super::exploration::Limit;
 use super::instruction::{Access, Cursor, Decision, Loaded, Runner, Stored, Value, execute};
 use super::machine::{Machine, Slot, Status};
-use super::memory::{Memory, Miss};
+use super::memory::{Memory, Miss, Span};
 use super::pause::{Abort, Choice, Pause, Read, Updates};
 use crate::engines::model::{Atomicity, Bits, Effect, EventId, Kind, Site, Taint, Traits};
 use crate::program::{Fault, Order, Reg};
@@ -203,6 +204,11 @@ impl<const N: usize> Runner<N> for InOrder<'_, '_, N> {
         Ok(())
     }
 
+    #[inline]
+    fn expects_write(&self, span: Span) -> bool {
+        self.machine.plan.threads[self.thread].footprint.expects_write(self.cursor().pc, span)
+    }
+
     #[cold]
     fn miss(&mut self, miss: Miss) -> Halt {
         let (thread, pc) = (self.thread, self.cursor().pc);
@@ -214,6 +220,7 @@ impl<const N: usize> Runner<N> for InOrder<'_, '_, N> {
             Miss::TooCoarse { location, grain } => {
                 return Pause::Abort(Abort::TooCoarse { location, grain }).into();
             }
+            Miss::Stray(span) => return Pause::Abort(Abort::Stray(Stray { thread, pc, span })).into(),
         }
         self.machine.stop(thread).map_or_else(Halt::Pause, |()| Halt::NotRunning)
     }

@@ -160,6 +160,10 @@ pub(super) trait Runner<const N: usize> {
     fn may_fail(&mut self) -> Result<(), Self::Stop> {
         Ok(())
     }
+    /// Whether the search allows for a write to these cells by the instruction at the cursor.
+    fn expects_write(&self, _: Span) -> bool {
+        true
+    }
     fn miss(&mut self, miss: Miss) -> Self::Stop;
 }
 
@@ -281,6 +285,9 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
         match self.runner.memory().resolve(address, number, width, self.op.may_write()) {
             Ok(span) if span.pieces > 1 && !self.runner.traits().mixed_sizes => {
                 Err(self.runner.miss(Miss::Unsupported))
+            }
+            Ok(span) if self.op.may_write() && !self.runner.expects_write(span) => {
+                Err(self.runner.miss(Miss::Stray(span)))
             }
             Ok(span) => Ok(Access { span, address: computed.taint, atomicity: atomicity(self.op) }),
             Err(miss) => Err(self.runner.miss(miss)),

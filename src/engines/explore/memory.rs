@@ -33,6 +33,8 @@ pub(super) enum Miss {
         location: usize,
         grain: Width,
     },
+    /// It writes where the search has taken it not to.
+    Stray(Span),
 }
 
 /// A set of cells that may hold others too: cells 128 apart share a bit.

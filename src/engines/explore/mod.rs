@@ -10,6 +10,7 @@
 //! wait, that branch is dead, unless the model has load buffering (`ahead`). Loops are `turns`' to handle.
 
 mod ahead;
+mod aims;
 mod choice;
 mod constants;
 mod exploration;

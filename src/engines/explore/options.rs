@@ -25,6 +25,10 @@ pub(crate) struct Options {
     pub waits: bool,
     /// Leave out the code with which a spin counts its turns and backs off.
     pub back_off: bool,
+    /// Postpone a read only for the writes that the search has seen, and not for any that may come.
+    pub learning: bool,
+    /// In machine code, make no events for memory that only one thread uses.
+    pub private_memory: bool,
     pub dependencies: Dependencies,
     /// The model for a program in C, which the callers choose by. The search does not read it.
     pub c_model: CModel,
@@ -51,6 +55,8 @@ impl Default for Options {
             symmetry: true,
             waits: true,
             back_off: true,
+            learning: true,
+            private_memory: true,
             dependencies: Dependencies::Kept,
             c_model: CModel::default(),
             meter: None,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::aims::Stray;
 use super::exploration::Limit;
 use crate::engines::model::{CellId, EventId, Position, Site};
 use crate::program::Width;
@@ -23,6 +24,8 @@ pub(super) enum Abort {
         location: usize,
         grain: Width,
     },
+    /// It must start again, and expect this write.
+    Stray(Stray),
     /// It must start again, with larger event sets.
     Overflow,
     /// It must start again with the back-off put back, since a fence in that could make a difference.

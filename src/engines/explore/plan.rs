@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
+use super::aims::Aims;
 use super::footprint::Footprint;
 use super::memory::Memory;
 use super::options::Options;
@@ -50,6 +51,7 @@ impl<'a> Plan<'a> {
         model: MemoryModel,
         options: &'a Options,
         grains: &'a [Width],
+        aims: Option<&Aims>,
         yields: u32,
     ) -> Plan<'a> {
         let memory = Memory::new(program, grains);
@@ -63,7 +65,7 @@ impl<'a> Plan<'a> {
             threads.push(ThreadPlan {
                 watches_loops: !flow.loops.is_empty() || !jumps_over_fences.is_empty(),
                 flow,
-                footprint: Footprint::of(thread, &memory),
+                footprint: Footprint::of(thread, &memory, |pc| Some(aims?.of(index, pc))),
                 first_register,
                 first_loop,
                 jumps_over_fences,
@@ -71,7 +73,7 @@ impl<'a> Plan<'a> {
             });
             threads[index].twin = (0..index).rev().find(|other| {
                 options.symmetry
-                    && interchangeable(program, *other, index)
+                    && program.are_twins(*other, index)
                     && threads[*other].jumps_over_fences == jumps_over_fences
             });
         }
@@ -104,9 +106,4 @@ impl ThreadPlan<'_> {
         let ends_a_turn = from.is_some_and(|from| self.flow.loops[index].latches.contains(&from));
         if ends_a_turn { before.saturating_add(1) } else { 0 }
     }
-}
-
-fn interchangeable(program: &Program, a: usize, b: usize) -> bool {
-    let ops = |thread: usize| program.threads[thread].code.iter().map(|instruction| instruction.op);
-    ops(a).eq(ops(b)) && [a, b].iter().all(|thread| program.observed_registers(*thread).next().is_none())
 }

@@ -1,5 +1,6 @@
 //! Starts the search, and starts it again when it turns out to need more than was planned.
 
+use super::aims::Aims;
 use super::exploration::Limit;
 use super::options::Options;
 use super::pause::Abort;
@@ -13,7 +14,7 @@ use crate::program::{Program, WithoutBackOff};
 type SizedSearch = (usize, fn(&Plan) -> Tally);
 const SEARCHES: [SizedSearch; 3] = [(64, search::<1>), (256, search::<4>), (2048, search::<32>)];
 
-/// [`Plan::yields`] in the first round. It is enough for the two sides of a data race.
+/// [`Plan::yields`] in the first round. It is enough for most waits.
 const FIRST_YIELDS: u32 = 2;
 
 /// Turns that need each other can go on without end, and each round costs many times the last. So another
@@ -26,6 +27,8 @@ pub(super) fn rounds(program: &Program, model: MemoryModel, options: &Options) -
     let mut grains: Vec<_> = program.locations.iter().map(|location| location.width).collect();
     let mut simpler = options.back_off.then(|| program.without_back_off()).flatten();
     let (mut size, mut yields) = (0, FIRST_YIELDS);
+    let unlearnt = || options.learning.then(Aims::default);
+    let mut aims = unlearnt();
     // What an abandoned search found is real, and is kept in case the next one is cut short.
     let (mut abandoned, mut options) = (Tally::default(), *options);
     loop {
@@ -34,7 +37,7 @@ pub(super) fn rounds(program: &Program, model: MemoryModel, options: &Options) -
             None => (program, &[][..]),
         };
         let (capacity, search) = SEARCHES[size];
-        let plan = Plan::new(program, jumps_over_fences, model, &options, &grains, yields);
+        let plan = Plan::new(program, jumps_over_fences, model, &options, &grains, aims.as_ref(), yields);
         let mut tally = search(&plan);
         let mut give_up = |limit| {
             tally.merge(std::mem::take(&mut abandoned));
@@ -50,8 +53,9 @@ pub(super) fn rounds(program: &Program, model: MemoryModel, options: &Options) -
                 return tally;
             }
             Some(Abort::Overflow) => size += 1,
-            Some(Abort::TooCoarse { location, grain }) => grains[location] = grain,
-            Some(Abort::BackOffOrders) => simpler = None,
+            Some(Abort::TooCoarse { location, grain }) => (grains[location], aims) = (grain, unlearnt()),
+            Some(Abort::Stray(stray)) => aims = aims.and_then(|aims| aims.with(program, stray, tally.steps)),
+            Some(Abort::BackOffOrders) => (simpler, aims) = (None, unlearnt()),
             None if is_worth_more_yields(&tally, yields, &options) => yields += 1 + yields / 4,
             None | Some(Abort::FirstFailure) => return tally,
         }

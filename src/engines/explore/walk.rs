@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::aims::Stray;
 use super::exploration::Limit;
 use super::history::{Reading, Visit};
 use super::instruction::{Access, Cursor, Decision, Loaded, Runner, Stored, Value, execute};
@@ -336,10 +337,17 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
         Ok(())
     }
 
+    fn expects_write(&self, span: Span) -> bool {
+        self.plan.footprint.expects_write(self.cursor.pc, span)
+    }
+
     fn miss(&mut self, miss: Miss) -> Stop {
         match miss {
             Miss::TooCoarse { location, grain } => {
                 Stop::End(End::Abort(Abort::TooCoarse { location, grain }))
+            }
+            Miss::Stray(span) => {
+                Stop::End(End::Abort(Abort::Stray(Stray { thread: self.thread, pc: self.cursor.pc, span })))
             }
             Miss::Fault(_) | Miss::Unsupported => USELESS,
         }

@@ -70,7 +70,7 @@ impl Search<'_, '_> {
                 Tried::TooOld => break,
             }
         }
-        if (waits || reading.signalled) && !self.halted {
+        if (waits || reading.signalled || !self.tree.world.options.learning) && !self.halted {
             self.leave_in(thread, State::Postponed { since: self.graph.next_id(), guesses });
         }
         if may_guess {
