@@ -97,7 +97,8 @@ impl Canvas {
 
     fn node(&mut self, at: StepIndex, step: &Step) {
         let (x, y) = corner(at);
-        let source = step.line.map_or_else(String::new, |line| format!("{line}: {}", step.source));
+        let file = step.file.as_ref().map_or_else(String::new, |file| format!("{file}:"));
+        let source = step.line.map_or_else(String::new, |line| format!("{file}{line}: {}", step.source));
         let [action, source, how] = [&step.action, &source, &step.how].map(String::as_str);
         let (fill, stroke) = if step.blamed { ("#ffebe9", RED) } else { ("#f6f8fa", "#afb8c1") };
         self.boxes += &format!(
@@ -207,7 +208,7 @@ mod tests {
     #[test]
     fn any_graph_is_drawn_as_shapes_and_text() {
         let odd = || r#"</svg><b>"&'"#.to_owned();
-        let step = Step { action: odd(), line: Some(6), source: odd(), how: odd(), blamed: true };
+        let step = Step { action: odd(), file: None, line: Some(6), source: odd(), how: odd(), blamed: true };
         let at = |thread, step| StepIndex { thread, step };
         let arrow = |kind, to| Arrow { kind, from: at(0, 0), to };
         let svg = draw(&Graph {

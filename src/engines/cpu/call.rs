@@ -297,6 +297,9 @@ impl<'a> Call<'_, 'a> {
             cpu.set(convention.stack_pointer, stack);
             convention.link.into_iter().for_each(|link| cpu.set(link, BACK_TO_MODEL.into()));
             (cpu.logged, cpu.depth) = (0, 0);
+            if world.notes.is_some() {
+                cpu.note_callback(world);
+            }
             cpu.at = cpu.jump(world, function);
             Err(Stop::Moved)
         })

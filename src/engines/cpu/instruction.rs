@@ -58,6 +58,9 @@ impl Cpu {
                     Destination::Fixed(link) => world.code.follow(link),
                     Destination::Computed(to) => self.jump(world, self.get(*to)),
                 };
+                if world.notes.is_some() {
+                    self.note_call(world, address);
+                }
                 self.standing.calls.push((address, machine.next.address));
                 at
             }

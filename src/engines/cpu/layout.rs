@@ -11,7 +11,7 @@ pub(super) const MOST_HEAP_BYTES: u64 = 1 << 34;
 pub(super) const MOST_PRIVATE_BYTES: u64 = 64 << 20;
 
 /// What fresh memory holds. As a pointer it points nowhere.
-pub(super) const GARBAGE: u8 = 0xa5;
+pub(crate) const GARBAGE: u8 = 0xa5;
 
 const EXECUTABLE_END: u64 = 1 << 40;
 const HEAPS: u64 = 0x1000_0000_0000;
@@ -81,6 +81,11 @@ pub(super) fn survives_fork(address: u64) -> bool {
 /// The kernel has 16 bytes for each 4 of the program's.
 pub(super) fn kernel_word(address: u64) -> u64 {
     KERNEL | (address & 0xffff_ffff_fffc) << 2
+}
+
+/// The program's address that a word of the kernel's is for, private futex or not.
+pub(crate) fn behind_kernel_word(word: u64) -> Option<u64> {
+    (word >> 50 == KERNEL >> 50).then_some(word >> 2 & 0x7fff_ffff_fffc)
 }
 
 pub(super) fn heap(thread: ThreadId, shared: bool) -> u64 {

@@ -152,6 +152,7 @@ impl Cpu {
             .filter(|(start, _)| *start == address && layout::region(address) == Region::Heap)
         {
             Some((start, block)) if self.has_freed(world, start, block) => {
+                world.note(|_| Note::Dangling(address));
                 Err(world.crash(Crash::DoubleFree))
             }
             Some((_, block)) => Ok(block),

@@ -8,7 +8,7 @@ use super::private::Page;
 use super::sharing::{Block, HEADER_BYTES, Home};
 use super::state::Cpu;
 use super::value::Value;
-use super::world::World;
+use super::world::{Note, World};
 use crate::program::Fault;
 
 impl Cpu {
@@ -39,6 +39,7 @@ impl Cpu {
             Region::Heap => match world.sharing.block(address) {
                 Some((start, block)) if address + bounded <= start + block.request.bytes => {
                     if self.has_freed(world, start, block) {
+                        world.note(|_| Note::Dangling(address));
                         return Err(world.crash(Crash::UseAfterFree));
                     }
                 }

@@ -14,6 +14,7 @@ use super::state::Cpu;
 use super::views::{Ordinal, View};
 use super::world::{MOST_STEPS, World};
 use crate::base::interrupt;
+use crate::translate::executable::Frame;
 
 /// How many shadows may be run on the way to one action.
 const MOST_SHADOWS: usize = 1024;
@@ -195,6 +196,14 @@ impl Runner {
 
     pub(crate) fn calls(&self, world: &World) -> Calls {
         self.cpu.calls(&world.code)
+    }
+
+    pub(crate) fn frames(&self, world: &World) -> Vec<Frame> {
+        self.cpu.frames(world)
+    }
+
+    pub(crate) fn calls_made(&self) -> u64 {
+        self.cpu.trail.as_ref().map_or(0, |trail| trail.calls_made)
     }
 
     /// The function that a new thread is to run. It is `main` for a process.

@@ -15,6 +15,7 @@ use super::layout::{self, ThreadId};
 use super::ordering::Ordering;
 use super::private::Private;
 use super::sharing::{CellId, Identity};
+use super::trail::Trail;
 use super::value::Value;
 use super::views::{Ordinal, View};
 use super::world::World;
@@ -54,6 +55,7 @@ pub(super) struct Cpu {
     pub offspring: Option<[Value; 2]>,
     /// If it is a shadow: it took a branch that it might have, had this been otherwise.
     pub shadow_of: Option<Hypothesis>,
+    pub trail: Option<Rc<Trail>>,
 }
 
 /// The part of a thread that is never in doubt.

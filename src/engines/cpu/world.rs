@@ -47,6 +47,8 @@ pub(crate) enum Note {
     FailedStoreExclusive(Calls),
     Allocated(Range<u64>, Calls),
     Freed(u64, Calls),
+    /// It crashes for using this address, which it has freed.
+    Dangling(u64),
 }
 
 /// What the last access that was asked for depends on.

@@ -25,6 +25,8 @@ pub(crate) enum ReplayError {
     Diverges(EventIndex),
     #[error("event {0} of the witness does not fit the writes to its location")]
     Malformed(EventIndex),
+    #[error("thread {0} of the witness does something else when it is run again")]
+    Strays(usize),
     #[error("{0} forbids the witness")]
     Inconsistent(MemoryModel),
     #[error("the witness does not reach its failure")]

@@ -24,9 +24,9 @@ mod turns;
 mod witness;
 mod writes;
 
-pub(crate) use crate::engines::cpu::{Calls, Crash, Form, Obstacle};
+pub(crate) use crate::engines::cpu::{Crash, Form, GARBAGE, Obstacle, behind_kernel_word};
 pub(crate) use job::{Job, Start, Threads, Watch};
-pub(crate) use report::{Access, Action, Block, Cut, Event, Failure, Report, Strand, Trace, Waiter};
+pub(crate) use report::{Access, Action, Awaited, Block, Cut, Event, Failure, Report, Strand, Trace, Waiter};
 
 /// The search recurses for each event. Only what it uses of this is ever mapped.
 const STACK_BYTES: usize = 1 << 30;

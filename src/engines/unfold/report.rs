@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::engines::cpu::{Calls, Crash, Form, Obstacle};
 use crate::engines::explore;
 use crate::program::{Chance, Fence, Order, Width};
+use crate::translate::executable::Frame;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Report {
@@ -48,6 +49,8 @@ pub(crate) struct Trace {
     pub blocks: Vec<Block>,
     /// What the program printed.
     pub output: String,
+    /// A thread that did not do the same when it was run again from its start, with the same answers.
+    pub strays: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -61,14 +64,18 @@ pub(crate) struct Strand {
 #[derive(Clone, Debug)]
 pub(crate) struct Block {
     pub addresses: Range<u64>,
-    pub allocated: Calls,
-    pub freed: Option<Calls>,
+    /// By which thread, and where.
+    pub allocated: (usize, Calls),
+    pub freed: Option<(usize, Calls)>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Event {
     pub thread: usize,
     pub calls: Calls,
+    pub frames: Vec<Frame>,
+    /// How many calls its thread has made. The events of one call of the C library have the same.
+    pub calls_made: u64,
     /// The modelled function of the C library that made it, such as `pthread_mutex_lock` or `__tsan_atomic32_load`.
     pub library: Option<String>,
     pub action: Action,
@@ -122,12 +129,13 @@ pub(crate) struct Access {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Failure {
-    /// A thread fails by itself. `event` is the access at fault, if that is one.
+    /// A thread fails by itself. `event` is the access at fault, if that is one, and `address` what it used.
     Crash {
         thread: usize,
         calls: Calls,
         crash: Crash,
         event: Option<usize>,
+        address: Option<u64>,
     },
     Race {
         first: usize,
@@ -149,6 +157,15 @@ pub(crate) struct Waiter {
     pub library: Option<String>,
     /// How many of the thread's last events belong to the turn that repeats. The turn's last read is not among them.
     pub turn_events: usize,
+    pub awaited: Awaited,
     /// It waits only because the architecture promises no progress: a sentence that names the instruction.
     pub stall: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Awaited {
+    /// The end of this thread.
+    Thread(usize),
+    /// A change to one of the cells that it reads, each given with its last value. A loop may read none.
+    Cells(Vec<Access>),
 }

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{EventId, Kind, NONE};
 use super::leaves::Stuck;
-use super::report::{Access, Action, Block, Event, Failure, Strand, Trace, Waiter};
+use super::report::{Access, Action, Awaited, Block, Event, Failure, Strand, Trace, Waiter};
 use super::search::{Search, State};
 use super::tree::{NodeId, Step};
 use crate::engines::cpu::{self, Calls, Choice, Crash, FIRST_WRITE, Note, Runner, ThreadId, View};
 use crate::program::findings::FindingKind;
-use crate::program::{Chance, Fence};
+use crate::program::{Chance, Fence, Order};
 
 pub(super) enum Found {
     Crash { thread: ThreadId, crash: Crash, event: Option<EventId> },
@@ -39,12 +39,15 @@ struct Told {
     /// Where it is now.
     runner: Runner,
     function: u64,
+    strays: bool,
+    /// The freed address that it crashes on.
+    dangling: Option<u64>,
 }
 
 #[derive(Default)]
 struct Asides {
     blocks: Vec<Block>,
-    frees: Vec<(u64, Calls)>,
+    frees: Vec<(u64, (usize, Calls))>,
     /// Each text, after the last event of its thread before it.
     output: Vec<(EventId, Vec<u8>)>,
 }
@@ -54,7 +57,8 @@ impl Search<'_, '_> {
         let present =
             (0..self.threads.len()).filter(|&it| self.threads[it].state != State::Absent).collect_vec();
         let mut asides = Asides::default();
-        let told = present.iter().map(|&thread| self.tell(thread, &mut asides)).collect_vec();
+        let tell = |(number, &thread)| self.tell(thread, number, &mut asides);
+        let told = present.iter().enumerate().map(tell).collect_vec();
         let renumbered = |thread: ThreadId| present.iter().position(|&it| it == thread).unwrap_or(0);
         let all = told.iter().flat_map(|told| &told.events);
         let indices: FxHashMap<EventId, usize> =
@@ -79,15 +83,15 @@ impl Search<'_, '_> {
                 let (thread, event) = (renumbered(*thread), event.map(|id| index(id as usize)));
                 let calls =
                     event.map_or_else(|| told[thread].runner.calls(world), |it| events[it].calls.clone());
-                Failure::Crash { thread, calls, crash: crash.clone(), event }
+                let address = event.and_then(|it| Some(events[it].access()?.address));
+                let address = address.or(told[thread].dangling);
+                Failure::Crash { thread, calls, crash: crash.clone(), event, address }
             }
             Found::Race(first, second) => {
                 Failure::Race { first: index(*first as usize), second: index(*second as usize) }
             }
             Found::Hang(stuck) => {
-                let waiter = |stuck: &Stuck| {
-                    self.waiter(stuck, renumbered(stuck.thread), &told[renumbered(stuck.thread)])
-                };
+                let waiter = |stuck: &Stuck| self.waiter(stuck, &renumbered, &told[renumbered(stuck.thread)]);
                 Failure::Hang { waiting: stuck.iter().map(waiter).collect() }
             }
             Found::Forbidden(outcome) => Failure::Forbidden { outcome: outcome.clone() },
@@ -102,21 +106,17 @@ impl Search<'_, '_> {
             }
         };
         let threads = present.iter().zip(&told).map(strand).collect();
-        asides.note(&world.prologue_notes);
-        for (address, calls) in asides.frees {
-            asides
-                .blocks
-                .iter_mut()
-                .filter(|it| it.addresses.start == address)
-                .for_each(|it| it.freed = Some(calls.clone()));
-        }
+        asides.note(0, &world.prologue_notes);
+        let mut frees: FxHashMap<_, _> = asides.frees.into_iter().collect();
+        asides.blocks.iter_mut().for_each(|block| block.freed = frees.remove(&block.addresses.start));
         let texts = asides.output.into_iter().sorted_by_key(|(after, _)| *after).flat_map(|(_, text)| text);
         let output =
             String::from_utf8_lossy(&world.output.iter().copied().chain(texts).collect_vec()).into_owned();
-        Trace { threads, events, failure, blocks: asides.blocks, output }
+        let strays = told.iter().position(|told| told.strays);
+        Trace { threads, events, failure, blocks: asides.blocks, output, strays }
     }
 
-    fn waiter(&self, stuck: &Stuck, thread: usize, told: &Told) -> Waiter {
+    fn waiter(&self, stuck: &Stuck, renumbered: &dyn Fn(ThreadId) -> usize, told: &Told) -> Waiter {
         let world = &self.tree.world;
         let start = stuck.head.map_or(u32::MAX, |head| self.tree[head].depth);
         let turn =
@@ -130,10 +130,27 @@ impl Search<'_, '_> {
         };
         let last = told.events.iter().rev().map(|(.., event)| event).take(turn.len() + 2).collect_vec();
         let stall = last.iter().find(is_unpromised).and_then(|event| world.stall(*event.calls.first()?));
-        Waiter { thread, calls, library, turn_events: turn.len(), stall }
+        let last_value = |read: &cpu::Read| {
+            self.access(&read.piece, self.graph.final_value(read.piece.cell), read.piece.order)
+        };
+        let end = self.threads[stuck.thread].node;
+        let awaited = match self.tree[end].step {
+            Step::Act(cpu::Action::Join { thread }) => Awaited::Thread(renumbered(thread)),
+            _ => {
+                let path = std::iter::successors(Some(end), |&node| Some(self.tree[node].parent));
+                let turn = path.take(self.tree[end].depth.saturating_sub(start) as usize + 1);
+                let reads = turn.filter_map(|node| match &self.tree[node].step {
+                    Step::Act(cpu::Action::Read(read)) => Some(last_value(read)),
+                    _ => None,
+                });
+                Awaited::Cells(reads.unique_by(|access| access.address).collect())
+            }
+        };
+        Waiter { thread: renumbered(stuck.thread), calls, library, turn_events: turn.len(), awaited, stall }
     }
 
-    fn tell(&mut self, thread: ThreadId, asides: &mut Asides) -> Told {
+    /// `number` is the thread's in the trace.
+    fn tell(&mut self, thread: ThreadId, number: usize, asides: &mut Asides) -> Told {
         let end = self.threads[thread].node;
         let path = std::iter::successors(Some(end), |&node| Some(self.tree[node].parent));
         let mut path = path.take(self.tree[end].depth as usize + 2).collect_vec();
@@ -150,16 +167,22 @@ impl Search<'_, '_> {
             Vec::new(),
             self.graph.threads[thread].spawn,
         );
+        let (mut strays, mut dangling) =
+            (false, self.tree.world.prologue_notes.iter().find_map(freed_address));
         for (depth, &node) in (0..).zip(&path[1..]) {
             let world = &mut self.tree.world;
             world.notes = Some(Vec::new());
-            runner.advance(world);
+            let again = runner.advance(world).action;
             let notes = world.notes.take().unwrap_or_default();
             asides.output.push((last, std::mem::take(&mut world.output)));
-            asides.note(&notes);
+            asides.note(number, &notes);
+            dangling = dangling.or(notes.iter().find_map(freed_address));
+            strays |= matches!(&self.tree[node].step, Step::Act(action) if !is_same(action, &again));
             let bare = |calls: Calls, library, action| Event {
                 thread,
                 calls,
+                frames: Vec::new(),
+                calls_made: 0,
                 library,
                 action,
                 address_from: Vec::new(),
@@ -174,7 +197,7 @@ impl Search<'_, '_> {
                     Note::FailedStoreExclusive(calls) => {
                         events.push((depth, NONE, bare(calls, None, Action::FailedStoreExclusive)))
                     }
-                    Note::Allocated(..) | Note::Freed(..) => {}
+                    Note::Allocated(..) | Note::Freed(..) | Note::Dangling(_) => {}
                 }
             }
             let answer = path.get(depth as usize + 2).map(|&next| self.tree[next].answer);
@@ -184,6 +207,7 @@ impl Search<'_, '_> {
                 let (world, is_access) =
                     (&self.tree.world, matches!(action, Action::Read { .. } | Action::Write { .. }));
                 let mut event = bare(runner.calls(world), runner.library(world), action);
+                (event.frames, event.calls_made) = (runner.frames(world), runner.calls_made());
                 if is_access {
                     let from = |view| self.dependencies(thread, view, self.graph[last].kind == Kind::Write);
                     let cpu::Dependencies { address, data, control } = world.dependencies;
@@ -195,7 +219,7 @@ impl Search<'_, '_> {
             answer.into_iter().for_each(|answer| runner.answer(answer));
         }
         self.tree.world.output = printed;
-        Told { events, runner, function }
+        Told { events, runner, function, strays, dangling }
     }
 
     fn dependencies(&self, thread: ThreadId, view: View, write: bool) -> Vec<usize> {
@@ -211,25 +235,20 @@ impl Search<'_, '_> {
             .collect()
     }
 
+    fn access(&self, piece: &cpu::Piece, datum: cpu::Datum, order: Order) -> Access {
+        let cell = self.tree.world.cells()[piece.cell as usize];
+        let (value, freed, form, continues) =
+            (datum.bits, datum.life.is_freed(), piece.form, piece.continues);
+        Access { address: cell.address, width: cell.width, value, freed, order, form, continues }
+    }
+
     fn action(&self, node: NodeId, id: Option<EventId>, answer: Option<u64>) -> Option<Action> {
         let Step::Act(action) = &self.tree[node].step else { return None };
         if let cpu::Action::Choose(Choice::Spurious(chance)) = *action {
             return Some(Action::Spurious { chance, happens: answer? != 0 });
         }
         let event = &self.graph[id?];
-        let access = action.piece().map(|piece| {
-            let cell = self.tree.world.cells()[piece.cell as usize];
-            let (value, freed, order) = (event.datum.bits, event.datum.life.is_freed(), event.order);
-            Access {
-                address: cell.address,
-                width: cell.width,
-                value,
-                freed,
-                order,
-                form: piece.form,
-                continues: piece.continues,
-            }
-        });
+        let access = action.piece().map(|piece| self.access(piece, event.datum, event.order));
         Some(match *action {
             cpu::Action::Read(_) => {
                 let from = (self.graph[event.source].kind != Kind::Initial).then_some(event.source as usize);
@@ -244,19 +263,35 @@ impl Search<'_, '_> {
     }
 }
 
+/// Whether a thread that is run again does what the search took it to. A limit may end it early.
+fn is_same(action: &cpu::Action, again: &cpu::Action) -> bool {
+    use cpu::Action::{Exit, Loops, Obstacle, Read, Spawn, Unsettled, Write};
+    match (action, again) {
+        (_, Unsettled) | (Unsettled | Loops | Obstacle(_), _) | (Exit(_), Exit(_)) => true,
+        (Read(a), Read(b)) => a.piece.cell == b.piece.cell,
+        (Write(a), Write(b)) => (a.piece.cell, a.datum) == (b.piece.cell, b.datum),
+        (Spawn { thread: a, .. }, Spawn { thread: b, .. }) => a == b,
+        _ => action == again,
+    }
+}
+
+fn freed_address(note: &Note) -> Option<u64> {
+    if let Note::Dangling(address) = note { Some(*address) } else { None }
+}
+
 impl Asides {
-    fn note(&mut self, notes: &[Note]) {
+    fn note(&mut self, thread: usize, notes: &[Note]) {
         for note in notes {
             match note {
                 Note::Allocated(addresses, calls) => {
                     self.blocks.push(Block {
                         addresses: addresses.clone(),
-                        allocated: calls.clone(),
+                        allocated: (thread, calls.clone()),
                         freed: None,
                     });
                 }
-                Note::Freed(address, calls) => self.frees.push((*address, calls.clone())),
-                Note::Fence(..) | Note::FailedStoreExclusive(_) => {}
+                Note::Freed(address, calls) => self.frees.push((*address, (thread, calls.clone()))),
+                Note::Fence(..) | Note::FailedStoreExclusive(_) | Note::Dangling(_) => {}
             }
         }
     }

@@ -1,10 +1,8 @@
 //! All that is known about one witness, ready to be shown as text or as a graph.
 
-use itertools::Itertools;
-
-use super::chain::{Chain, Link, Relation};
+use super::chain::Chain;
 use super::change::Remedy;
-use super::story::Story;
+use super::story::{Story, Wording};
 use super::{Case, Code};
 use crate::program::execution::{Action, EventIndex, Failure};
 
@@ -47,10 +45,5 @@ impl Analysis<'_> {
 
     pub(super) fn races(&self, event: EventIndex) -> bool {
         matches!(*self.story.failure, Failure::Race { first, second } if event == first || event == second)
-    }
-
-    /// The pairs that nothing orders, and first those that did take effect out of order.
-    pub(super) fn loose_pairs(&self) -> impl Iterator<Item = &Link> {
-        self.chain.loose().sorted_by_key(|link| link.relation != Relation::Loose { reversed: true })
     }
 }

@@ -7,6 +7,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use itertools::Itertools;
+
 use super::story::Story;
 use crate::base::arch::MemoryModel;
 use crate::engines::reference::{Replay, Rule};
@@ -98,6 +100,11 @@ impl Chain {
 
     pub(super) fn loose(&self) -> impl Iterator<Item = &Link> {
         self.links.iter().filter(|link| link.is_loose())
+    }
+
+    /// The pairs that nothing orders, and first those that did take effect out of order.
+    pub(super) fn loose_pairs(&self) -> impl Iterator<Item = &Link> {
+        self.loose().sorted_by_key(|link| link.relation != Relation::Loose { reversed: true })
     }
 }
 

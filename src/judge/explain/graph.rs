@@ -18,6 +18,7 @@ pub(super) fn of(analysis: &Analysis) -> Graph {
         }
         steps.extend(story.ending(thread).map(|(line, action)| Step {
             action,
+            file: None,
             line,
             source: analysis.source_line(line.unwrap_or(0)).to_owned(),
             how: String::new(),
@@ -41,6 +42,7 @@ fn step(analysis: &Analysis, event: EventIndex) -> Step {
     let line = story.instruction(event).origin.line;
     Step {
         action: story.action(event) + if initial { " (initial)" } else { "" },
+        file: None,
         line: (line != 0).then_some(line),
         source: analysis.source_line(line).to_owned(),
         how: story.how(event),
@@ -56,16 +58,23 @@ fn relations(analysis: &Analysis) -> Vec<(ArrowKind, EventIndex, EventIndex)> {
         let write = story.source_of(read)?;
         (story.events[write].thread != story.events[read].thread).then_some((ArrowKind::Seen, write, read))
     });
-    let links = analysis.chain.links.iter().filter_map(|&Link { from, to, ref relation }| match relation {
-        Relation::Missed => Some((ArrowKind::Missed, from, to)),
-        Relation::Overwritten => Some((ArrowKind::Overwritten, from, to)),
-        Relation::Loose { reversed: true } => Some((ArrowKind::Reordered, to, from)),
-        Relation::Loose { reversed: false } => Some((ArrowKind::Unordered, from, to)),
-        Relation::Kept(_) | Relation::ReadFrom => None,
-    });
+    let links = analysis.chain.links.iter().filter_map(arrow_of);
     let race = match *story.failure {
         Failure::Race { first, second } => Some((ArrowKind::Race, first, second)),
         _ => None,
     };
     seen.chain(links).chain(race).collect()
+}
+
+/// None for a link that program order or the arrow of a read already shows.
+pub(super) fn arrow_of(
+    &Link { from, to, ref relation }: &Link,
+) -> Option<(ArrowKind, EventIndex, EventIndex)> {
+    match relation {
+        Relation::Missed => Some((ArrowKind::Missed, from, to)),
+        Relation::Overwritten => Some((ArrowKind::Overwritten, from, to)),
+        Relation::Loose { reversed: true } => Some((ArrowKind::Reordered, to, from)),
+        Relation::Loose { reversed: false } => Some((ArrowKind::Unordered, from, to)),
+        Relation::Kept(_) | Relation::ReadFrom => None,
+    }
 }

@@ -22,10 +22,6 @@ impl<'a> Story<'a> {
         &self.program.threads[thread].code[pc as usize]
     }
 
-    pub(super) fn thread_name(&self, event: EventIndex) -> &'a str {
-        &self.program.threads[self.events[event].thread].name
-    }
-
     /// None for an event that is no access.
     pub(super) fn cell(&self, event: EventIndex) -> Option<Cell> {
         match self.events[event].action {
@@ -161,33 +157,6 @@ impl<'a> Story<'a> {
         }
     }
 
-    /// `store to x (line 9)`.
-    pub(super) fn access(&self, event: EventIndex) -> String {
-        let place = self.cell(event).map_or_else(String::new, |cell| self.place(cell));
-        let verb = if self.is_write(event) { "store to" } else { "load of" };
-        match self.instruction(event).origin.line {
-            0 => format!("{verb} {place}"),
-            line => format!("{verb} {place} (line {line})"),
-        }
-    }
-
-    /// `a's store to x (line 9)`.
-    pub(super) fn whose_access(&self, event: EventIndex) -> String {
-        format!("{}'s {}", self.thread_name(event), self.access(event))
-    }
-
-    /// `a's load of x (line 9) saw the initial 0`.
-    pub(super) fn sighting(&self, read: EventIndex) -> String {
-        let Action::Read { value, from, .. } = self.events[read].action else {
-            return self.whose_access(read);
-        };
-        let (load, value) = (self.whose_access(read), number(value));
-        match from {
-            None => format!("{load} saw the initial {value}"),
-            Some(write) => format!("{load} saw {value} from {}", self.whose_access(write)),
-        }
-    }
-
     pub(super) fn headline(&self) -> String {
         let at = |thread: usize, pc: u32| {
             let name = &self.program.threads[thread].name;
@@ -254,6 +223,48 @@ impl<'a> Story<'a> {
     fn line_at(&self, thread: usize, pc: u32) -> Option<u32> {
         let code = self.program.threads[thread].code.get(pc as usize..)?;
         code.iter().map(|instruction| instruction.origin.line).find(|&line| line != 0)
+    }
+}
+
+/// The words for an access, in the terms of a test or of a program.
+pub(super) trait Wording {
+    fn thread_name(&self, event: EventIndex) -> &str;
+
+    /// `store to x (line 9)`.
+    fn access(&self, event: EventIndex) -> String;
+
+    /// `a's load of x (line 9) saw the initial 0`.
+    fn sighting(&self, read: EventIndex) -> String;
+
+    /// `a's store to x (line 9)`.
+    fn whose_access(&self, event: EventIndex) -> String {
+        format!("{}'s {}", self.thread_name(event), self.access(event))
+    }
+}
+
+impl Wording for Story<'_> {
+    fn thread_name(&self, event: EventIndex) -> &str {
+        &self.program.threads[self.events[event].thread].name
+    }
+
+    fn access(&self, event: EventIndex) -> String {
+        let place = self.cell(event).map_or_else(String::new, |cell| self.place(cell));
+        let verb = if self.is_write(event) { "store to" } else { "load of" };
+        match self.instruction(event).origin.line {
+            0 => format!("{verb} {place}"),
+            line => format!("{verb} {place} (line {line})"),
+        }
+    }
+
+    fn sighting(&self, read: EventIndex) -> String {
+        let Action::Read { value, from, .. } = self.events[read].action else {
+            return self.whose_access(read);
+        };
+        let (load, value) = (self.whose_access(read), number(value));
+        match from {
+            None => format!("{load} saw the initial {value}"),
+            Some(write) => format!("{load} saw {value} from {}", self.whose_access(write)),
+        }
     }
 }
 

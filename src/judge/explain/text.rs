@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::analysis::Analysis;
-use super::chain::{Link, Relation};
+use super::chain::{Chain, Link, Relation};
 use super::change::Remedy;
 use super::reason;
+use super::story::{Story, Wording};
 use crate::base::table::Table;
 use crate::base::text::one_line;
 use crate::engines::reference::Rule;
@@ -16,38 +17,66 @@ use crate::program::execution::{Action, EventIndex, Failure};
 const SHORT_READS: usize = 4;
 const SHORT_OVERWRITES: usize = 2;
 
+pub(super) const CHECKED: &str = "nearest change, checked:";
+pub(super) const UNCHECKED: &str = "likely change (a limit ended its check):";
+pub(super) const UNGUARDED: &str =
+    "neither thread waits for the other's access: make the location atomic, or guard it with a lock";
+
 pub(super) fn short(analysis: &Analysis) -> String {
     let Analysis { story, chain, .. } = analysis;
-    let mut lines = Vec::new();
-    let read_of = |link: &Link| match link.relation {
-        Relation::ReadFrom => Some(link.to),
-        Relation::Missed => Some(link.from),
-        _ => None,
-    };
-    let mut reads = chain.links.iter().filter_map(read_of).collect_vec();
-    let overwrites = chain.links.iter().filter(|link| link.relation == Relation::Overwritten);
-    let mut overwrites = overwrites.cloned().collect_vec();
+    let (mut reads, mut overwrites) = reads_and_overwrites(chain);
     if chain.links.is_empty() {
         reads.extend(analysis.shown().filter(|&event| story.is_contested_read(event)).tail(SHORT_READS));
         let lost = |to| Some(Link { from: story.unseen_victim(to)?, to, relation: Relation::Overwritten });
         overwrites.extend(analysis.shown().filter_map(lost).take(SHORT_OVERWRITES));
     }
     reads.extend(story.awaited());
-    lines.extend(reads.into_iter().sorted().map(|read| story.sighting(read)).unique());
-    lines.extend(overwrites.iter().map(|link| step(analysis, link)));
-    let why = |link: &&Link| {
-        let clauses = reason::clauses(analysis.case, story, link);
-        format!("  {}: {}", reason::became(story, link), clauses.iter().take(2).join("; "))
-    };
-    for (why, links) in &analysis.loose_pairs().chunk_by(why) {
-        lines.extend(
-            links.map(|link| format!("{}: {}", story.thread_name(link.from), reordering(analysis, link))),
-        );
-        lines.push(why);
-    }
+    let mut lines = sightings(story, reads, &overwrites);
+    lines.extend(reorderings(story, story, chain, |link| reason::clauses(analysis.case, story, link)));
     let (verdict, changes) = remedy(analysis);
     lines.push(if changes.is_empty() { verdict } else { format!("{verdict} {}", changes.join("; ")) });
     finish(&lines)
+}
+
+fn reads_and_overwrites(chain: &Chain) -> (Vec<EventIndex>, Vec<Link>) {
+    let read_of = |link: &Link| match link.relation {
+        Relation::ReadFrom => Some(link.to),
+        Relation::Missed => Some(link.from),
+        _ => None,
+    };
+    let overwrites = chain.links.iter().filter(|link| link.relation == Relation::Overwritten);
+    (chain.links.iter().filter_map(read_of).collect(), overwrites.cloned().collect())
+}
+
+fn sightings(words: &dyn Wording, reads: Vec<EventIndex>, overwrites: &[Link]) -> Vec<String> {
+    let reads = reads.into_iter().sorted().map(|read| words.sighting(read)).unique();
+    reads.chain(overwrites.iter().map(|link| step(words, link))).collect()
+}
+
+/// What the threads of a chain saw of each other.
+pub(super) fn communication(words: &dyn Wording, chain: &Chain) -> Vec<String> {
+    let (reads, overwrites) = reads_and_overwrites(chain);
+    sightings(words, reads, &overwrites)
+}
+
+/// Each pair that nothing orders, and in brief why.
+pub(super) fn reorderings(
+    words: &dyn Wording,
+    story: &Story,
+    chain: &Chain,
+    clauses: impl Fn(&Link) -> Vec<String>,
+) -> Vec<String> {
+    let why = |link: &&Link| {
+        format!("  {}: {}", reason::became(story, link), clauses(link).iter().take(2).join("; "))
+    };
+    let mut lines = Vec::new();
+    for (why, links) in &chain.loose_pairs().chunk_by(why) {
+        lines.extend(
+            links.map(|link| format!("{}: {}", words.thread_name(link.from), reordering(words, link))),
+        );
+        lines.push(why);
+    }
+    lines
 }
 
 pub(super) fn full(analysis: &Analysis) -> String {
@@ -57,32 +86,48 @@ pub(super) fn full(analysis: &Analysis) -> String {
         lines.extend(thread_lines(analysis, thread));
     }
     if !chain.links.is_empty() {
-        let heading = if chain.is_cycle {
-            "No interleaving gives this, since each of these would have to come before the next:"
-        } else {
-            "This should order the two accesses:"
-        };
-        lines.extend([String::new(), heading.to_owned()]);
+        lines.extend([String::new(), chain_heading(chain).to_owned()]);
         let ends = |link: &Link| format!("{} -> {}", analysis.label(link.from), analysis.label(link.to));
-        let table = Table::new(chain.links.iter().map(|link| [ends(link), step(analysis, link)]));
+        let table = Table::new(chain.links.iter().map(|link| [ends(link), step(story, link)]));
         lines.extend(table.lines().iter().map(|line| format!("  {line}")));
     }
-    for link in analysis.loose_pairs() {
+    for link in chain.loose_pairs() {
         lines.push(String::new());
-        lines.push(format!("In {}, {}.", story.thread_name(link.from), reordering(analysis, link)));
-        lines.push(format!("  They are {}.", reason::became(story, link)));
-        lines.extend(
-            reason::clauses(case, story, link).iter().map(|clause| format!("  {}.", capital(clause))),
-        );
+        lines.extend(reordering_in_full(story, story, link, &reason::clauses(case, story, link)));
     }
     let (verdict, changes) = remedy(analysis);
     lines.push(String::new());
-    lines.push(capital(&verdict) + if changes.is_empty() { "." } else { "" });
-    lines.extend(changes.iter().map(|change| format!("  {change}")));
+    lines.extend(remedy_in_full(&verdict, changes));
     finish(&lines)
 }
 
-fn finish(lines: &[String]) -> String {
+pub(super) fn chain_heading(chain: &Chain) -> &'static str {
+    if chain.is_cycle {
+        "No interleaving gives this, since each of these would have to come before the next:"
+    } else {
+        "This should order the two accesses:"
+    }
+}
+
+pub(super) fn reordering_in_full(
+    words: &dyn Wording,
+    story: &Story,
+    link: &Link,
+    clauses: &[String],
+) -> Vec<String> {
+    let pair = [
+        format!("In {}, {}.", words.thread_name(link.from), reordering(words, link)),
+        format!("  They are {}.", reason::became(story, link)),
+    ];
+    pair.into_iter().chain(clauses.iter().map(|clause| format!("  {}.", capital(clause)))).collect()
+}
+
+pub(super) fn remedy_in_full(verdict: &str, changes: &[String]) -> Vec<String> {
+    let verdict = capital(verdict) + if changes.is_empty() { "." } else { "" };
+    std::iter::once(verdict).chain(changes.iter().map(|change| format!("  {change}"))).collect()
+}
+
+pub(super) fn finish(lines: &[String]) -> String {
     lines.iter().map(|line| one_line(line.trim_end())).join("\n")
 }
 
@@ -136,21 +181,20 @@ fn event_text(analysis: &Analysis, event: EventIndex) -> String {
     format!("{}  {}{source}{race}", analysis.label(event), story.action(event))
 }
 
-fn step(analysis: &Analysis, link: &Link) -> String {
-    let story = &analysis.story;
-    let (from, to) = (story.whose_access(link.from), story.whose_access(link.to));
+pub(super) fn step(words: &dyn Wording, link: &Link) -> String {
+    let (from, to) = (words.whose_access(link.from), words.whose_access(link.to));
     match &link.relation {
         Relation::Kept(None | Some(Rule::ProgramOrder)) => "program order".to_owned(),
         Relation::Kept(Some(rule)) => format!("program order, kept by {rule}"),
         Relation::Loose { .. } => "program order, which nothing enforces".to_owned(),
-        Relation::ReadFrom => story.sighting(link.to),
+        Relation::ReadFrom => words.sighting(link.to),
         Relation::Overwritten => format!("{from} was overwritten by {to}"),
         Relation::Missed => format!("{from} missed {to}"),
     }
 }
 
-fn reordering(analysis: &Analysis, link: &Link) -> String {
-    let (earlier, later) = (analysis.story.access(link.from), analysis.story.access(link.to));
+fn reordering(words: &dyn Wording, link: &Link) -> String {
+    let (earlier, later) = (words.access(link.from), words.access(link.to));
     if link.relation == (Relation::Loose { reversed: true }) {
         format!("the {later} took effect before the {earlier}")
     } else {
@@ -164,10 +208,7 @@ fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
     let failure = analysis.story.failure;
     let fails_spuriously = |event| analysis.story.fails_spuriously(event);
     let (verdict, changes) = match &analysis.remedy {
-        _ if matches!(failure, Failure::Race { .. }) && analysis.chain.links.is_empty() => (
-            "neither thread waits for the other's access: make the location atomic, or guard it with a lock",
-            none,
-        ),
+        _ if matches!(failure, Failure::Race { .. }) && analysis.chain.links.is_empty() => (UNGUARDED, none),
         _ if matches!(failure, Failure::Fault { fault: Fault::ReadOnly, .. })
             && analysis.chain.links.is_empty() =>
         {
@@ -180,11 +221,11 @@ fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
             "no barrier helps: a weak compare-and-swap fails spuriously here. Retry it, or use the strong one",
             none,
         ),
-        Remedy::Checked { changes, fragile: false } => ("nearest change, checked:", &changes[..]),
+        Remedy::Checked { changes, fragile: false } => (CHECKED, &changes[..]),
         Remedy::Checked { changes, .. } => {
             ("nearest change, checked here but not enough for C11:", &changes[..])
         }
-        Remedy::Unchecked { changes } => ("likely change (a limit ended its check):", &changes[..]),
+        Remedy::Unchecked { changes } => (UNCHECKED, &changes[..]),
         Remedy::Interleaving => ("no barrier helps: the test fails even when nothing is reordered", none),
         Remedy::Compiler => (
             "no fence instruction helps: no interleaving of the source fails, but one of the compiled code does \

@@ -31,7 +31,10 @@ pub(crate) struct Lane {
 pub(crate) struct Step {
     /// `load x = 1`.
     pub action: String,
-    /// The line of the test's file, from 1.
+    /// For a program, the name of the source file that `line` is in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The line of `file`, or else of the test's file, from 1.
     pub line: Option<u32>,
     /// The text of that line.
     pub source: String,

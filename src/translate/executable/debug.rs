@@ -9,24 +9,28 @@ use object::LittleEndian as LE;
 use object::read::elf::SectionHeader;
 
 use super::Place;
+use super::entries::Entries;
 use super::header::Elf;
 use super::symbols::demangle;
+use super::variables::Variables;
+use crate::base::arch::Isa;
 
-type Reader = EndianArcSlice<LittleEndian>;
+pub(super) type Reader = EndianArcSlice<LittleEndian>;
 
 pub(super) struct Lines {
     file: Vec<u8>,
     base: u64,
     context: OnceLock<Option<Mutex<Context<Reader>>>>,
+    variables: OnceLock<Option<Variables>>,
 }
 
 impl Lines {
     pub(super) fn new(file: Vec<u8>, base: u64) -> Lines {
-        Lines { file, base, context: OnceLock::new() }
+        Lines { file, base, context: OnceLock::new(), variables: OnceLock::new() }
     }
 
     /// A compressed section counts as missing.
-    fn read(&self) -> Option<Context<Reader>> {
+    fn dwarf(&self) -> Option<Dwarf<Reader>> {
         let elf = Elf::parse(&self.file).ok()?;
         let section = |name: &str| {
             let (_, header) = elf.sections.section_by_name(LE, name.as_bytes())?;
@@ -38,7 +42,17 @@ impl Lines {
         let load = |id: gimli::SectionId| {
             Ok::<_, ()>(Reader::new(Arc::from(section(id.name()).unwrap_or_default()), LittleEndian))
         };
-        Context::from_dwarf(Dwarf::load(load).ok()?).ok()
+        Dwarf::load(load).ok()
+    }
+
+    fn read(&self) -> Option<Context<Reader>> {
+        Context::from_dwarf(self.dwarf()?).ok()
+    }
+
+    pub(super) fn variables(&self, isa: Isa) -> Option<&Variables> {
+        self.variables
+            .get_or_init(|| Some(Variables::new(Entries::new(self.dwarf()?), isa, self.base)))
+            .as_ref()
     }
 
     /// Innermost first. What is missing or damaged gives none.

@@ -4,6 +4,7 @@
 //! which stands for its name.
 
 mod debug;
+mod entries;
 mod error;
 mod header;
 mod link;
@@ -12,6 +13,8 @@ mod load;
 mod symbols;
 #[cfg(test)]
 mod tests;
+mod types;
+mod variables;
 
 use std::io::Read;
 use std::ops::Range;
@@ -30,6 +33,8 @@ use link::Imports;
 use listing::Listing;
 use symbols::Symbols;
 pub(crate) use symbols::demangle;
+pub(crate) use types::Type;
+pub(crate) use variables::{Frame, Variable, Variables};
 
 /// The largest file, debugging information included.
 const LARGEST_FILE: u64 = 256 << 20;
@@ -201,6 +206,10 @@ impl Executable {
         self.symbols.variable_at(address)
     }
 
+    pub(crate) fn variables(&self) -> Option<&Variables> {
+        self.lines.variables(self.isa)
+    }
+
     /// Innermost first: more than one where code was inlined, and none outside every function.
     pub(crate) fn places(&self, address: u64) -> Vec<Place> {
         let mut places = self.lines.places(address);
@@ -240,6 +249,10 @@ pub(crate) fn fuzz(bytes: &[u8]) -> Result<u64, String> {
     ));
     for address in it.segments.iter().map(|segment| segment.addresses.start).chain([it.main, 0, u64::MAX]) {
         let _ = (it.places(address), it.variable_at(address), it.import(address));
+        let variable = it.variables().and_then(|all| {
+            all.global(address).or(all.local(&Frame { at: it.main, ..Frame::default() }, address))
+        });
+        let _ = variable.map(|variable| variable.kind.field(0, 4).kind.name());
     }
     Ok((it.segments.len().min(8) << 8 | it.constructors.len().min(8)) as u64)
 }

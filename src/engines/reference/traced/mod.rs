@@ -16,7 +16,7 @@ use itertools::Itertools;
 use super::axioms::Rule;
 use super::replay::ReplayError;
 use crate::base::arch::MemoryModel;
-use crate::engines::unfold::{Access, Action, Failure, Trace};
+use crate::engines::unfold::{Access, Action, Awaited, Failure, Trace, Waiter};
 use crate::program::execution::EventIndex;
 use knots::Edges;
 use part::Part;
@@ -46,6 +46,9 @@ impl Replayed {
 }
 
 pub(crate) fn replay(trace: &Trace, model: MemoryModel) -> Result<Replayed, ReplayError> {
+    if let Some(thread) = trace.strays {
+        return Err(ReplayError::Strays(thread));
+    }
     let writes = writes(trace)?;
     let mut parts = Vec::new();
     for knot in Edges::all(trace, &writes).knots() {
@@ -69,7 +72,7 @@ pub(crate) fn replay(trace: &Trace, model: MemoryModel) -> Result<Replayed, Repl
         Failure::Crash { event: Some(event), .. } => meets_an_end(trace, &writes, event),
         Failure::Crash { thread, .. } => is_unfinished(trace, thread),
         Failure::Hang { ref waiting } => {
-            !waiting.is_empty() && waiting.iter().all(|waiter| is_unfinished(trace, waiter.thread))
+            !waiting.is_empty() && waiting.iter().all(|waiter| is_stuck(trace, &writes, waiter, waiting))
         }
         Failure::Forbidden { .. } => true,
     };
@@ -133,6 +136,19 @@ fn meets_an_end(trace: &Trace, writes: &Writes, event: EventIndex) -> bool {
         |&write: &EventIndex| write != event && trace.events[write].access().is_some_and(|it| it.freed);
     let is_read = matches!(trace.events[event].action, Action::Read { .. });
     writes[..position].iter().any(ends) || (access.freed && (is_read || position < writes.len()))
+}
+
+/// Whether it waits for another that waits, or on values that nothing overwrites.
+fn is_stuck(trace: &Trace, writes: &Writes, waiter: &Waiter, all: &[Waiter]) -> bool {
+    let is_last = |read: &Access| {
+        let last = writes.get(&read.address).and_then(|writes| trace.events[*writes.last()?].access());
+        last.is_none_or(|write| write.value == read.value && !write.freed)
+    };
+    is_unfinished(trace, waiter.thread)
+        && match &waiter.awaited {
+            Awaited::Thread(thread) => all.iter().any(|other| other.thread == *thread),
+            Awaited::Cells(reads) => reads.iter().all(is_last),
+        }
 }
 
 /// Nothing can come after the end of a thread that has none.

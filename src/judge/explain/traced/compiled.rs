@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::examined::Examined;
-use super::mend::Mender;
+use super::mend::{Mended, Mender};
 use super::spot::Spot;
 use crate::engines::reference::ReplayError;
 use crate::engines::unfold::{Failure, Job, Trace};
@@ -67,7 +67,7 @@ pub(crate) fn finding(
     };
     let is_own = |address| (terms.origin)(address).line != 0;
     let mender = Mender { job, is_own: &is_own, describe: &describe, examine: &|it| terms.examine(job, it) };
-    let (chain, remedy) = mender.nearest(&examined, detail);
+    let Mended { chain, remedy, .. } = mender.nearest(&examined, detail);
     let (c11, code) = (terms.c11.unwrap_or(terms.frame), Code::Compiled(isa, &examined.program));
     let case = Case { title, source: terms.source, c11, code, options: *job.options };
     let remedy = match remedy {

@@ -22,6 +22,8 @@ pub(super) struct Examined<'a> {
     pub chains: Vec<Chain>,
     /// Some chain may be missing, for [`MOST_ACCESSES`].
     pub is_too_long: bool,
+    /// Nothing in it is reordered.
+    pub is_interleaving: bool,
 }
 
 impl<'a> Examined<'a> {
@@ -43,7 +45,8 @@ impl<'a> Examined<'a> {
         let chain = |part| Chain::among(&story, job.model, &|a, b| replayed.ordered(a, b), part);
         let chains = parts.iter().copied().filter(is_short).map(chain).filter(|it| !it.links.is_empty());
         let chains = chains.take(MOST_CHAINS).collect();
-        Ok(Examined { trace, chains, is_too_long: !parts.iter().all(is_short), program, witness })
+        let (is_too_long, is_interleaving) = (!parts.iter().all(is_short), replayed.knots().next().is_none());
+        Ok(Examined { trace, chains, is_too_long, is_interleaving, program, witness })
     }
 
     /// With no names and no lines.

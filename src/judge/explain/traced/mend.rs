@@ -2,6 +2,7 @@
 //!
 //! Replays find the weakest edits that forbid one execution. A search then finds the next that fails, if any.
 
+use std::mem::discriminant;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -30,14 +31,28 @@ pub(super) struct Mender<'a> {
     pub examine: &'a dyn Fn(&Trace) -> Result<Examined<'_>, ReplayError>,
 }
 
+pub(super) struct Mended {
+    /// The chain to tell: one that the remedy breaks.
+    pub chain: Chain,
+    pub remedy: Remedy,
+    /// A failure of the same kind in which nothing is reordered, where the first had a reordering by the way. It may
+    /// have fences and orders that the code has not.
+    pub in_order: Option<Trace>,
+}
+
 struct Change {
     patches: Vec<(u64, Op)>,
     words: (u32, String),
 }
 
 impl Mender<'_> {
-    /// It also gives the chain to tell: one that the remedy breaks.
-    pub(super) fn nearest(&self, examined: &Examined, detail: Detail) -> (Chain, Remedy) {
+    pub(super) fn nearest(&self, examined: &Examined, detail: Detail) -> Mended {
+        let mut in_order = None;
+        let (chain, remedy) = self.mend(examined, detail, &mut in_order);
+        Mended { chain, remedy, in_order }
+    }
+
+    fn mend(&self, examined: &Examined, detail: Detail, in_order: &mut Option<Trace>) -> (Chain, Remedy) {
         let options = &change::limited(self.job.options, SHORT_BUDGET, detail);
         let search = |changes: &[&Change]| -> Report {
             let patches = changes.iter().flat_map(|change| change.patches.iter().copied()).collect_vec();
@@ -75,6 +90,8 @@ impl Mender<'_> {
             };
             let Ok(next) = (self.examine)(trace) else { break };
             let Some(latest) = next.chains.first() else {
+                let is_alike = discriminant(&trace.failure) == discriminant(&examined.trace.failure);
+                *in_order = (is_alike && next.is_interleaving).then(|| trace.clone());
                 return (chain, if next.is_too_long { Remedy::NotFound } else { Remedy::Interleaving });
             };
             let more = self.forbid(&next, latest).1;

@@ -3,4 +3,5 @@
 pub(crate) mod compiled;
 mod examined;
 mod mend;
+pub(crate) mod program;
 mod spot;

@@ -7,10 +7,11 @@ use sha2::{Digest, Sha256};
 
 use super::build::shared;
 use super::{Task, in_file, words};
-use crate::base::arch::{CModel, MemoryModel};
+use crate::base::arch::CModel;
 use crate::base::error::Error;
 use crate::engines::explore::Options;
 use crate::engines::unfold::{self, Cut, Job, Obstacle, Report, Start};
+use crate::judge::explain::traced::program;
 use crate::judge::results::Problem;
 use crate::judge::run::{Settings, stop, trial};
 use crate::program::Program;
@@ -64,7 +65,8 @@ fn search(test: &ProgramTest, task: &Task, built: &Built, settings: &Settings) -
     let c_model = (task.engine == Engine::C11).then_some(standard);
     let model = c_model.map_or(executable.isa.model(), CModel::model);
     let start = &Start::Main(words(test));
-    let report = unfold::search(&Job { executable: &executable, start, model, options });
+    let job = Job { executable: &executable, start, model, options };
+    let report = unfold::search(&job);
 
     let place = if c_model.is_some() { "C11".to_owned() } else { executable.isa.to_string() };
     let backend = task.backend.map(|backend| format!(": {}", backend.name)).unwrap_or_default();
@@ -74,28 +76,18 @@ fn search(test: &ProgramTest, task: &Task, built: &Built, settings: &Settings) -
         report.cut_short,
         Some(Cut::At { obstacle: Obstacle::Threads | Obstacle::Heap | Obstacle::Memory, .. })
     );
-    let found = judged(task.engine, &executable, report, &title, model, settings);
+    let found = judged(task.engine, &job, report, &title, settings);
     Ok(Searched { found: EngineResult { c_model, notes, ..found }, is_greedy })
 }
 
-fn judged(
-    engine: Engine,
-    executable: &Executable,
-    report: Report,
-    title: &str,
-    model: MemoryModel,
-    settings: &Settings,
-) -> EngineResult {
-    let options = &settings.options;
-    let found = report
-        .failures
-        .iter()
-        .map(|it| traced::finding(executable, it, title, model, options, settings.explain));
+fn judged(engine: Engine, job: &Job, report: Report, title: &str, settings: &Settings) -> EngineResult {
+    let found = report.failures.iter().map(|it| program::finding(job, it, title, settings.explain));
     let (failures, unreplayed): (Vec<_>, Vec<_>) = found.partition_result();
     let unreplayed = unreplayed.first().map(|cause| stop::unreplayed(cause));
     let is_empty = report.executions == 0 && report.failures.is_empty();
     let cut = report.cut_short.or(is_empty.then_some(Cut::NoExecution));
-    let reason = cut.as_ref().map(|cut| traced::reason(executable, cut, options));
+    let reason =
+        cut.as_ref().map(|cut| stop::cut(cut, job.options, |calls| program::place(job.executable, calls)));
     if let (Some(Cut::At { obstacle: Obstacle::Assembly, .. }), Some(reason), []) =
         (&cut, &reason, &report.failures[..])
     {
@@ -112,46 +104,5 @@ fn judged(
         executions: Some(report.executions),
         dead_branches: Some(report.dead_branches),
         ..trial::result(engine, failures, unreplayed.or(reason))
-    }
-}
-
-mod traced {
-    use super::*;
-    use crate::engines::unfold::{Failure, Trace};
-    use crate::judge::explain::Detail;
-    use crate::program::findings::{Finding, FindingKind};
-
-    fn at(executable: &Executable, calls: &[u64]) -> Option<(String, u32)> {
-        let mut places = calls.iter().flat_map(|&address| executable.places(address));
-        places.find_map(|place| Some((place.file?.display().to_string(), place.line?)))
-    }
-
-    pub(super) fn finding(
-        executable: &Executable,
-        trace: &Trace,
-        _: &str,
-        _: MemoryModel,
-        _: &Options,
-        _: Option<Detail>,
-    ) -> Result<Finding, String> {
-        let (kind, text, calls) = match &trace.failure {
-            Failure::Crash { calls, crash, .. } => (FindingKind::Fault, crash.to_string(), &calls[..]),
-            Failure::Race { second, .. } => {
-                (FindingKind::Race, "data race".to_owned(), &trace.events[*second].calls[..])
-            }
-            Failure::Hang { waiting } => {
-                (FindingKind::Hang, "hang".to_owned(), waiting.last().map_or(&[][..], |it| &it.calls))
-            }
-            Failure::Forbidden { .. } => (FindingKind::Forbidden, "forbidden outcome".to_owned(), &[][..]),
-        };
-        let (file, line) = at(executable, calls).unzip();
-        let text = format!("{text} at {}:{}", file.clone().unwrap_or_default(), line.unwrap_or(0));
-        Ok(Finding { file, line, ..Finding::new(kind, text) })
-    }
-
-    pub(super) fn reason(executable: &Executable, cut: &Cut, _: &Options) -> String {
-        let Cut::At { calls, obstacle } = cut else { return format!("{cut:?}") };
-        let (file, line) = at(executable, calls).unwrap_or_default();
-        format!("{obstacle} ({file}:{line})")
     }
 }

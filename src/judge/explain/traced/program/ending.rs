@@ -1,0 +1,180 @@
+//! How an execution ends: the failure in one line, and the places that it is at.
+
+use itertools::Itertools;
+
+use super::scene::{Scene, call_name};
+use crate::base::text::counted;
+use crate::engines::unfold::{Access, Action, Awaited, Crash, Failure, GARBAGE, Waiter, behind_kernel_word};
+use crate::judge::explain::story::Wording;
+use crate::program::execution::EventIndex;
+use crate::program::findings::{Finding, FindingKind};
+
+/// How many waiting threads a headline names, and how many variables of one.
+const MOST_NAMED: usize = 3;
+/// An address this near to an object's, or to garbage, is taken to come from it.
+const NEAR: u64 = 4096;
+
+/// A thread that fails, or waits for ever.
+pub(super) struct Ending<'a> {
+    pub thread: usize,
+    pub calls: &'a [u64],
+    pub action: String,
+}
+
+pub(super) fn finding(scene: &Scene) -> Finding {
+    let (kind, calls) = match &scene.trace.failure {
+        Failure::Crash { calls, .. } => (FindingKind::Fault, &calls[..]),
+        Failure::Race { second, .. } => (FindingKind::Race, &scene.trace.events[*second].calls[..]),
+        Failure::Hang { waiting } => (FindingKind::Hang, &culprits(waiting)[0].calls[..]),
+        Failure::Forbidden { .. } => (FindingKind::Forbidden, &[][..]),
+    };
+    let position = scene.sources.own(calls).and_then(|line| line.position);
+    let (file, line) = position.map(|(file, line)| (file.display().to_string(), line)).unzip();
+    Finding { file, line, ..Finding::new(kind, headline(scene)) }
+}
+
+/// Those that wait for more than the end of another.
+fn culprits(waiting: &[Waiter]) -> Vec<&Waiter> {
+    let own = waiting.iter().filter(|it| matches!(it.awaited, Awaited::Cells(_))).collect_vec();
+    if own.is_empty() { waiting.iter().collect() } else { own }
+}
+
+pub(super) fn headline(scene: &Scene) -> String {
+    let who = |thread: usize, calls| {
+        let place = scene.sources.exact(calls).map_or_else(String::new, |place| format!(" ({place})"));
+        format!("{}{place}", scene.names.threads[thread])
+    };
+    match &scene.trace.failure {
+        Failure::Crash { thread, calls, crash, address, .. } => {
+            format!("{} in {}", fault(scene, crash, *address), who(*thread, calls))
+        }
+        Failure::Race { first, second } => {
+            format!("data race between {} and {}", scene.whose_access(*first), scene.whose_access(*second))
+        }
+        Failure::Hang { waiting } => {
+            let culprits = culprits(waiting);
+            let is_deadlock = culprits.len() > 1 && culprits.iter().all(|it| blocking_call(it).is_some());
+            let mut names =
+                culprits.iter().take(MOST_NAMED).map(|it| who(it.thread, &it.calls)).collect_vec();
+            names.extend(
+                (culprits.len() > MOST_NAMED).then(|| counted((culprits.len() - MOST_NAMED) as u64, "other")),
+            );
+            let verb = if culprits.len() == 1 { "waits" } else { "wait" };
+            format!("{}: {} {verb} for ever", if is_deadlock { "deadlock" } else { "hang" }, listed(names))
+        }
+        Failure::Forbidden { .. } => "forbidden outcome".to_owned(),
+    }
+}
+
+fn listed(mut names: Vec<String>) -> String {
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}
+
+fn fault(scene: &Scene, crash: &Crash, address: Option<u64>) -> String {
+    let is_garbage = |address: u64| address.abs_diff(u64::from_le_bytes([GARBAGE; 8])) < NEAR;
+    let object = address.and_then(|address| scene.names.whole(address));
+    match (crash, object) {
+        (Crash::UseAfterFree | Crash::DoubleFree, Some(object)) => format!("{crash} of {object}"),
+        (Crash::DeadStack, Some(object)) => format!("use of {object} after its thread has ended"),
+        (&Crash::Wild { address }, _) if is_garbage(address) => {
+            "access through a pointer that was never written".to_owned()
+        }
+        (&Crash::Jump { address }, _) if is_garbage(address) => {
+            "call through a pointer that was never written".to_owned()
+        }
+        (&Crash::Wild { address }, _) => {
+            let before = scene.trace.blocks.iter().filter(|it| it.addresses.start <= address);
+            match before.max_by_key(|it| it.addresses.start).filter(|it| address < it.addresses.end + NEAR) {
+                Some(block) => format!(
+                    "access to byte {} of a block of {}, allocated{},",
+                    address - block.addresses.start,
+                    counted(block.addresses.end - block.addresses.start, "byte"),
+                    scene
+                        .sources
+                        .place(&block.allocated.1)
+                        .map_or_else(String::new, |it| format!(" at {it}")),
+                ),
+                None => crash.to_string(),
+            }
+        }
+        _ => crash.to_string(),
+    }
+}
+
+pub(super) fn endings<'a>(scene: &Scene<'a>) -> Vec<Ending<'a>> {
+    match &scene.trace.failure {
+        Failure::Crash { thread, calls, crash, address, .. } => {
+            let action = fault(scene, crash, *address).trim_end_matches(',').to_owned();
+            vec![Ending { thread: *thread, calls, action }]
+        }
+        Failure::Hang { waiting } => {
+            let ending =
+                |it: &'a Waiter| Ending { thread: it.thread, calls: &it.calls, action: wait(scene, it) };
+            waiting.iter().map(ending).collect()
+        }
+        Failure::Race { .. } | Failure::Forbidden { .. } => Vec::new(),
+    }
+}
+
+fn blocking_call(waiter: &Waiter) -> Option<&str> {
+    waiter.library.as_deref().filter(|name| !name.starts_with("__tsan_") && !name.starts_with("__atomic_"))
+}
+
+fn wait(scene: &Scene, waiter: &Waiter) -> String {
+    let names = &scene.names;
+    let cells = match &waiter.awaited {
+        Awaited::Thread(thread) => return format!("waits for {} to end", names.threads[*thread]),
+        Awaited::Cells(cells) => &cells[..cells.len().min(MOST_NAMED)],
+    };
+    let name = |cell: &Access| names.memory(cell.address, cell.width.bytes());
+    let stays = |cell: &Access| {
+        format!("{} stays {}", name(cell), names.value(cell.address, cell.width.bytes(), cell.value))
+    };
+    match (&waiter.stall, blocking_call(waiter), cells.first()) {
+        (Some(stall), ..) => format!("may never go on: {stall}"),
+        (_, Some(call), Some(cell)) => {
+            let holder = last_write(scene, cell).map(|write| &scene.trace.events[write]);
+            let why = match holder {
+                _ if behind_kernel_word(cell.address).is_some() => ", and nothing wakes it".to_owned(),
+                Some(write)
+                    if write
+                        .library
+                        .as_ref()
+                        .is_some_and(|it| it.contains("lock") && !it.contains("unlock")) =>
+                {
+                    format!(", which {} holds", names.threads[write.thread])
+                }
+                _ => String::new(),
+            };
+            format!("waits in {}({}){why}", call_name(call), name(cell))
+        }
+        (_, _, None) => "loops for ever".to_owned(),
+        _ => format!("spins for ever: {}", cells.iter().map(stays).join(", ")),
+    }
+}
+
+fn last_write(scene: &Scene, cell: &Access) -> Option<EventIndex> {
+    let writes = scene.trace.events.iter().positions(
+        |event| matches!(&event.action, Action::Write { access, .. } if access.address == cell.address),
+    );
+    writes.max_by_key(|&write| scene.trace.position(write))
+}
+
+/// The events that the failure is made of: for a hang, the last write to each cell that is waited on.
+pub(super) fn events(scene: &Scene) -> Vec<EventIndex> {
+    match &scene.trace.failure {
+        Failure::Race { first, second } => vec![*first, *second],
+        Failure::Crash { event, .. } => {
+            event.iter().flat_map(|&it| [Some(it), scene.trace.source(it)]).flatten().collect()
+        }
+        Failure::Hang { waiting } => {
+            let cells = waiting.iter().flat_map(|waiter| match &waiter.awaited {
+                Awaited::Cells(cells) => &cells[..cells.len().min(MOST_NAMED)],
+                Awaited::Thread(_) => &[],
+            });
+            cells.filter_map(|cell| last_write(scene, cell)).collect()
+        }
+        Failure::Forbidden { .. } => Vec::new(),
+    }
+}

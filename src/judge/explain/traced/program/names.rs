@@ -1,0 +1,306 @@
+//! Names for the threads of a trace, and for the objects and fields that it touches.
+
+use std::collections::{BTreeMap, HashSet};
+
+use itertools::Itertools;
+
+use super::sources::{Owner, Sources};
+use crate::base::text::counted;
+use crate::engines::unfold::{Awaited, Block, Failure, GARBAGE, Trace, behind_kernel_word};
+use crate::translate::executable::{Executable, Frame, Type, Variable};
+
+/// How many pointers are followed from a variable, to find the type of a heap block.
+const MOST_POINTERS: usize = 8;
+/// How many addresses on stacks are looked up, and in how many frames each.
+const MOST_LOOKUPS: usize = 256;
+
+#[derive(Clone)]
+enum Home<'a> {
+    Global,
+    Heap(&'a Block),
+    Stack { thread: usize, at: u64 },
+    ThreadLocal { thread: usize },
+}
+
+struct Object<'a> {
+    name: String,
+    bytes: u64,
+    kind: Option<Type<'a>>,
+    home: Home<'a>,
+}
+
+pub(super) struct Names<'a> {
+    trace: &'a Trace,
+    executable: &'a Executable,
+    sources: &'a Sources<'a>,
+    pub threads: Vec<String>,
+    /// By their first address.
+    objects: BTreeMap<u64, Object<'a>>,
+}
+
+impl<'a> Names<'a> {
+    pub(super) fn new(trace: &'a Trace, executable: &'a Executable, sources: &'a Sources) -> Names<'a> {
+        let threads = threads(trace, sources);
+        let mut names = Names { trace, executable, sources, threads, objects: BTreeMap::new() };
+        let awaited = match &trace.failure {
+            Failure::Hang { waiting } => &waiting[..],
+            _ => &[],
+        };
+        let awaited = awaited.iter().flat_map(|waiter| match &waiter.awaited {
+            Awaited::Cells(cells) => &cells[..],
+            Awaited::Thread(_) => &[],
+        });
+        let accesses =
+            awaited.chain(trace.events.iter().rev().filter_map(|event| event.access())).collect_vec();
+        let faulty = if let Failure::Crash { address, .. } = trace.failure { address } else { None };
+        let touched = accesses.iter().map(|it| behind_kernel_word(it.address).unwrap_or(it.address));
+        let blocks: BTreeMap<u64, &Block> = trace.blocks.iter().map(|it| (it.addresses.start, it)).collect();
+        let mut lookups = 0;
+        for address in faulty.into_iter().chain(touched).chain(accesses.iter().map(|it| it.value)).unique() {
+            if names.object(address).is_none() {
+                let block =
+                    blocks.range(..=address).next_back().filter(|(_, it)| it.addresses.contains(&address));
+                let found = block.map(|(&start, block)| (start, names.block(block)));
+                names.objects.extend(found.or_else(|| names.variable(address, &mut lookups)));
+            }
+        }
+        let pointers = accesses.iter().filter(|it| it.width.bytes() == 8).map(|it| (it.address, it.value));
+        let pointers = pointers.unique().collect_vec();
+        for _ in 0..MOST_POINTERS {
+            pointers.iter().for_each(|&(cell, target)| _ = names.follow(cell, target));
+        }
+        names.number();
+        names
+    }
+
+    /// A block is named after the variable that it is assigned to, where it is allocated.
+    fn block(&self, block: &'a Block) -> Object<'a> {
+        let bytes = block.addresses.end - block.addresses.start;
+        let mut object = Object { name: String::new(), bytes, kind: None, home: Home::Heap(block) };
+        for line in self.sources.lines(&block.allocated.1) {
+            let text = self.sources.text(&line);
+            if text.starts_with("return") {
+                continue;
+            }
+            let Some(name) = assigned(&text) else { break };
+            let pointer = self.executable.variables().and_then(|it| it.named(name, line.address));
+            let Some(pointer) = pointer.filter(|it| it.is_pointer()) else { break };
+            object.name = name.to_owned();
+            object.kind = pointer.pointee().filter(|it| it.bytes().is_some_and(|size| size <= bytes));
+            // A wrapper of `malloc` keeps it in a `void *`.
+            if object.kind.is_some() {
+                break;
+            }
+        }
+        object
+    }
+
+    fn variable(&self, address: u64, lookups: &mut usize) -> Option<(u64, Object<'a>)> {
+        let (trace, variables) = (self.trace, self.executable.variables());
+        let object = |Variable { name, start, kind }: Variable<'a>, home| {
+            Some((start, Object { name, bytes: kind.bytes()?, kind: Some(kind), home }))
+        };
+        if let Some(thread) = trace.threads.iter().position(|it| it.thread_local.contains(&address)) {
+            let block = trace.threads[thread].thread_local.start;
+            let variable = variables?.thread_local(address - block)?;
+            return object(
+                Variable { start: block + variable.start, ..variable },
+                Home::ThreadLocal { thread },
+            );
+        }
+        if let Some(thread) = trace.threads.iter().position(|it| it.stack.contains(&address)) {
+            *lookups += 1;
+            let own = trace.events.iter().filter(|event| event.thread == thread && *lookups <= MOST_LOOKUPS);
+            // Calls take turns at one address: that in which its thread touches it comes first.
+            let own = own.sorted_by_key(|event| event.access().is_none_or(|it| it.address != address));
+            let holds =
+                |frame: &&Frame| (frame.stack_pointer.saturating_sub(128)..frame.top).contains(&address);
+            let mut frames = own.flat_map(|event| &event.frames).filter(holds).unique().take(MOST_LOOKUPS);
+            return frames
+                .find_map(|it| object(variables?.local(it, address)?, Home::Stack { thread, at: it.at }));
+        }
+        variables.and_then(|it| object(it.global(address)?, Home::Global)).or_else(|| {
+            let (name, addresses) = self.executable.variable_at(address)?;
+            let bytes = addresses.end - addresses.start;
+            Some((addresses.start, Object { name, bytes, kind: None, home: Home::Global }))
+        })
+    }
+
+    /// A block that has no type yet takes that of a pointer to it.
+    fn follow(&mut self, cell: u64, target: u64) -> Option<()> {
+        let bytes = self
+            .objects
+            .get(&target)
+            .filter(|it| it.kind.is_none() && matches!(it.home, Home::Heap(_)))?
+            .bytes;
+        let kind =
+            self.part(cell, 8)?.1?.pointee().filter(|it| it.bytes().is_some_and(|size| size <= bytes))?;
+        self.objects.get_mut(&target)?.kind = Some(kind);
+        Some(())
+    }
+
+    /// Tells apart the objects of one name: by their thread's number if that is enough, or else by their order.
+    fn number(&mut self) {
+        for object in self.objects.values_mut().filter(|it| it.name.is_empty()) {
+            let name = object.kind.and_then(Type::name).filter(|name| !name.contains([' ', '<']));
+            object.name = name.unwrap_or_else(|| "block".to_owned());
+        }
+        for mut group in self.objects.values_mut().into_group_map_by(|it| it.name.clone()).into_values() {
+            // A global pointer to a block keeps its name.
+            if group.iter().filter(|it| matches!(it.home, Home::Global)).count() == 1 {
+                group.retain(|it| !matches!(it.home, Home::Global));
+            } else if group.len() == 1 {
+                continue;
+            }
+            let thread = |object: &Object| match object.home {
+                Home::Global => 0,
+                Home::Heap(block) => block.allocated.0,
+                Home::Stack { thread, .. } | Home::ThreadLocal { thread } => thread,
+            };
+            let by_thread = group.len() > 1 && group.iter().map(|it| thread(it)).all_unique();
+            for (number, object) in (1..).zip(group) {
+                object.name += &format!("#{}", if by_thread { thread(object) } else { number });
+            }
+        }
+    }
+
+    fn object(&self, address: u64) -> Option<(u64, &Object<'a>)> {
+        let (start, object) = self.objects.range(..=address).next_back()?;
+        (address - start < object.bytes).then(|| (address - start, object))
+    }
+
+    /// The name of some bytes, and their type if they are the whole of something.
+    fn part(&self, address: u64, bytes: u64) -> Option<(String, Option<Type<'a>>)> {
+        let (mut offset, object) = self.object(address)?;
+        let (mut name, is_heap) = (object.name.clone(), matches!(object.home, Home::Heap(_)));
+        let Some((kind, size)) = object.kind.and_then(|kind| Some((kind, kind.bytes()?))) else {
+            return Some((if offset == 0 { name } else { format!("{name}+{offset}") }, None));
+        };
+        // A block has an array, unless its one structure ends in an array of no fixed length.
+        let is_array = object.bytes > size && (offset < size || kind.field(offset, bytes).path.is_empty());
+        let is_array = is_array && kind.field(size, 1).path.is_empty();
+        if is_array {
+            name += &format!("[{}]", offset / size);
+            offset %= size;
+        }
+        let field = kind.field(offset, bytes);
+        name = match field.path.strip_prefix('.') {
+            Some(path) if is_heap && !is_array => format!("{name}->{path}"),
+            None if is_heap && !is_array && field.path.is_empty() => format!("*{name}"),
+            _ => name + &field.path,
+        };
+        let is_whole = field.offset == 0 && field.kind.bytes() == Some(bytes);
+        Some((
+            if field.offset == 0 { name } else { format!("{name}+{}", field.offset) },
+            is_whole.then_some(field.kind),
+        ))
+    }
+
+    /// `ring->slots[2].next`.
+    pub(super) fn memory(&self, address: u64, bytes: u64) -> String {
+        let address = behind_kernel_word(address).unwrap_or(address);
+        self.part(address, bytes).map(|(name, _)| name).unwrap_or_else(|| {
+            match self.trace.threads.iter().enumerate().find(|(_, it)| it.stack.contains(&address)) {
+                Some((thread, it)) => format!("stack-{} of {}", it.stack.end - address, self.threads[thread]),
+                None => format!("{address:#x}"),
+            }
+        })
+    }
+
+    /// The object that holds an address, as a whole.
+    pub(super) fn whole(&self, address: u64) -> Option<&str> {
+        Some(&self.object(address)?.1.name)
+    }
+
+    /// What some bytes hold, as their type reads it.
+    pub(super) fn value(&self, address: u64, bytes: u64, value: u64) -> String {
+        let kind = self.part(address, bytes).and_then(|(_, kind)| kind);
+        let unused = 64 - 8 * bytes.clamp(1, 8) as u32;
+        let signed = (value << unused) as i64 >> unused;
+        let is_pointer = kind.map_or(bytes == 8 && value >= 1 << 32, Type::is_pointer);
+        match value {
+            _ if bytes > 1 && value == u64::from_le_bytes([GARBAGE; 8]) >> unused => "garbage".to_owned(),
+            0 if is_pointer => "NULL".to_owned(),
+            _ if is_pointer && let Some(pointer) = self.pointer(value, kind.and_then(Type::pointee)) => {
+                pointer
+            }
+            _ if kind.is_some_and(Type::is_signed) => signed.to_string(),
+            ..0x1_0000 => value.to_string(),
+            _ => format!("{value:#x}"),
+        }
+    }
+
+    fn pointer(&self, to: u64, kind: Option<Type>) -> Option<String> {
+        match self.object(to) {
+            Some((0, Object { name, home: Home::Heap(_), .. })) => Some(name.clone()),
+            Some((0, Object { name, .. })) if kind.and_then(Type::bytes).is_none() => {
+                Some(format!("&{name}"))
+            }
+            Some(_) => Some(format!("&{}", self.memory(to, kind.and_then(Type::bytes).unwrap_or(1)))),
+            None => self.executable.functions_at(to).next().map(crate::translate::executable::demangle),
+        }
+    }
+
+    /// A sentence for each object at these addresses that its name alone does not find.
+    pub(super) fn legend(&self, addresses: impl Iterator<Item = u64>) -> Vec<String> {
+        let by = |(thread, calls): &(usize, Vec<u64>)| {
+            let place = self.sources.place(calls).map_or_else(String::new, |place| format!(" ({place})"));
+            format!("by {}{place}", self.threads[*thread])
+        };
+        let sentence = |Object { name, bytes, home, .. }: &Object| match *home {
+            Home::Global => None,
+            Home::Heap(block) => {
+                let freed =
+                    block.freed.as_ref().map_or_else(String::new, |it| format!(" and freed {}", by(it)));
+                Some(format!(
+                    "{name} is {} allocated {}{freed}",
+                    counted(*bytes, "byte"),
+                    by(&block.allocated)
+                ))
+            }
+            Home::Stack { thread, at } => {
+                let function = self.sources.lines(&[at]).pop().and_then(|line| line.function);
+                let function = function.map_or_else(String::new, |it| format!(", in {it}"));
+                Some(format!("{name} is on the stack of {}{function}", self.threads[thread]))
+            }
+            Home::ThreadLocal { thread } => {
+                Some(format!("{name} is local to the thread {}", self.threads[thread]))
+            }
+        };
+        let objects = addresses.filter_map(|it| self.object(behind_kernel_word(it).unwrap_or(it)));
+        objects.map(|(_, object)| object).unique_by(|it| &it.name).filter_map(sentence).collect()
+    }
+}
+
+/// The variable that a statement assigns to, unless it assigns to a part of one.
+fn assigned(statement: &str) -> Option<&str> {
+    let left = statement.split_once('=')?.0.trim_end();
+    let before = left.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
+    let is_part = before.trim_end().ends_with(['.', '>']) || before.trim() == "*";
+    Some(&left[before.len()..]).filter(|name| !name.is_empty() && !is_part)
+}
+
+/// After the function that each runs, with its number if another runs the same.
+fn threads(trace: &Trace, sources: &Sources) -> Vec<String> {
+    let function = |(thread, strand): (usize, &_)| {
+        let crate::engines::unfold::Strand { function, is_process, .. } = *strand;
+        let first = trace.events.iter().filter(|event| event.thread == thread).take(MOST_LOOKUPS);
+        let entry = sources.lines(&[function]).pop();
+        // `std::thread` starts in the library.
+        let mut outermost =
+            entry.clone().into_iter().chain(first.filter_map(|it| sources.lines(&it.calls).pop()));
+        let name =
+            outermost.find(|line| line.owner > Owner::Implementation).or(entry).and_then(|it| it.function);
+        match name.filter(|name| !name.contains(['(', '{', '$']) && !name.starts_with("execute_native")) {
+            _ if thread == 0 => "main".to_owned(),
+            _ if is_process => "process".to_owned(),
+            name => name.unwrap_or_else(|| "thread".to_owned()),
+        }
+    };
+    let names = trace.threads.iter().enumerate().map(function).collect_vec();
+    let repeated: HashSet<_> = names.iter().duplicates().collect();
+    let numbered = |(thread, name)| {
+        if thread > 0 && repeated.contains(name) { format!("{name}#{thread}") } else { String::clone(name) }
+    };
+    names.iter().enumerate().map(numbered).collect()
+}

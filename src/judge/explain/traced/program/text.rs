@@ -1,0 +1,358 @@
+//! A program's failure as plain text: a few lines, or a screen.
+
+use std::collections::{BTreeSet, HashMap};
+
+use itertools::Itertools;
+
+use super::ending::{self, Ending};
+use super::scene::Scene;
+use super::steps;
+use super::timeline::{Step, Timeline};
+use crate::base::table::Table;
+use crate::base::text::{counted, one_line};
+use crate::engines::unfold::{Action, Failure};
+use crate::judge::explain::chain::{Chain, Link};
+use crate::judge::explain::change::Remedy;
+use crate::judge::explain::edit::{Edit, machine_fence};
+use crate::judge::explain::story::Wording;
+use crate::judge::explain::traced::spot::Spot;
+use crate::judge::explain::{reason, text};
+use crate::program::Chance;
+use crate::program::execution::EventIndex;
+
+/// How many steps, calls, objects and lines of output each form has room for.
+struct Room {
+    steps: usize,
+    calls: usize,
+    objects: usize,
+    output: usize,
+}
+
+const SHORT: Room = Room { steps: 8, calls: 4, objects: 3, output: 2 };
+const FULL: Room = Room { steps: 20, calls: 8, objects: 8, output: 10 };
+/// Of a line of source or of output.
+const MOST_CHARACTERS: usize = 100;
+
+/// All that is known about one failure.
+pub(super) struct Account<'a> {
+    pub scene: &'a Scene<'a>,
+    pub chain: Chain,
+    remedy: Remedy,
+    pub timeline: Timeline,
+    pub endings: Vec<Ending<'a>>,
+}
+
+impl<'a> Account<'a> {
+    pub(super) fn new(scene: &'a Scene<'a>, chain: Chain, remedy: Remedy) -> Account<'a> {
+        Account {
+            scene,
+            chain,
+            remedy,
+            timeline: Timeline::new(scene.trace),
+            endings: ending::endings(scene),
+        }
+    }
+
+    /// The steps of the long form, as positions in the timeline.
+    pub(super) fn shown(&self) -> BTreeSet<usize> {
+        self.excerpt(&FULL)
+    }
+
+    fn excerpt(&self, room: &Room) -> BTreeSet<usize> {
+        let (scene, events) = (self.scene, &self.scene.trace.events);
+        let is_fence = |&event: &EventIndex| matches!(events[event].action, Action::Fence(_));
+        let fences =
+            self.chain.links.iter().filter(|link| events[link.from].thread == events[link.to].thread);
+        let fences = fences.flat_map(|link| (link.from..link.to).filter(is_fence).take(2));
+        let links = self.chain.links.iter().flat_map(|link| [link.from, link.to]);
+        let needed = ending::events(scene)
+            .into_iter()
+            .chain(links)
+            .chain(fences)
+            .chain(self.by_chance())
+            .collect_vec();
+        let last = |ending: &Ending| events.iter().rposition(|event| event.thread == ending.thread);
+        let ends = self.endings.iter().filter_map(last).collect_vec();
+
+        // Memory matters where one thread writes what another uses.
+        let mut users = HashMap::<u64, (BTreeSet<usize>, bool)>::new();
+        for (event, access) in events.iter().filter_map(|event| Some((event, event.access()?))) {
+            let (threads, is_written) = users.entry(access.address).or_default();
+            threads.extend((!access.freed).then_some(event.thread));
+            *is_written |= matches!(event.action, Action::Write { .. }) && !access.freed;
+        }
+        let is_busy = |address| matches!(&users[&address], (threads, true) if threads.len() > 1);
+        let is_worth = |step: &Step| {
+            events[step.clone()]
+                .iter()
+                .filter_map(|it| it.access())
+                .any(|it| !it.freed && is_busy(it.address))
+        };
+        self.timeline.excerpt(scene.trace, &needed, &ends, room.steps, is_worth)
+    }
+
+    /// The last few things that happen spuriously.
+    fn by_chance(&self) -> impl Iterator<Item = EventIndex> {
+        (0..self.scene.trace.events.len()).filter(|&event| steps::chance(self.scene, event).is_some()).tail(2)
+    }
+
+    pub(super) fn races(&self, step: &Step) -> bool {
+        matches!(self.scene.trace.failure, Failure::Race { first, second } if step.contains(&first) || step.contains(&second))
+    }
+
+    pub(super) fn short(&self) -> String {
+        let (scene, story) = (self.scene, self.scene.examined.story());
+        let mut lines =
+            self.places().iter().filter_map(|(who, calls)| self.path(who, calls)).unique().collect_vec();
+        let mut mentioned = ending::events(scene);
+        if self.chain.links.is_empty() && !self.is_race() {
+            let shown = self.excerpt(&SHORT);
+            if !shown.is_empty() || self.is_hang() {
+                lines.extend(self.table(&shown, false));
+            }
+            mentioned.extend(shown.iter().map(|&position| self.timeline.steps[position].start));
+        } else {
+            lines.extend(text::communication(scene, &self.chain));
+            let waits = self.endings.iter().filter(|it| self.is_hang() && !it.action.ends_with("to end"));
+            lines.extend(
+                waits.map(|it| {
+                    format!("{}{} {}", scene.names.threads[it.thread], scene.at(it.calls), it.action)
+                }),
+            );
+            lines.extend(text::reorderings(scene, &story, &self.chain, |link| self.clauses(link)));
+            mentioned.extend(self.chain.links.iter().map(|link| link.from));
+        }
+        lines.extend(self.legend(&mentioned, &SHORT));
+        lines.extend(self.output(&SHORT).iter().map(|line| format!("printed: {line}")));
+        let (verdict, changes) = self.remedy();
+        lines.extend(verdict.map(|verdict| format!("{verdict} {}", changes.join("; "))));
+        text::finish(&lines)
+    }
+
+    pub(super) fn full(&self) -> String {
+        let (scene, story, shown) = (self.scene, self.scene.examined.story(), self.shown());
+        let mut parts: Vec<Vec<String>> =
+            self.places().iter().map(|(who, calls)| self.calls(who, calls)).collect();
+        let order = if scene.examined.is_interleaving {
+            "Nothing is reordered"
+        } else {
+            "No one order explains every load"
+        };
+        let heading = format!("The execution, replayed and consistent under {}. {order}:", scene.job.model);
+        let mut table = self.table(&shown, !self.chain.links.is_empty());
+        let is_said = |step: &&Step| !steps::action(scene, step).is_empty();
+        let hidden = self.timeline.steps.iter().filter(is_said).count().saturating_sub(shown.len());
+        table.extend((hidden > 0).then(|| format!("({} left out)", counted(hidden as u64, "other step"))));
+        parts.push(section(&heading, table));
+        let mentioned = shown.iter().flat_map(|&position| self.timeline.steps[position].clone());
+        parts.push(self.legend(&ending::events(scene).into_iter().chain(mentioned).collect_vec(), &FULL));
+        parts.push(section("It printed:", self.output(&FULL)));
+
+        let number = |event: EventIndex| shown.range(..=self.timeline.positions[event]).count();
+        let link =
+            |link: &Link| [format!("{} -> {}", number(link.from), number(link.to)), text::step(scene, link)];
+        let links = self.chain.links.iter().filter(|it| number(it.from) != number(it.to)).map(link);
+        parts.push(section(text::chain_heading(&self.chain), Table::new(links).lines()));
+        parts.extend(
+            self.chain
+                .loose_pairs()
+                .map(|link| text::reordering_in_full(scene, &story, link, &self.clauses(link))),
+        );
+        let (verdict, changes) = self.remedy();
+        parts.extend(verdict.map(|verdict| text::remedy_in_full(&verdict, changes)));
+        parts.iter().filter(|part| !part.is_empty()).map(|part| text::finish(part)).join("\n\n")
+    }
+
+    fn is_race(&self) -> bool {
+        matches!(self.scene.trace.failure, Failure::Race { .. })
+    }
+
+    fn is_hang(&self) -> bool {
+        matches!(self.scene.trace.failure, Failure::Hang { .. })
+    }
+
+    fn clauses(&self, link: &Link) -> Vec<String> {
+        reason::clauses_under(self.scene.job.model, None, &self.scene.examined.story(), link)
+    }
+
+    /// Who is where when it fails. Threads that are at the same place are told together.
+    fn places(&self) -> Vec<(String, &[u64])> {
+        let scene = self.scene;
+        if let Failure::Race { first, second } = scene.trace.failure {
+            let place = |it| {
+                (format!("{}'s {}", scene.thread_name(it), scene.deed(it)), &scene.trace.events[it].calls[..])
+            };
+            return vec![place(first), place(second)];
+        }
+        let own = self.endings.iter().filter(|it| self.endings.len() == 1 || !it.action.ends_with("to end"));
+        let who = |calls| {
+            self.endings
+                .iter()
+                .filter(|it| it.calls == calls)
+                .map(|it| &scene.names.threads[it.thread])
+                .join(", ")
+        };
+        own.map(|it| it.calls).unique().take(3).map(|calls| (who(calls), calls)).collect()
+    }
+
+    /// The calls that led to a place on one line, if there are any.
+    fn path(&self, who: &str, calls: &[u64]) -> Option<String> {
+        let lines = self.scene.sources.lines(calls);
+        let calls = lines.iter().map(|line| line.describe()).collect_vec();
+        (calls.len() > 1).then(|| format!("{who}: in {}", abridged(calls, SHORT.calls).join(", from ")))
+    }
+
+    fn calls(&self, who: &str, calls: &[u64]) -> Vec<String> {
+        let sources = self.scene.sources;
+        let lines = sources.lines(calls);
+        let row = |(index, line): (usize, &super::sources::Line)| {
+            [
+                format!("{} {}", if index == 0 { "in" } else { "from" }, line.describe()),
+                clipped(&sources.text(line)),
+            ]
+        };
+        section(
+            &format!("{who}:"),
+            abridged(Table::new(lines.iter().enumerate().map(row)).lines(), FULL.calls),
+        )
+    }
+
+    /// The steps, numbered, and then how each thread that fails ends.
+    fn table(&self, shown: &BTreeSet<usize>, with_instructions: bool) -> Vec<String> {
+        let scene = self.scene;
+        let number = |event: EventIndex| {
+            shown.iter().position(|&it| it == self.timeline.positions[event]).map(|it| it + 1)
+        };
+        let place = |calls: &[u64]| scene.sources.place(calls).unwrap_or_default();
+        let row = |(index, &position): (usize, &usize)| {
+            let step = &self.timeline.steps[position];
+            let is_load = matches!(scene.trace.events[step.start].action, Action::Read { .. })
+                && scene.library(step.start).is_none();
+            let source = match scene.trace.source(step.start).map(number) {
+                _ if !is_load || scene.examined.is_interleaving => String::new(),
+                None => ", initial".to_owned(),
+                Some(write) => write.map_or_else(String::new, |write| format!(", from {write}")),
+            };
+            let action =
+                steps::action(scene, step) + &source + if self.races(step) { " (races)" } else { "" };
+            let how = if with_instructions { steps::how(scene, step) } else { String::new() };
+            let thread = steps::thread(scene, step).to_owned();
+            [(index + 1).to_string(), thread, place(&scene.trace.events[step.start].calls), action, how]
+        };
+        let rows = shown
+            .iter()
+            .enumerate()
+            .map(row)
+            .map(|it| it.map(|cell| one_line(&cell).into_owned()))
+            .collect_vec();
+        let ending = |it: &Ending| [String::new(), scene.names.threads[it.thread].clone(), place(it.calls)];
+        // An ending may be long, and must not push the last column away.
+        let heads = rows
+            .iter()
+            .map(|[a, b, c, ..]| [a, b, c].map(String::clone))
+            .chain(self.endings.iter().map(ending));
+        let heads = Table::new(heads.map(|it| it.into_iter().chain(["|".to_owned()])))
+            .right_aligned(|it| it == 0)
+            .lines();
+        let tails = Table::new(rows.iter().map(|row| row[3..].to_vec())).lines().into_iter().take(rows.len());
+        let tails = tails.chain(self.endings.iter().map(|it| it.action.clone()));
+        heads.into_iter().zip(tails).map(|(head, tail)| format!("{head} {tail}")).collect()
+    }
+
+    fn legend(&self, events: &[EventIndex], room: &Room) -> Vec<String> {
+        let trace = self.scene.trace;
+        let faulty = if let Failure::Crash { address, .. } = trace.failure { address } else { None };
+        let accesses = events.iter().filter_map(|&event| trace.events[event].access());
+        let addresses = faulty
+            .into_iter()
+            .chain(accesses.clone().map(|it| it.address))
+            .chain(accesses.map(|it| it.value));
+        self.scene.names.legend(addresses).into_iter().take(room.objects).collect()
+    }
+
+    /// Its last lines.
+    fn output(&self, room: &Room) -> Vec<String> {
+        let lines = self.scene.trace.output.lines();
+        let earlier = lines.clone().count().checked_sub(room.output).filter(|&it| it > 0);
+        let earlier = earlier.map(|count| format!("({} before these)", counted(count as u64, "line")));
+        earlier.into_iter().chain(lines.tail(room.output).map(clipped)).collect()
+    }
+
+    /// A verdict, and the changes that it introduces. A program that fails with one thread needs none.
+    fn remedy(&self) -> (Option<String>, &[String]) {
+        let (scene, none) = (self.scene, &[] as &[String]);
+        let spurious = self.by_chance().filter_map(|event| {
+            let at = scene.at(&scene.trace.events[event].calls);
+            match scene.trace.events[event].action {
+                Action::Spurious { chance: Chance::Wake, .. } => Some(format!(
+                    "a spurious wake-up{at} leads here. Wait in a loop that checks the condition"
+                )),
+                Action::Spurious { chance: Chance::Failure, .. } if scene.library(event).is_some() => {
+                    Some(format!("a try at a lock fails spuriously{at}, as C11 lets it"))
+                }
+                Action::Spurious { chance: Chance::Failure, .. } => Some(format!(
+                    "a weak compare-and-swap fails spuriously{at}. Retry it, or use the strong one"
+                )),
+                _ => None,
+            }
+        });
+        let verdict = match &self.remedy {
+            _ if self.is_race() && self.chain.links.is_empty() => text::UNGUARDED.to_owned(),
+            Remedy::Checked { changes, .. } => return (Some(text::CHECKED.to_owned()), changes),
+            Remedy::Unchecked { changes } => return (Some(text::UNCHECKED.to_owned()), changes),
+            Remedy::NotFound if self.chain.links.is_empty() => {
+                "too many accesses are reordered to name a pair".to_owned()
+            }
+            Remedy::NotFound => "no fence between these accesses removes every failure".to_owned(),
+            _ => match spurious.last() {
+                Some(spurious) => format!("no barrier helps: {spurious}"),
+                None if scene.trace.threads.len() == 1 => return (None, none),
+                None => "no barrier helps: the program fails even when nothing is reordered".to_owned(),
+            },
+        };
+        (Some(verdict), none)
+    }
+}
+
+/// An edit in words, and a line by which to sort it.
+pub(super) fn change(scene: &Scene, edit: Edit<Spot>) -> (u32, String) {
+    let Spot { event, address, .. } = edit.site();
+    let calls = &scene.trace.events[event].calls;
+    let calls = &calls[calls.iter().position(|&it| it == address).unwrap_or(0)..];
+    let mut deed = scene.deed(event);
+    if scene.examined.story().is_update(event) && scene.library(event).is_none() {
+        deed = format!("update of {}", scene.memory(event));
+    }
+    let access = format!("the {deed}{}", scene.at(calls));
+    let words = match edit {
+        Edit::Strengthen { order, .. } => format!("make {access} {order}"),
+        Edit::Fence { order, .. } if scene.job.model.is_language() => {
+            format!("put `atomic_thread_fence(memory_order_{order})` before {access}")
+        }
+        Edit::Fence { order, .. } => {
+            format!("put `{}` before {access}", machine_fence(scene.job.executable.isa, order).1)
+        }
+    };
+    (scene.sources.telling(calls).and_then(|(line, _)| line.number()).unwrap_or(0), words)
+}
+
+/// Nothing without lines.
+fn section(heading: &str, lines: Vec<String>) -> Vec<String> {
+    let lines = lines.iter().filter(|line| !line.is_empty()).map(|line| format!("  {line}")).collect_vec();
+    if lines.is_empty() { lines } else { std::iter::once(heading.to_owned()).chain(lines).collect() }
+}
+
+/// The first and the last.
+fn abridged(mut calls: Vec<String>, most: usize) -> Vec<String> {
+    if calls.len() > most {
+        let middle = most / 2..calls.len() - (most - 1) / 2;
+        let count = counted(middle.len() as u64, "more call");
+        calls.splice(middle, [count]);
+    }
+    calls
+}
+
+fn clipped(text: &str) -> String {
+    let end = if text.chars().count() > MOST_CHARACTERS { "..." } else { "" };
+    one_line(&text.chars().take(MOST_CHARACTERS).collect::<String>()).into_owned() + end
+}

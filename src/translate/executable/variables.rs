@@ -1,0 +1,148 @@
+//! The variables of the source, by where they are in memory.
+
+use gimli::{DW_AT_location, Operation};
+
+use super::entries::{DEEPEST, Entries, Entry};
+use super::types::Type;
+use crate::base::arch::Isa;
+
+/// A call that is under way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Frame {
+    /// The instruction that it is at.
+    pub at: u64,
+    /// The stack pointer before it was called.
+    pub top: u64,
+    pub stack_pointer: u64,
+    pub frame_pointer: u64,
+}
+
+pub(crate) struct Variable<'a> {
+    pub name: String,
+    pub start: u64,
+    pub kind: Type<'a>,
+}
+
+pub(crate) struct Variables {
+    entries: Entries,
+    isa: Isa,
+    /// What was added to the file's addresses.
+    base: u64,
+    /// By address, and by offset in a thread's block.
+    globals: Vec<(u64, Entry)>,
+    thread_locals: Vec<(u64, Entry)>,
+    functions: Vec<(gimli::Range, Entry)>,
+}
+
+impl Variables {
+    pub(super) fn new(entries: Entries, isa: Isa, base: u64) -> Variables {
+        let (mut globals, mut thread_locals, mut functions) = (Vec::new(), Vec::new(), Vec::new());
+        for (entry, tag) in entries.having(&[DW_AT_location, gimli::DW_AT_frame_base]) {
+            if tag == gimli::DW_TAG_subprogram {
+                // The linker leaves a function that it has dropped at 0.
+                let ranges = entries.ranges(entry).into_iter().filter(|range| range.begin != 0);
+                functions.extend(ranges.map(|range| (range, entry)));
+            }
+            let mut global =
+                |address: u64| globals.extend((address != 0).then(|| (address.wrapping_add(base), entry)));
+            let location =
+                (tag == gimli::DW_TAG_variable).then(|| entries.location(entry, DW_AT_location, None));
+            match location.flatten().as_deref() {
+                Some(&[Operation::Address { address }]) => global(address),
+                Some(&[Operation::AddressIndex { index }]) => {
+                    global(entries.unit(entry).address(index).unwrap_or(0))
+                }
+                Some(&[Operation::UnsignedConstant { value }, Operation::TLS]) => {
+                    thread_locals.push((value, entry))
+                }
+                _ => {}
+            }
+        }
+        [&mut globals, &mut thread_locals].into_iter().for_each(|list| list.sort_by_key(|(start, _)| *start));
+        Variables { entries, isa, base, globals, thread_locals, functions }
+    }
+
+    pub(crate) fn global(&self, address: u64) -> Option<Variable<'_>> {
+        self.among(&self.globals, address)
+    }
+
+    /// Its start is an offset too.
+    pub(crate) fn thread_local(&self, offset: u64) -> Option<Variable<'_>> {
+        self.among(&self.thread_locals, offset)
+    }
+
+    fn among(&self, sorted: &[(u64, Entry)], address: u64) -> Option<Variable<'_>> {
+        let &(start, entry) = sorted[..sorted.partition_point(|(start, _)| *start <= address)].last()?;
+        self.holding(entry, start, address)
+    }
+
+    fn holding(&self, entry: Entry, start: u64, address: u64) -> Option<Variable<'_>> {
+        let kind = self.type_of(entry)?;
+        let name = (address.checked_sub(start)? < kind.bytes()?).then(|| self.entries.name(entry))??;
+        Some(Variable { name, start, kind })
+    }
+
+    fn type_of(&self, variable: Entry) -> Option<Type<'_>> {
+        Some(Type { entries: &self.entries, entry: self.entries.type_of(variable)? })
+    }
+
+    pub(crate) fn local(&self, frame: &Frame, address: u64) -> Option<Variable<'_>> {
+        let (function, variables) = self.in_scope(frame.at)?;
+        let (stack_pointer, frame_pointer) = match self.isa {
+            Isa::X86_64 => (7, 6),
+            Isa::Aarch64 => (31, 29),
+            Isa::Riscv64 => (2, 8),
+        };
+        let register = |gimli::Register(number)| {
+            let known = [(stack_pointer, frame.stack_pointer), (frame_pointer, frame.frame_pointer)];
+            known.into_iter().find(|(it, _)| *it == number).map(|(_, value)| value)
+        };
+        let location =
+            |entry, name| self.entries.location(entry, name, Some(frame.at.wrapping_sub(self.base)));
+        let frame_base = match location(function, gimli::DW_AT_frame_base)?[..] {
+            [Operation::CallFrameCFA] => Some(frame.top),
+            [Operation::Register { register: it }] => register(it),
+            _ => None,
+        };
+        variables.into_iter().find_map(|entry| {
+            let start = match location(entry, DW_AT_location)?[..] {
+                [Operation::FrameOffset { offset }] => frame_base?.wrapping_add_signed(offset),
+                [Operation::RegisterOffset { register: it, offset, .. }] => {
+                    register(it)?.wrapping_add_signed(offset)
+                }
+                _ => return None,
+            };
+            self.holding(entry, start, address)
+        })
+    }
+
+    /// The type of the variable that a name means at an instruction.
+    pub(crate) fn named(&self, name: &str, at: u64) -> Option<Type<'_>> {
+        let locals = self.in_scope(at).into_iter().flat_map(|(_, variables)| variables);
+        let mut all = locals.chain(self.globals.iter().map(|(_, entry)| *entry));
+        self.type_of(all.find(|&entry| self.entries.name(entry).as_deref() == Some(name))?)
+    }
+
+    /// The function around an instruction, and the variables that live there, innermost first.
+    fn in_scope(&self, at: u64) -> Option<(Entry, Vec<Entry>)> {
+        let at = at.wrapping_sub(self.base);
+        let &(_, function) =
+            self.functions.iter().find(|(range, _)| (range.begin..range.end).contains(&at))?;
+        let (mut scopes, mut variables) = (vec![(function, 0)], Vec::new());
+        while let Some((scope, depth)) = scopes.pop().filter(|(_, depth)| *depth < DEEPEST) {
+            for (child, tag) in self.entries.children(scope) {
+                match tag {
+                    gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter => variables.push(child),
+                    gimli::DW_TAG_lexical_block | gimli::DW_TAG_inlined_subroutine
+                        if self.entries.covers(child, at) =>
+                    {
+                        scopes.push((child, depth + 1));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        variables.reverse();
+        Some((function, variables))
+    }
+}
