@@ -22,6 +22,7 @@ Examples:
   litmus repro lost-tuple --arch riscv64             The table of a real bug, with the reason
   litmus repro hash-join --arch x86_64 --processes   Lose rows on this machine
   litmus repro lost-tuple --backend my-port.yaml     The same tests with your backend
+  litmus repro ck-ring                               Check the installed Concurrency Kit's ring
   litmus repro failure.json --backend my-port.yaml   Replay a saved failure
 
 A scenario exits 0 once its table is complete. A saved failure exits 1 while the bug is there, and 0
@@ -109,7 +110,7 @@ impl Args {
 
     fn scenario(&self, mut scenario: Scenario) -> Result<Exit, Error> {
         if !self.backends.backends.is_empty() {
-            scenario = scenario.with_backends(&self.backends.backends);
+            scenario = scenario.with_backends(&self.backends.backends)?;
         }
         let named = Some(self.arches.named()).filter(|named| !named.is_empty());
         let of_hosts = || Some(self.machines.choice().host_archs()).filter(|arches| !arches.is_empty());

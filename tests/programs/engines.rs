@@ -135,13 +135,19 @@ fn the_library_takes_programs_as_files_and_as_text() {
 }
 
 #[test]
-fn a_program_that_starts_threads_without_end_is_inconclusive_and_is_not_run() {
+fn a_program_that_takes_threads_or_memory_without_end_is_inconclusive_and_is_not_run() {
     let Some(scratch) = project(&[]) else { return };
     scratch.write(
         "greedy.c",
         "#include <pthread.h>\nstatic void *idle(void *unused) { return unused; }\n\
          int main(void) { for (pthread_t t; !pthread_create(&t, 0, idle, 0);) {} }\n",
     );
-    let ran = scratch.run("run greedy.c -f json").exits(3).prints("without end");
-    assert_eq!(statuses(&ran), "inconclusive inconclusive skipped");
+    scratch.write(
+        "hungry.c",
+        "#include <stdlib.h>\nvoid *volatile last;\nint main(void) { while ((last = malloc(1 << 24))) {} }\n",
+    );
+    for (program, limit) in [("greedy.c", "more than 64 threads"), ("hungry.c", "more than 16 GiB")] {
+        let ran = scratch.run(&format!("run {program} -f json")).exits(3).prints("without end").prints(limit);
+        assert_eq!(statuses(&ran), "inconclusive inconclusive skipped");
+    }
 }

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 
+mod libraries;
 mod own_c;
 mod paths;
 mod promises;

@@ -10,7 +10,7 @@ fn rows(table: &Value, section: usize) -> &[Value] {
     table["sections"][section]["rows"].as_array().unwrap()
 }
 
-fn column(table: &Value, section: usize, arch: &str) -> String {
+pub(crate) fn column(table: &Value, section: usize, arch: &str) -> String {
     let verdicts: Vec<&str> =
         rows(table, section).iter().map(|row| row["verdicts"][arch].as_str().unwrap()).collect();
     verdicts.join(" ")

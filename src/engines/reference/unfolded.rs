@@ -38,8 +38,14 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
         () if they_finished && !theirs.covers(&ours) => "invents something",
         () => return Ok(we_finished && they_finished),
     };
-    let code = program.threads.iter().map(|it| it.code.iter().enumerate().map(|(pc, it)| format!("{pc} {:?}", it.op)).join("\n"));
+    let code = program
+        .threads
+        .iter()
+        .map(|it| it.code.iter().enumerate().map(|(pc, it)| format!("{pc} {:?}", it.op)).join("\n"));
     let outcomes = ours.outcomes.symmetric_difference(&theirs.outcomes).collect_vec();
     let kinds = [&ours, &theirs].map(|it| (it.fault, it.race, it.hang));
-    Err(format!("under {model}, the search of machine code {complaint}: {outcomes:?} {kinds:?}\n{}", code.format("\n\n")))
+    Err(format!(
+        "under {model}, the search of machine code {complaint}: {outcomes:?} {kinds:?}\n{}",
+        code.format("\n\n")
+    ))
 }

@@ -26,16 +26,20 @@ pub(crate) fn search(program: &Program, model: MemoryModel, options: &Options) -
         return None;
     }
     let placed = program.locations.iter().zip(1..);
-    let addresses: Vec<u64> = placed.map(|(it, number)| if it.address == 0 { number * 256 } else { it.address }).collect();
+    let addresses: Vec<u64> =
+        placed.map(|(it, number)| if it.address == 0 { number * 256 } else { it.address }).collect();
     let element = |location: usize, index: usize| {
         let width = program.locations[location].width;
         (addresses[location] + index as u64 * width.bytes(), width)
     };
-    let mut threads = Threads { results: RESULTS..THREAD_BYTES, forbid: program.forbid.clone(), ..Threads::default() };
+    let mut threads =
+        Threads { results: RESULTS..THREAD_BYTES, forbid: program.forbid.clone(), ..Threads::default() };
     threads.functions = (1..=program.threads.len() as u64).map(|number| number * THREAD_BYTES).collect();
     for (number, location) in program.locations.iter().enumerate() {
         let values = location.initial.iter().enumerate();
-        threads.initial.extend(values.map(|(index, &value)| (element(number, index).0, location.width, value)));
+        threads
+            .initial
+            .extend(values.map(|(index, &value)| (element(number, index).0, location.width, value)));
     }
     for observed in &program.observed {
         threads.observed.push(match observed.what {
@@ -104,15 +108,20 @@ impl Image for AsImage<'_> {
         let (operands, place): (Vec<&mut Operand>, _) = match &mut op {
             Op::Jump { target } => return Some(Ok((Flow::Jump(to(*target)), address + 1))),
             Op::Branch { condition, target } => {
-                return Some(Ok((Flow::Branch { condition: operand(*condition), target: to(*target) }, address + 1)));
+                return Some(Ok((
+                    Flow::Branch { condition: operand(*condition), target: to(*target) },
+                    address + 1,
+                )));
             }
-            Op::Move { src, .. } | Op::Extend { src, .. } | Op::Check { condition: src, .. } => (vec![src], None),
+            Op::Move { src, .. } | Op::Extend { src, .. } | Op::Check { condition: src, .. } => {
+                (vec![src], None)
+            }
             Op::Binary { lhs, rhs, .. } => (vec![lhs, rhs], None),
             Op::Select { condition, then, otherwise, .. } => (vec![condition, then, otherwise], None),
             Op::Load { address, .. } | Op::LoadExclusive { address, .. } => (vec![], Some(address)),
-            Op::Store { src, address, .. } | Op::StoreExclusive { src, address, .. } | Op::Rmw { operand: src, address, .. } => {
-                (vec![src], Some(address))
-            }
+            Op::Store { src, address, .. }
+            | Op::StoreExclusive { src, address, .. }
+            | Op::Rmw { operand: src, address, .. } => (vec![src], Some(address)),
             Op::Cas { expected, new, address, .. } => (vec![expected, new], Some(address)),
             _ => (vec![], None),
         };

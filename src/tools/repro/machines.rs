@@ -6,14 +6,15 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::join::{Form, Join, ROWS, Workers};
-use super::table::{Line, Table, Variant};
+use super::table::{Case, Line, Table, Variant};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::progress::Progress;
 use crate::engines::hardware::{self, Budget, Job, Machine};
 use crate::judge::results::Verdict;
-use crate::judge::run::Settings;
-use crate::program::findings::{Engine, Status};
+use crate::judge::run::{Settings, program};
+use crate::program::findings::{Engine, EngineResult, Status};
+use crate::read::program::ProgramTest;
 use crate::read::suite;
 use crate::translate::toolchain::Toolchain;
 
@@ -66,7 +67,7 @@ pub(super) fn measure(
         for machine in machines {
             for (variant, line) in variants.iter().zip(&mut *lines) {
                 progress.set_message(format!("{} on {arch}", variant.row.test));
-                if line.verdicts.get(&arch) != Some(&Verdict::Skipped) {
+                if line.verdicts.get(&arch).is_some_and(|&verdict| verdict != Verdict::Skipped) {
                     line.hardware.extend(bench.run(variant, arch, machine));
                 }
                 progress.inc(1);
@@ -103,10 +104,11 @@ impl Bench<'_> {
             seed: self.budget.seed,
             rows: Vec::new(),
         };
-        let job = Job { test: &variant.test, backend: &variant.backend, toolchain: &toolchain, machine };
-        let counts = match variant.row.join {
-            Some(form) => self.join(form, job, blank)?,
-            None => self.test(job, blank)?,
+        let job = |test, backend| Job { test, backend, toolchain: &toolchain, machine };
+        let counts = match (&variant.case, variant.row.join) {
+            (Case::Test(test, backend), Some(form)) => self.join(form, job(test, backend), blank)?,
+            (Case::Test(test, backend), None) => self.test(job(test, backend), blank)?,
+            (Case::Client(client, _), _) => self.client(client, &toolchain, machine, blank)?,
         };
         Some(Counts {
             cut_short: counts.runs < u64::from(self.budget.runs) && counts.broken_runs == 0,
@@ -141,7 +143,24 @@ impl Bench<'_> {
         }
         let measured = hardware::run(&[job], &budget, &|| ());
         self.table.errors.extend(measured.errors.into_iter().map(Into::into));
-        let result = measured.results.into_iter().next()?;
+        self.counts(measured.results.into_iter().next()?, blank)
+    }
+
+    fn client(
+        &mut self,
+        client: &ProgramTest,
+        toolchain: &Toolchain,
+        machine: &Machine,
+        blank: Counts,
+    ) -> Option<Counts> {
+        let built = program::launches(client, &[], toolchain).map_err(|error| self.cannot_run(error));
+        let (_, launch) = built.ok()?.pop()?;
+        let (result, error) = launch.run(machine, &self.budget);
+        self.table.errors.extend(error.map(Into::into));
+        self.counts(result, blank)
+    }
+
+    fn counts(&mut self, result: EngineResult, blank: Counts) -> Option<Counts> {
         self.table.remarks.extend(result.reason.map(|reason| format!("hardware: {reason}")));
         if result.status == Status::Skipped {
             return None;

@@ -1,5 +1,6 @@
 //! Reproduces bugs: a scenario over its variants as a [`Table`], or one failure saved in a file.
 
+mod client;
 mod join;
 mod machines;
 mod program;

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rust_embed::Embed;
 use serde::Deserialize;
 
+use super::client::Library;
 use super::join::Form;
 use crate::base::arch::Arch;
 use crate::program::findings::Engine;
@@ -22,6 +23,8 @@ pub(crate) struct Scenario {
     /// The columns, unless the user names others.
     #[serde(default = "usual_arches")]
     pub arches: Vec<Arch>,
+    /// With one, each row's `test` is a client of it.
+    pub library: Option<Library>,
     pub sections: Vec<Section>,
     /// What the table does and does not show.
     pub note: Option<String>,
@@ -48,6 +51,9 @@ pub(crate) struct Row {
     pub backend: String,
     /// The compiler that the row is about.
     pub cc: Option<String>,
+    /// They choose the form of a client.
+    #[serde(default)]
+    pub cflags: Vec<String>,
     /// The whole join that hardware runs, in place of the test.
     pub join: Option<Form>,
     pub reported: Option<String>,
@@ -96,7 +102,12 @@ impl Scenario {
     }
 
     /// The same tests with the user's backends as the variants. Nobody has reported figures for those.
-    pub(crate) fn with_backends(self, backends: &[String]) -> Scenario {
+    pub(crate) fn with_backends(self, backends: &[String]) -> Result<Scenario, InputError> {
+        if let Some(Library { package, .. }) = &self.library {
+            let message = format!("`{}` checks the headers of {package}, and takes no backend", self.name);
+            return Err(InputError::new(ErrorKind::Invalid, message)
+                .help("to check another copy of them, pass --cflags -I/its/path"));
+        }
         let variants = |section: &Section, row: &Row| Section {
             heading: format!("{} with", row.test),
             reported: None,
@@ -116,7 +127,7 @@ impl Scenario {
             self.sections.iter().flat_map(|section| section.rows.iter().map(move |row| (section, row)));
         let sections =
             rows.unique_by(|(_, row)| &row.test).map(|(section, row)| variants(section, row)).collect();
-        Scenario { sections, ..self }
+        Ok(Scenario { sections, ..self })
     }
 }
 
@@ -128,7 +139,14 @@ mod tests {
     #[test]
     fn every_row_exists_and_every_broken_form_has_one() {
         let scenarios = Scenario::all().unwrap();
-        let rows = scenarios.iter().flat_map(Scenario::rows).collect_vec();
+        let (of_clients, of_tests): (Vec<_>, Vec<_>) = scenarios.iter().partition(|it| it.library.is_some());
+        for scenario in of_clients {
+            let text = crate::tools::repro::client::text(&scenario.name).unwrap();
+            let first = text.lines().find(|line| line.starts_with("#include")).unwrap();
+            assert_eq!(first, format!("#include <{}>", scenario.library.as_ref().unwrap().header));
+            assert!(scenario.rows().all(|row| row.test == scenario.name), "{}", scenario.name);
+        }
+        let rows = of_tests.into_iter().flat_map(Scenario::rows).collect_vec();
         for row in &rows {
             suite::test(&row.test).unwrap();
             Backend::find(&row.backend).unwrap();

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::client::Library;
 use super::join::Workers;
 use super::machines::{self, Counts};
 use super::scenario::{Row, Scenario, Section};
@@ -14,13 +15,15 @@ use crate::base::error::{Blame, Error};
 use crate::base::exit::Exit;
 use crate::base::interrupt;
 use crate::base::progress::Progress;
+use crate::base::shell;
 use crate::base::text::shell_word;
 use crate::judge::explain::Detail;
 use crate::judge::results::{Problem, Results, TestResult, Verdict};
-use crate::judge::run::{self, Settings};
+use crate::judge::run::{self, Settings, Subject};
 use crate::program::findings::{Engine, Status};
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
+use crate::read::program::ProgramTest;
 use crate::read::suite;
 
 /// The version of the JSON form.
@@ -53,7 +56,8 @@ pub(super) struct Part {
 pub(super) struct Line {
     pub label: String,
     pub test: String,
-    pub backend: String,
+    /// A client has none.
+    pub backend: Option<String>,
     /// Other people's figure, which litmus did not measure.
     pub reported: Option<String>,
     /// The models' verdicts. Hardware does not change them.
@@ -73,12 +77,16 @@ pub(super) struct Reason {
     pub command: String,
 }
 
-/// A row with its test and backend loaded.
+/// A row with what it judges loaded.
 pub(super) struct Variant<'a> {
     section: &'a Section,
     pub row: &'a Row,
-    pub test: Test,
-    pub backend: Backend,
+    pub case: Case<'a>,
+}
+
+pub(super) enum Case<'a> {
+    Test(Box<Test>, Box<Backend>),
+    Client(Box<ProgramTest>, &'a Library),
 }
 
 impl Table {
@@ -91,7 +99,8 @@ impl Table {
     ) -> Result<Table, Error> {
         let rows =
             scenario.sections.iter().flat_map(|section| section.rows.iter().map(move |row| (section, row)));
-        let variants: Vec<Variant> = rows.map(|(section, row)| Variant::load(section, row)).try_collect()?;
+        let load = |(section, row)| Variant::load(scenario, section, row);
+        let variants: Vec<Variant> = rows.map(load).try_collect()?;
         let judged: Vec<Results> =
             variants.par_iter().map(|variant| variant.judge(settings)).collect::<Result<_, _>>()?;
         let mut table = Table {
@@ -100,7 +109,10 @@ impl Table {
             about: scenario.about.clone(),
             arches: settings.arches.clone(),
             sections: Vec::new(),
-            reason: variants.iter().zip(&judged).find_map(|(variant, results)| variant.reason(results)),
+            reason: variants
+                .iter()
+                .zip(&judged)
+                .find_map(|(variant, results)| variant.reason(results, settings)),
             note: scenario.note.clone(),
             remarks: Vec::new(),
             errors: Vec::new(),
@@ -134,8 +146,14 @@ impl Table {
     }
 
     /// A compiler or a header that only the scenario asks for may be absent: its row is then skipped.
-    fn line(&mut self, variant: &Variant, results: Results, settings: &Settings) -> Line {
-        let Variant { section, row, backend, .. } = variant;
+    fn line(&mut self, variant: &Variant, mut results: Results, settings: &Settings) -> Line {
+        let Variant { section, row, case } = variant;
+        if let Case::Client(_, library) = case
+            && results.errors.iter().any(|problem| library.is_missed_by(problem))
+        {
+            self.remarks.push(format!("skipped: {}", library.remedy()));
+            results = variant.not_judged(settings);
+        }
         let optional = section.engine.is_some() && settings.cc.is_empty() && settings.engines.is_empty();
         let lacks_tool = optional && results.errors.iter().any(|problem| problem.blame == Blame::Tool);
         let verdict = |result: &TestResult| match result.verdict {
@@ -158,7 +176,7 @@ impl Table {
         Line {
             label: row.label.clone(),
             test: row.test.clone(),
-            backend: backend.name.clone(),
+            backend: variant.backend().map(|backend| backend.name.clone()),
             reported: row.reported.clone(),
             verdicts: results
                 .results
@@ -184,8 +202,19 @@ fn gist(message: &str) -> String {
 }
 
 impl<'a> Variant<'a> {
-    fn load(section: &'a Section, row: &'a Row) -> Result<Variant<'a>, Error> {
-        Ok(Variant { section, row, test: suite::test(&row.test)?, backend: Backend::find(&row.backend)? })
+    fn load(scenario: &'a Scenario, section: &'a Section, row: &'a Row) -> Result<Variant<'a>, Error> {
+        let case = match &scenario.library {
+            Some(library) => Case::Client(library.client(&row.test, &row.cflags)?.into(), library),
+            None => Case::Test(suite::test(&row.test)?.into(), Backend::find(&row.backend)?.into()),
+        };
+        Ok(Variant { section, row, case })
+    }
+
+    fn backend(&self) -> Option<&Backend> {
+        match &self.case {
+            Case::Test(_, backend) => Some(backend),
+            Case::Client(..) => None,
+        }
     }
 
     /// The row's own compiler comes before the user's.
@@ -196,7 +225,8 @@ impl<'a> Variant<'a> {
     fn judge(&self, settings: &Settings) -> Result<Results, Error> {
         let named =
             settings.engines.iter().copied().filter(|&engine| engine != Engine::Hardware).collect_vec();
-        let only = self.section.engine.or(self.backend.wraps_header.then_some(Engine::Compiled));
+        let wraps_header = self.backend().is_none_or(|backend| backend.wraps_header);
+        let only = self.section.engine.or(wraps_header.then_some(Engine::Compiled));
         let compile_own_c = only.is_none() && named.is_empty();
         let engines = match only {
             Some(engine) if !named.is_empty() && !named.contains(&engine) => {
@@ -213,18 +243,21 @@ impl<'a> Variant<'a> {
             explain: Some(Detail::Short),
             ..settings.clone()
         };
-        let backends = std::slice::from_ref(&self.backend);
-        run::check(&[self.test.clone().into()], backends, &settings, &Progress::default())
+        let (subject, backends) = match &self.case {
+            Case::Test(test, backend) => (Subject::Yaml(test.clone()), std::slice::from_ref(&**backend)),
+            Case::Client(client, _) => (Subject::Program(client.clone()), &[][..]),
+        };
+        run::check(&[subject], backends, &settings, &Progress::default())
     }
 
     fn not_judged(&self, settings: &Settings) -> Results {
-        let blank = TestResult::new(self.test.name.clone(), Default::default());
+        let blank = TestResult::new(self.row.test.clone(), Default::default());
         Results::new(
             settings.arches.iter().map(|&arch| TestResult { arch: Some(arch), ..blank.clone() }).collect(),
         )
     }
 
-    fn reason(&self, results: &Results) -> Option<Reason> {
+    fn reason(&self, results: &Results, settings: &Settings) -> Option<Reason> {
         let result = results.results.iter().find(|result| result.verdict == Verdict::Broken)?;
         let (engine, arch) = (result.deciding_failures().next()?, result.arch?);
         let failure = engine.failures.first()?;
@@ -232,13 +265,21 @@ impl<'a> Variant<'a> {
             Some(compiler) => format!(" --cc {}", shell_word(&compiler.cc)),
             None => String::new(),
         };
-        let backend = shell_word(&self.row.backend);
+        let subject = match &self.case {
+            Case::Test(..) => format!("{} --backend {}", self.row.test, shell_word(&self.row.backend)),
+            Case::Client(client, _) => {
+                let own = shell::join(client.sources().map_or(&[][..], |sources| &sources.cflags));
+                let cflags = [&own].into_iter().chain(settings.cflags.first()).join(" ");
+                let path = client.source.path().to_string_lossy();
+                format!("{} --cflags {}", shell_word(&path), shell_word(&cflags))
+            }
+        };
         Some(Reason {
             label: self.row.label.clone(),
             arch,
             failure: failure.message.clone(),
             explanation: failure.explanation.as_ref()?.short.clone(),
-            command: format!("litmus explain {} --backend {backend} --arch {arch}{compiled}", self.row.test),
+            command: format!("litmus explain {subject} --arch {arch}{compiled}"),
         })
     }
 }
