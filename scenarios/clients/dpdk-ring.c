@@ -18,6 +18,10 @@
 #define RTE_MEMZONE_NAMESIZE 32
 #include <generic/rte_pause.h>
 
+typedef struct {
+    uint64_t val[2];
+} rte_int128_t;
+
 static inline void rte_pause(void)
 {
 }
