@@ -119,6 +119,21 @@ fn a_call_that_is_not_modelled_is_inconclusive_and_touches_nothing() {
 }
 
 #[test]
+fn a_call_that_ends_its_function_still_has_its_line() {
+    let Some(scratch) = project(&[RISCV_GCC]) else { return };
+    scratch.write(
+        "tail.c",
+        "#include <poll.h>\n__attribute__((noipa)) int nap(int files)\n{\n    return poll(0, files, 1);\n}\n\
+         int main(void) { for (int i = 0; i < 5; i++) nap(0); return nap(FILES); }\n",
+    );
+    for arch in ["riscv64", std::env::consts::ARCH] {
+        let run = |files| scratch.run(&format!("run tail.c -e compiled -a {arch} --cflags -DFILES={files}"));
+        run(0).exits(0);
+        run(1).exits(3).prints("more than a sleep").prints("tail.c:4");
+    }
+}
+
+#[test]
 fn the_library_takes_programs_as_files_and_as_text() {
     let Some(scratch) = project(&[RISCV_GCC]) else { return };
     let check = litmus::Check::new().arch(litmus::Arch::Riscv64).test(scratch.path().join("publish.c"));

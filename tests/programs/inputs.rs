@@ -93,6 +93,26 @@ fn an_executable_is_judged_for_the_architecture_in_its_header() {
 }
 
 #[test]
+fn a_file_that_is_nearly_a_program_is_called_what_it_is() {
+    let Some(scratch) = project(&[]) else { return };
+    shell(&scratch, "gcc -s publish.c -o stripped && gcc -c publish.c && ar rc libp.a publish.o");
+    scratch.write("p.exe", b"MZ\x90\0\x03\0\0\0\x04");
+    scratch.write("mac", b"\xcf\xfa\xed\xfe\x0c\0\0\x01");
+    scratch.write("p.h", "int f(void);\n");
+    let cases = [
+        ("stripped", "it is stripped"),
+        ("publish.o", "an object file"),
+        ("libp.a", "a library, not a program"),
+        ("p.exe", "for Windows"),
+        ("mac", "for macOS"),
+        ("p.h", "a header, not a program"),
+    ];
+    for (file, what) in cases {
+        scratch.run(&format!("run {file} -e compiled")).exits(2).complains(file).complains(what);
+    }
+}
+
+#[test]
 fn a_command_that_cannot_take_a_program_says_so() {
     let Some(scratch) = project(&[]) else { return };
     scratch.write("t.yaml", "name: t\nprogram:\n  sources: publish.c\n");

@@ -74,6 +74,8 @@ pub(super) enum Flow {
     Jump(Destination),
     Branch(Operand, Link),
     Call(Destination),
+    /// A jump to a function of the library, which returns to this function's caller.
+    TailCall(Link),
     Trap,
 }
 
@@ -148,7 +150,9 @@ impl<'a> Code<'a> {
             Target::Indirect(operand) => Destination::Computed(operand),
             Target::Label(_) => unreachable!("only herd files have labels"),
         };
+        let leaves = |to| executable.is_some_and(|it| it.is_stub(to) || self.library(it, to).is_some());
         let flow = match flow {
+            asm::Flow::Jump(Target::Address(to)) if leaves(to) => Flow::TailCall(Link::to(to)),
             asm::Flow::Next => Flow::Next,
             asm::Flow::Jump(target) => Flow::Jump(destination(target)),
             asm::Flow::Return(to) => Flow::Jump(Destination::Computed(to)),

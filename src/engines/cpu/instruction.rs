@@ -12,6 +12,9 @@ use super::world::{Note, World};
 use crate::base::arch::MemoryModel;
 use crate::program::{Address, Chance, Fence, Op, Order, Reg, Width};
 
+/// Stands for the instruction after a call that nothing returns to.
+const NO_RETURN: u64 = u64::MAX;
+
 /// A branch that a doubtful value decided.
 pub(super) struct Fork {
     pub other: At,
@@ -64,6 +67,10 @@ impl Cpu {
                 self.standing.calls.push((address, machine.next.address));
                 at
             }
+            Flow::TailCall(link) => {
+                self.standing.calls.push((address, NO_RETURN));
+                world.code.follow(link)
+            }
             Flow::Trap => return Err(world.crash(Crash::Trap)),
         };
         self.op = 0;
@@ -75,7 +82,7 @@ impl Cpu {
     pub(super) fn jump(&mut self, world: &mut World, to: Value) -> At {
         let address = world.known(to);
         self.ordering.branch(&mut world.views, to.view);
-        // A linker's stub may look like a call, and never return.
+        // A tail call never returns, nor does a linker's stub that looks like a call.
         let calls = &mut self.standing.calls;
         if let Some(back) = calls.iter().rev().take(3).position(|(_, after)| *after == address) {
             calls.truncate(calls.len() - 1 - back);

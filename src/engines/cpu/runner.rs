@@ -12,7 +12,7 @@ use super::layout::{self, ThreadId};
 use super::sharing::CellId;
 use super::state::Cpu;
 use super::views::{Ordinal, View};
-use super::world::{MOST_STEPS, World};
+use super::world::{FIRST_STEPS, MOST_STEPS, World};
 use crate::base::interrupt;
 use crate::translate::executable::Frame;
 
@@ -280,10 +280,12 @@ impl Cpu {
             }) {
                 return Some(Action::Loops);
             }
+            if steps.is_multiple_of(FIRST_STEPS)
+                && let Some(action) = overdue(world, steps)
+            {
+                return Some(action);
+            }
             if steps == next_mark {
-                if let Some(action) = overdue(world, steps) {
-                    return Some(action);
-                }
                 (next_mark, mark) = (steps + steps.min(1 << 24), Some(self.clone()));
             }
         }

@@ -13,6 +13,8 @@ use crate::base::files;
 use crate::read::input::{ErrorKind, InputError, Source, has_extension, limits, read_bytes};
 
 const ELF_MAGIC: [u8; 4] = *b"\x7fELF";
+/// Enough of a file to tell what kind it is.
+const MAGIC_BYTES: u64 = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ProgramTest {
@@ -85,7 +87,11 @@ impl ProgramTest {
         if let Some(language) = Language::of(path) {
             return Some(Unit::read(path, language).map(ProgramTest::of_unit));
         }
-        is_executable(path).then(|| {
+        let start = first_bytes(path)?;
+        if let Some((message, help)) = near_miss(path, &start) {
+            return Some(Err(InputError::new(ErrorKind::Invalid, message).in_file(path).help(help)));
+        }
+        start.starts_with(&ELF_MAGIC).then(|| {
             let source = Source::new(path, hex::encode(Sha256::digest(bytes_of(path)?)));
             Ok(ProgramTest::named_after(source, Body::Executable(path.to_owned())))
         })
@@ -133,13 +139,32 @@ pub(crate) fn refusal(path: &Path) -> InputError {
         .help("`litmus run`, `litmus explain` and `litmus pack` take programs")
 }
 
-/// A pipe is not looked into, since that would take its first bytes from the next reader.
-fn is_executable(path: &Path) -> bool {
-    let mut magic = [0; ELF_MAGIC.len()];
-    !has_extension(path, &["yaml", "yml", crate::read::input::HERD_EXTENSION])
-        && path.is_file()
-        && files::open_input(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-        && magic == ELF_MAGIC
+/// None for a test by its name, and for a pipe, since that would take them from the next reader.
+fn first_bytes(path: &Path) -> Option<Vec<u8>> {
+    if has_extension(path, &["yaml", "yml", crate::read::input::HERD_EXTENSION]) || !path.is_file() {
+        return None;
+    }
+    let mut start = Vec::new();
+    files::open_input(path).and_then(|file| file.take(MAGIC_BYTES).read_to_end(&mut start)).ok()?;
+    Some(start)
+}
+
+/// What is wrong with a file that a user may well take for a program, and what to do.
+fn near_miss(path: &Path, start: &[u8]) -> Option<(&'static str, &'static str)> {
+    const FOR_LINUX: &str = "name its sources, or build it for Linux on x86-64, aarch64 or riscv64";
+    Some(match start {
+        [b'M', b'Z', rest @ ..] if rest.contains(&0) => ("this is an executable for Windows", FOR_LINUX),
+        [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, 0xbe, ..] => {
+            ("this is an executable for macOS", FOR_LINUX)
+        }
+        b"!<arch>\n" | b"!<thin>\n" => {
+            ("this is a library, not a program", "write a small client with a `main`, and link it with this")
+        }
+        _ if has_extension(path, &["h", "hh", "hpp", "hxx"]) => {
+            ("this is a header, not a program", "write a small client with a `main` that includes it")
+        }
+        _ => return None,
+    })
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>, InputError> {

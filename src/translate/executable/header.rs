@@ -1,8 +1,10 @@
 //! What kind of ELF file it is, and its tables.
 
+use std::ops::Range;
+
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, ProgramHeader64};
-use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionTable};
+use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionHeader, SectionTable};
 
 use super::error::Problem;
 use crate::base::arch::Isa;
@@ -75,6 +77,14 @@ impl<'f> Elf<'f> {
 
     pub(super) fn segment(&self, kind: elf::ProgramType) -> Option<&'f ProgramHeader64<LE>> {
         self.segments.iter().find(|segment| segment.p_type(LE) == kind)
+    }
+
+    /// Where the linker's stubs are, through which the code calls other libraries.
+    pub(super) fn stubs(&self) -> Vec<Range<u64>> {
+        let named = |name: &[u8]| name.starts_with(b".plt") || name == b".iplt";
+        let sections = self.sections.iter().filter(|it| self.sections.section_name(LE, it).is_ok_and(named));
+        let placed = sections.map(|section| (self.placed(section.sh_addr(LE)), section.sh_size(LE)));
+        placed.map(|(start, size)| start..start.saturating_add(size)).collect()
     }
 
     /// Where an address of the file is in memory.

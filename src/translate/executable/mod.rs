@@ -55,6 +55,7 @@ pub(crate) struct Executable {
     pub indirect: Vec<(u64, u64)>,
     is_static: bool,
     imports: Imports,
+    stubs: Vec<Range<u64>>,
     symbols: Symbols,
     listing: Listing,
     lines: Lines,
@@ -122,6 +123,7 @@ impl Executable {
             indirect,
             is_static,
             imports,
+            stubs: elf.stubs(),
             symbols,
             listing: Listing::default(),
             lines: Lines::new(bytes, base),
@@ -184,6 +186,11 @@ impl Executable {
     /// The mangled name, without a version, of the imported function that has this address.
     pub(crate) fn import(&self, address: u64) -> Option<&str> {
         self.imports.name(address)
+    }
+
+    /// Whether the code at `address` is the linker's, and only leads to a function of another library.
+    pub(crate) fn is_stub(&self, address: u64) -> bool {
+        self.stubs.iter().any(|stubs| stubs.contains(&address))
     }
 
     /// The mangled names of the functions that the executable itself defines at exactly this address.

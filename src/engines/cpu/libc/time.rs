@@ -1,8 +1,8 @@
 //! Sleeping, which does nothing, and clocks. Each thread has its own count of nanoseconds, which every clock shows.
 
-use super::arguments::arguments;
+use super::arguments::{arguments, int_argument};
 use super::data::{give, put, thread_data};
-use super::result::{done, nothing};
+use super::result::{done, nothing, unsupported};
 use crate::engines::cpu::action::Step;
 use crate::engines::cpu::call::{Call, Model};
 use crate::engines::cpu::value::Value;
@@ -19,6 +19,10 @@ pub(super) fn model(name: &str) -> Option<Model> {
     Some(match name {
         "sched_yield" | "pthread_yield" | "thrd_yield" | "sleep" | "usleep" | "nanosleep"
         | "clock_nanosleep" | "thrd_sleep" => nothing,
+        "poll" => |call| match call.number(1)? {
+            0 if int_argument(call, 2)? >= 0 => done(),
+            _ => unsupported(call, "a `poll` that is more than a sleep"),
+        },
         "clock_gettime" => |call| tell(call, 1, 1).and(done()),
         "gettimeofday" => |call| tell(call, 0, MICROSECOND).and(done()),
         "timespec_get" => |call| tell(call, 0, 1).and_then(|()| call.argument(1)),
