@@ -182,6 +182,13 @@ impl Cpu {
         Ok(())
     }
 
+    /// One atomic store of 16 bytes.
+    pub(super) fn store_wide(&mut self, world: &mut World, access: &Access, bits: u128) -> Step<()> {
+        let cells = self.cells(world, access, true)?.map_err(|_| world.crash(Crash::Misaligned))?;
+        let stored = Stored { bits, data: View::EMPTY, paired: None };
+        self.write(world, self.ordering, access, &cells, stored).map(drop)
+    }
+
     /// A store-exclusive that succeeds. It gives its write.
     pub(super) fn store_reserved(
         &mut self,
@@ -372,6 +379,13 @@ impl Cpu {
         if !world.model.is_language() || access.by == By::Copy || !self.is_announced(access) {
             return Ok(());
         }
+        // Only a structure is wider than a word, and C lets one be copied with members that have no value.
+        let [read, written] = &self.announced;
+        let is_copy = read.contains(&access.address.bits) && read.end - read.start > 8;
+        // gcc announces the write of a bit-field before it loads the neighbours, and clang after.
+        if access.by == By::Machine && (is_copy || written.contains(&access.address.bits)) {
+            return Ok(());
+        }
         let executable = world.code.image.executable().filter(|_| access.by == By::Machine);
         let here = world.code.instruction(self.at).address;
         let mut following = (here..here + 32).filter_map(|address| executable?.text(address));
@@ -384,8 +398,14 @@ impl Cpu {
         Err(world.crash(Crash::Unwritten))
     }
 
-    /// Tells these cells that their block or stack has ended.
-    pub(super) fn end_cells(&mut self, world: &mut World, cells: Cells, order: Order) -> Step<()> {
+    /// Tells these cells that their block has begun, or that it or their stack has ended.
+    pub(super) fn tell_cells(
+        &mut self,
+        world: &mut World,
+        cells: Cells,
+        order: Order,
+        life: Life,
+    ) -> Step<()> {
         for cell in cells {
             self.once(|cpu| {
                 let kind = Kind { model: world.model, order, form: Form::Ordinary, by_library: true };
@@ -393,7 +413,9 @@ impl Cpu {
                 let (form, conditions) = (Form::Ordinary, cpu.ordering.control);
                 let piece =
                     Piece { cell, order, form, before, continues: false, is_part: false, unannounced: false };
-                let datum = Datum { bits: 0, life: Life::Freed };
+                let garbage =
+                    world.cells()[cell as usize].width.cut(u64::from_ne_bytes([layout::GARBAGE; 8]));
+                let datum = Datum { bits: if life == Life::Freed { 0 } else { garbage }, life };
                 world.dependencies = Dependencies { control: conditions, ..Dependencies::default() };
                 cpu.ask(world, Action::Write(Write { piece, datum, paired: None, conditions }))?;
                 cpu.done();

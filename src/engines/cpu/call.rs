@@ -155,6 +155,11 @@ impl<'a> Call<'_, 'a> {
         self.effect(|cpu, world| cpu.store(world, &access, value))
     }
 
+    pub(super) fn store_wide(&mut self, address: Value, bits: u128, order: Order) -> Step<()> {
+        let access = Access::new(address, 16, order, Form::Ordinary, By::Library);
+        self.effect(|cpu, world| cpu.store_wide(world, &access, bits))
+    }
+
     /// How many of the `most` bytes at `address` to copy in one access. A cell is never more than one.
     pub(super) fn chunk(&mut self, address: Value, most: u64) -> Step<Width> {
         let bytes = self.once(|cpu, world| {

@@ -1,6 +1,6 @@
 //! How models begin and end heap blocks, threads and processes.
 
-use super::action::{Action, Crash, Exit, Obstacle, Step, Stop};
+use super::action::{Action, Crash, Exit, Life, Obstacle, Step, Stop};
 use super::call::Call;
 use super::layout::{self, Region, ThreadId};
 use super::libc;
@@ -17,7 +17,22 @@ const PAGE: u64 = 4096;
 impl Call<'_, '_> {
     /// Fresh memory holds garbage unless it is `zeroed`. No address is used twice.
     pub(super) fn allocate(&mut self, bytes: u64, alignment: u64, zeroed: bool) -> Step<u64> {
-        self.request(Request { bytes, alignment, zeroed, shared: false })
+        let start = self.request(Request { bytes, alignment, zeroed, shared: false })?;
+        // C lets the allocator write to what it gives, so another thread's access must come after the call.
+        self.effect(|cpu, world| {
+            if zeroed || !world.model.is_language() || cpu.is_alone(world, start) {
+                return Ok(());
+            }
+            let cells = world.sharing.start(cpu.standing.identity, start..start + bytes);
+            cpu.tell_cells(world, cells, Order::Plain, Life::Unwritten)
+        })?;
+        Ok(start)
+    }
+
+    /// Whether another thread could touch what this one allocates.
+    pub(super) fn has_company(&mut self) -> Step<bool> {
+        let heap = layout::heap(self.cpu.thread(), false);
+        Ok(self.once(|cpu, world| Ok(u64::from(!cpu.is_alone(world, heap)).into()))?.bits != 0)
     }
 
     /// Zeroed pages, which `free` takes back.
@@ -48,7 +63,7 @@ impl Call<'_, '_> {
             let who = (!request.shared && !cpu.is_alone(world, start)).then_some(cpu.standing.identity);
             let cells = world.sharing.end(who, start, start - HEADER_BYTES..start + request.bytes);
             cpu.ordering.address(&mut world.views, address.view);
-            cpu.end_cells(world, cells, Order::Plain)?;
+            cpu.tell_cells(world, cells, Order::Plain, Life::Freed)?;
             cpu.page_mut(world, start - HEADER_BYTES).freed = true;
             cpu.standing.frees += 1;
             world.note(|code| Note::Freed(start, cpu.calls(code)));
@@ -119,7 +134,7 @@ impl Call<'_, '_> {
             let who = (!cpu.is_alone(world, stack.start)).then_some(cpu.standing.identity);
             let cells = world.sharing.end(who, stack.start, stack.start..layout::area(cpu.standing.area + 1));
             cpu.ordering.fence(&mut world.views, Fence::FULL);
-            cpu.end_cells(world, cells, Order::Relaxed)
+            cpu.tell_cells(world, cells, Order::Relaxed, Life::Freed)
         });
         ended.err().unwrap_or_else(|| self.exit(result, false))
     }

@@ -2,7 +2,7 @@
 //!
 //! Four bytes are private while they have one writer at most, and every other thread that touches them either
 //! was created after its writes or was joined before them. The end of a heap block or a stack is a write
-//! to all of it. What is learnt takes effect in the next round, so that a thread does the same all through one.
+//! to all of it, and to C so is the start of a block. What is learnt takes effect in the next round, so that a thread does the same all through one.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -118,6 +118,10 @@ pub(super) struct Block {
     pub request: Request,
     /// Its writer is who frees it.
     users: Users,
+    /// Its writer is who allocates it.
+    first_users: Users,
+    /// In this round, its start is a write to each of its cells.
+    starts_shared: bool,
     /// In this round, its end is a write to each of its cells.
     pub ends_shared: bool,
     pub ever_freed: bool,
@@ -200,6 +204,14 @@ impl Sharing {
         Some((block, &self.births))
     }
 
+    /// Notes that `who` has allocated the block that is `range`, and gives the cells that must hear of it.
+    pub(super) fn start(&mut self, who: Identity, range: Range<u64>) -> Range<CellId> {
+        let Some((block, births)) = self.object(range.start) else { return 0..0 };
+        let (learnt, starts_shared) = (block.first_users.add(who, true, births), block.starts_shared);
+        self.learnt |= learnt;
+        if starts_shared { self.cells_among(range) } else { 0..0 }
+    }
+
     /// Notes the end of the block or the stack at `address`, and gives the cells among `range` that must hear of it.
     /// While nobody else can touch it, there is no `who`.
     pub(super) fn end(&mut self, who: Option<Identity>, address: u64, range: Range<u64>) -> Range<CellId> {
@@ -251,9 +263,8 @@ impl Sharing {
         if !matches!(layout::region(address), Region::Stack(owner) | Region::Local(owner) if owner == who.thread)
             && let Some((block, births)) = self.object(address)
         {
-            let learnt = block.users.add(who, false, births);
-            outlives = block.users.contested
-                && block.users.writer.is_some_and(|(by, _)| usize::from(by) != who.thread);
+            let learnt = block.users.add(who, false, births) | block.first_users.add(who, false, births);
+            outlives = block.rivals() >> who.thread & 1 != 0;
             self.learnt |= learnt;
         }
         let word = Sharing::word(&mut self.words, address);
@@ -292,15 +303,14 @@ impl Sharing {
             headers.push(start - HEADER_BYTES);
         }
         headers.into_iter().for_each(|header| self.share(header, HEADER_BYTES));
+        self.blocks.values_mut().for_each(|block| block.starts_shared = block.first_users.contested);
         self.stacks.iter_mut().for_each(|stack| stack.ends_shared = stack.users.contested);
 
         let mut pages: Vec<u64> = self.words.keys().copied().collect();
         pages.sort_unstable();
         self.cells.clear();
         for page in pages {
-            let ended =
-                self.object(page * PAGE_BYTES).map(|(block, _)| block.users).filter(|users| users.contested);
-            let outliving = ended.and_then(|users| users.writer).map_or(0, |(by, _)| !(1 << by));
+            let outliving = self.object(page * PAGE_BYTES).map_or(0, |(block, _)| block.rivals());
             let words = self.words.get_mut(&page).into_iter().flat_map(|words| words.iter_mut());
             for (word, address) in words.zip((page * PAGE_BYTES..).step_by(8)) {
                 word.halves.iter_mut().for_each(|users| users.contested |= users.all & outliving != 0);
@@ -313,7 +323,15 @@ impl Sharing {
 
 impl Block {
     fn new(request: Request) -> Block {
-        Block { request, users: Users::default(), ends_shared: false, ever_freed: false }
+        let (users, first_users) = Default::default();
+        Block { request, users, first_users, starts_shared: false, ends_shared: false, ever_freed: false }
+    }
+
+    /// A bit for each thread whose accesses may race with its start or its end.
+    #[inline]
+    fn rivals(&self) -> u64 {
+        let others = |users: &Users| users.writer.filter(|_| users.contested).map_or(0, |(by, _)| !(1 << by));
+        others(&self.users) | others(&self.first_users)
     }
 }
 

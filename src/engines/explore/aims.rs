@@ -28,7 +28,8 @@ impl Aims {
     /// Adds what a search of so many `steps` has found. Nothing is left if learning has cost too much.
     pub(super) fn with(mut self, program: &Program, stray: Stray, steps: u64) -> Option<Aims> {
         let (cells, known) = (stray.span.cells(), self.of(stray.thread, stray.pc));
-        let all = if known.is_empty() { cells } else { cells.start.min(known.start)..cells.end.max(known.end) };
+        let all =
+            if known.is_empty() { cells } else { cells.start.min(known.start)..cells.end.max(known.end) };
         // A search may see only one of some identical threads do what each can.
         for twin in (0..program.threads.len()).filter(|&other| program.are_twins(other, stray.thread)) {
             self.seen.insert((twin, stray.pc), all.clone());

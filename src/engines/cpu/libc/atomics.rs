@@ -183,7 +183,10 @@ impl Object {
     fn store(self, call: &mut Call, bits: Bits, order: Order) -> Step<()> {
         match self.width {
             Some(width) => call.store(self.address, bits.0, width, writing(order)),
-            None => self.exchange(call, bits, writing(order)).map(drop),
+            None => {
+                let bits = bits.known(call);
+                call.store_wide(self.address, bits, writing(order))
+            }
         }
     }
 

@@ -1,25 +1,22 @@
-//! Barriers. The first word is how many threads must meet. The set of those that have come is the kernel's,
-//! because the first to leave may free the barrier.
+//! Barriers. The first word is how many threads must meet, under the mark [`LIVE`]. The set of those that have come
+//! is the kernel's, because the first to leave may free the barrier.
 
 use super::data::{change, get, put, read};
 use super::result::{Errno, done, int, misuse, nothing, posix};
 use super::waiters::{own_bit, sleep};
 use crate::engines::cpu::action::Step;
 use crate::engines::cpu::call::{Call, Model};
+use crate::engines::cpu::layout::{self, Region};
 use crate::engines::cpu::value::Value;
 use crate::program::{Order, Width};
 
 const SERIAL_THREAD: i32 = -1;
+/// Unlikely to be there by chance.
+const LIVE: u64 = 0x9e37_79b9;
 
 pub(super) fn model(name: &str) -> Option<Model> {
     Some(match name {
-        "pthread_barrier_init" => |call| {
-            let barrier = call.argument(0)?;
-            match Width::U32.cut(call.number(2)?) {
-                0 => Ok(posix(Err(Errno::Invalid))),
-                count => put(call, barrier, count, Width::U32).and(done()),
-            }
-        },
+        "pthread_barrier_init" => initialise,
         "pthread_barrier_destroy" => destroy,
         "pthread_barrier_wait" => wait,
         "pthread_barrierattr_destroy" | "pthread_barrierattr_setpshared" => nothing,
@@ -27,10 +24,25 @@ pub(super) fn model(name: &str) -> Option<Model> {
     })
 }
 
+fn initialise(call: &mut Call) -> Step<Value> {
+    let (barrier, count) = (call.argument(0)?, Width::U32.cut(call.number(2)?));
+    if count == 0 {
+        return Ok(posix(Err(Errno::Invalid)));
+    }
+    // A stack may still hold the barrier of a function that has returned.
+    if !matches!(layout::region(call.known(barrier)), Region::Stack(_)) {
+        let old = call.load_raw(barrier, Width::U64)?;
+        if call.known(old) >> 32 == LIVE {
+            return misuse(call, "a second initialisation of a barrier that has not been destroyed");
+        }
+    }
+    put(call, barrier, LIVE << 32 | count, Width::U64).and(done())
+}
+
 fn count(call: &mut Call, barrier: Value) -> Step<u64> {
-    match get(call, barrier, Width::U32)? {
-        0 => misuse(call, "use of a barrier that is not initialised, or has been destroyed"),
-        count => Ok(count),
+    match get(call, barrier, Width::U64)? {
+        word if word >> 32 == LIVE => Ok(Width::U32.cut(word)),
+        _ => misuse(call, "use of a barrier that is not initialised, or has been destroyed"),
     }
 }
 
@@ -41,7 +53,7 @@ fn destroy(call: &mut Call) -> Step<Value> {
     if read(call, waiters, Width::U64, Order::Relaxed)? != 0 {
         return misuse(call, "destruction of a barrier that a thread waits at");
     }
-    put(call, barrier, 0, Width::U32)?;
+    put(call, barrier, 0, Width::U64)?;
     done()
 }
 

@@ -34,6 +34,8 @@ pub(super) mod process_data {
     /// The number of this process, and the id of its parent.
     pub const NUMBER: u64 = 8;
     pub const PARENT: u64 = 16;
+    /// The number and one of the thread that has called `exit`.
+    pub const EXITING: u64 = 24;
     /// A word for each thread: whether it has been joined or detached.
     pub const CLAIMED: u64 = 64;
     /// Three `FILE`s, of 256 bytes each.

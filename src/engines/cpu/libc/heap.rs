@@ -2,7 +2,7 @@
 
 use super::arguments::{arguments, int_argument};
 use super::data::put;
-use super::memory::copy_and_free;
+use super::memory::{copy_and_free, fill};
 use super::result::{Errno, done, fail, nothing, posix, set_errno, unsupported};
 use crate::engines::cpu::action::Step;
 use crate::engines::cpu::call::{Call, Model};
@@ -11,6 +11,8 @@ use crate::program::Width;
 
 pub(super) const PAGE: u64 = 4096;
 const ALIGNMENT: u64 = 16;
+/// glibc at first takes a block of this size from the kernel, already zeroed.
+const MAPPED: u64 = 128 << 10;
 
 const READ_WRITE: i32 = 3;
 const MAP_SHARED: i32 = 1;
@@ -20,10 +22,7 @@ const MAP_ANONYMOUS: i32 = 0x20;
 pub(super) fn model(name: &str) -> Option<Model> {
     Some(match name {
         "malloc" => malloc,
-        "calloc" => |call| {
-            let size = call.number(0)?.saturating_mul(call.number(1)?);
-            allocate(call, size, ALIGNMENT, true)
-        },
+        "calloc" => calloc,
         "aligned_alloc" | "memalign" => |call| {
             let (alignment, size) = (call.number(0)?, call.number(1)?);
             aligned(call, size, alignment)
@@ -74,6 +73,16 @@ pub(super) fn aligned(call: &mut Call, size: u64, alignment: u64) -> Step<Value>
 pub(super) fn malloc(call: &mut Call) -> Step<Value> {
     let size = call.number(0)?;
     allocate(call, size, ALIGNMENT, false)
+}
+
+/// Its zeros are plain stores, which a thread that is given the block with no ordering may miss.
+fn calloc(call: &mut Call) -> Step<Value> {
+    let size = call.number(0)?.saturating_mul(call.number(1)?);
+    if size >= MAPPED || !call.has_company()? {
+        return allocate(call, size, ALIGNMENT, true);
+    }
+    let block = allocate(call, size, ALIGNMENT, false)?;
+    fill(call, block, Value::from(0), Value::from(size), block)
 }
 
 pub(super) fn free(call: &mut Call) -> Step<Value> {

@@ -6,7 +6,7 @@ use super::result::{done, misuse, nothing, unsupported};
 use super::strings::text;
 use super::{keys, process};
 use crate::engines::cpu::action::{Crash, Step};
-use crate::engines::cpu::call::{Call, Model};
+use crate::engines::cpu::call::{Call, Model, Then};
 use crate::engines::cpu::value::Value;
 use crate::program::{Order, Width};
 
@@ -90,7 +90,14 @@ pub(super) fn end_thread(call: &mut Call, result: Value) -> Step<Value> {
 }
 
 fn exit(call: &mut Call) -> Step<Value> {
-    let status = call.argument(0)?;
+    let (status, own) = (call.argument(0)?, call.thread() + 1);
+    // Of several threads that call it, the first ends the process.
+    let exiting = call.process_data().plus(process_data::EXITING);
+    call.wait(exiting, Width::U64, Order::Relaxed, |first| match first {
+        0 => Then::Write(own),
+        _ if first == own => Then::Pass,
+        _ => Then::Block,
+    })?;
     run_handlers(call, call.thread_data().plus(thread_data::HANDLERS))?;
     run_handlers(call, call.process_data().plus(process_data::HANDLERS))?;
     for destructor in call.executable().map(|executable| executable.destructors.clone()).unwrap_or_default() {

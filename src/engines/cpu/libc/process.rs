@@ -59,6 +59,7 @@ fn fork(call: &mut Call) -> Step<Value> {
         return Ok(Value::from(FIRST_ID + child));
     }
     put(call, children(call), 0, Width::U64)?;
+    put(call, call.process_data().plus(process_data::EXITING), 0, Width::U64)?;
     put(call, call.process_data().plus(process_data::PARENT), FIRST_ID + parent, Width::U64)?;
     put(call, call.process_data().plus(process_data::NUMBER), call.process(), Width::U64)?;
     done()
