@@ -1,19 +1,28 @@
 //! The models of the C library. Each file of `calls/` has many small programs, and is built once for a target.
 
 use crate::common::{self, Scratch};
-use crate::{RISCV_GCC, project, results, shell};
+use crate::{CLANG, RISCV_GCC, project, results, shell};
 
 /// A case, and what must be in its status and messages.
 type Cases = &'static [(&'static str, &'static str)];
 
 const OK: &str = "ok";
 const ASSERTION: &str = "broken: assertion";
+const RACE: &str = "broken: race";
 const HANG: &str = "broken: hang";
 
 const THREADS: Cases = &[
     ("join", OK),
+    ("create", OK),
+    ("create_early", ASSERTION),
+    ("join_orders", OK),
     ("join_twice", "already joined or detached"),
     ("join_detached", "already joined or detached"),
+    ("exit_ends_all", OK),
+    ("exit_in_thread", "exit with status 1"),
+    ("main_leaves", HANG),
+    ("sleep", OK),
+    ("sleep_as_fence", ASSERTION),
     ("mutex", OK),
     ("mutex_missing", ASSERTION),
     ("mutex_busy", ASSERTION),
@@ -23,22 +32,34 @@ const THREADS: Cases = &[
     ("mutex_destroyed_held", "destruction of a lock that is held"),
     ("mutex_kinds", OK),
     ("mutex_as_fence", ASSERTION),
+    ("mutex_failed_try", ASSERTION),
+    ("fence", OK),
+    ("calls_as_fence", ASSERTION),
     ("spin", OK),
     ("rwlock", OK),
     ("rwlock_readers", ASSERTION),
+    ("rwlock_upgraded", HANG),
+    ("rwlock_not_held", "lock that is not held"),
     ("cond", OK),
     ("cond_broadcast", OK),
     ("cond_two_signals", OK),
     ("cond_one_signal", "that a thread waits on"),
     ("cond_lost", HANG),
     ("cond_spurious", ASSERTION),
+    ("cond_timed", OK),
+    ("cond_timed_out", ASSERTION),
     ("timeouts", OK),
     ("sem", OK),
     ("sem_early", ASSERTION),
     ("sem_empty", HANG),
     ("barrier", OK),
     ("barrier_short", HANG),
+    ("barrier_early", ASSERTION),
+    ("barrier_again", OK),
+    ("barrier_twice", "a second initialisation"),
+    ("barrier_local", OK),
     ("once", OK),
+    ("once_within", HANG),
     ("key", OK),
     ("key_deleted", "has been deleted"),
     ("c11_threads", OK),
@@ -53,8 +74,14 @@ const THREADS: Cases = &[
     ("fork_child_fails", ASSERTION),
     ("wait_any", OK),
     ("wait_order", ASSERTION),
+    ("wait_polling", OK),
+    ("wait_too_soon", ASSERTION),
+    ("fork_publishes", OK),
+    ("fork_reorders", ASSERTION),
     ("futex_processes", OK),
     ("futex_processes_private", HANG),
+    ("calloc_published", OK),
+    ("calloc_unordered", "broken"),
     ("strings_shared", OK),
     ("strings_torn", "broken"),
 ];
@@ -83,6 +110,44 @@ const FAULTS_AND_HOOKS: Cases = &[
     ("any_int_negative", ASSERTION),
 ];
 
+const ATOMICS: Cases = &[
+    ("operations", OK),
+    ("released", OK),
+    ("consumed", OK),
+    ("not_released", RACE),
+    ("not_acquired", RACE),
+    ("fenced", OK),
+    ("fenced_backwards", RACE),
+    ("signal_fenced", RACE),
+    ("updated", OK),
+    ("update_only_acquires", RACE),
+    ("update_only_releases", RACE),
+    ("failure_acquires", OK),
+    ("failure_relaxed", RACE),
+    ("legacy", OK),
+    ("test_and_set", OK),
+    ("wide_released", OK),
+    ("wide_relaxed", RACE),
+    ("wide_whole", OK),
+    ("relayed", OK),
+    ("overwritten", RACE),
+    ("sequential", OK),
+    ("sequential_fence", OK),
+    ("sequential_stores", ASSERTION),
+    ("lesser_fence", ASSERTION),
+    ("neighbours", OK),
+    ("bit_fields", RACE),
+    ("copied", RACE),
+    ("copied_twice", OK),
+    ("cleared", RACE),
+    ("half_atomic", RACE),
+    ("expectation", RACE),
+    ("allocation_published", OK),
+    ("allocation_unordered", RACE),
+    ("unwritten", "never written"),
+    ("unwritten_padding", OK),
+];
+
 const CXX: Cases = &[
     ("locked", OK),
     ("unlocked", "broken"),
@@ -91,10 +156,15 @@ const CXX: Cases = &[
     ("locals", OK),
     ("shared", OK),
     ("condition", OK),
-    ("streams", OK),
+    ("readers", OK),
+    ("readers_write", "broken"),
+    ("atomic_wait", OK),
+    ("atomic_wait_lost", HANG),
     ("not_joined", "broken: abort"),
     ("throws", "throwing an exception is not modelled"),
 ];
+
+const LARGE_CXX: Cases = &[("future", OK), ("streams", OK)];
 
 fn source(name: &str) -> String {
     common::repository("tests/programs/calls").join(name).display().to_string()
@@ -103,7 +173,8 @@ fn source(name: &str) -> String {
 /// As `broken: hang ...`.
 fn describe(engine: &serde_json::Value) -> String {
     let failures = engine["failures"].as_array().into_iter().flatten();
-    let messages = failures.flat_map(|it| [it["kind"].as_str().filter(|&kind| kind != "fault"), it["message"].as_str()]);
+    let messages =
+        failures.flat_map(|it| [it["kind"].as_str().filter(|&kind| kind != "fault"), it["message"].as_str()]);
     let words = [engine["status"].as_str(), engine["reason"].as_str()].into_iter().chain(messages);
     words.flatten().collect::<Vec<_>>().join(": ")
 }
@@ -111,7 +182,8 @@ fn describe(engine: &serde_json::Value) -> String {
 #[track_caller]
 fn check(scratch: &Scratch, file: &str, cases: &[(&str, &str)], options: &str) {
     for (case, _) in cases {
-        let program = serde_json::json!({"sources": [source(file)], "cflags": ["-fno-builtin"], "args": [case]});
+        let program =
+            serde_json::json!({"sources": [source(file)], "cflags": ["-fno-builtin"], "args": [case]});
         scratch.write(&format!("cases/{case}.yaml"), format!("name: {case}\nprogram: {program}\n"));
     }
     let results = results(&scratch.run(&format!("run cases {options} -f json")));
@@ -132,19 +204,38 @@ fn blocking_calls_order_what_they_promise_and_no_more() {
 
 #[test]
 fn functions_give_what_the_real_library_does_by_each_calling_convention() {
-    let Some(scratch) = project(&[RISCV_GCC, "aarch64-linux-gnu-gcc", "x86_64-linux-gnu-gcc"]) else { return };
+    let Some(scratch) = project(&[RISCV_GCC, "aarch64-linux-gnu-gcc", "x86_64-linux-gnu-gcc"]) else {
+        return;
+    };
     shell(&scratch, &format!("gcc -w -DNATIVE -fno-builtin '{}' -lm -o native", source("alone.c")));
     for (case, _) in FUNCTIONS {
         shell(&scratch, &format!("./native {case}"));
     }
     for arch in ["x86_64", "aarch64", "riscv64"] {
-        check(&scratch, "alone.c", &[FUNCTIONS, FAULTS_AND_HOOKS].concat(), &format!("-e compiled -a {arch}"));
+        for engine in ["c11", "compiled"] {
+            check(
+                &scratch,
+                "alone.c",
+                &[FUNCTIONS, FAULTS_AND_HOOKS].concat(),
+                &format!("-e {engine} -a {arch}"),
+            );
+        }
+    }
+}
+
+#[test]
+fn the_hooks_of_c11_carry_each_value_order_and_plain_access() {
+    let Some(scratch) = project(&[CLANG, "aarch64-linux-gnu-gcc"]) else { return };
+    for options in ["", &format!("--cc {CLANG}"), "-a aarch64"] {
+        check(&scratch, "atomics.c", ATOMICS, &format!("-e c11 {options}"));
     }
 }
 
 #[test]
 fn the_cxx_library_runs_on_the_models() {
     let Some(scratch) = project(&["g++", "aarch64-linux-gnu-g++"]) else { return };
-    check(&scratch, "library.cc", CXX, "-e c11");
-    check(&scratch, "library.cc", CXX, "-e compiled -a aarch64");
+    // `std::atomic::wait` looks 17 times before it sleeps.
+    check(&scratch, "library.cc", CXX, "-e c11 --cflags -std=c++20 --unroll 40");
+    check(&scratch, "library.cc", CXX, "-e compiled -a aarch64 --cflags '-O2 -std=c++20' --unroll 40");
+    check(&scratch, "large.cc", LARGE_CXX, "-e c11");
 }

@@ -6,6 +6,7 @@ pub mod common;
 mod engines;
 mod hardware;
 mod inputs;
+mod libc;
 mod results;
 mod saved;
 

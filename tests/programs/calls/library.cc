@@ -1,10 +1,9 @@
 // What libstdc++ builds on the C library.
 #include <atomic>
 #include <condition_variable>
-#include <iostream>
 #include <memory>
 #include <mutex>
-#include <sstream>
+#include <shared_mutex>
 #include <stdexcept>
 #include <thread>
 
@@ -48,10 +47,20 @@ CASE(condition)
     thread.join();
 }
 
-CASE(streams)
+static std::shared_mutex rwlock;
+CASE(readers) { twice([] { { std::lock_guard guard(rwlock); count++; } std::shared_lock guard(rwlock); assert(count); }); }
+CASE(readers_write) { twice([] { std::shared_lock guard(rwlock); count++; }); assert(count == 2); }
+
+static void await_flag(bool notifies)
 {
-    std::ostringstream text;
-    text << "n=" << 42 << ' ' << 1.5;
-    assert(text.str() == "n=42 1.5");
-    assert(std::cout << text.str() << std::endl);
+    static std::atomic<int> flag;
+    std::thread thread([] { flag.wait(0); assert(count); });
+    count = 1;
+    flag = 1;
+    if (notifies)
+        flag.notify_one();
+    thread.join();
 }
+
+CASE(atomic_wait) { await_flag(true); }
+CASE(atomic_wait_lost) { await_flag(false); }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -50,8 +51,27 @@ THREAD(bare) { bump(); return arg; }
 THREAD(leaves) { pthread_exit((void *)7); }
 
 CASE(join) { void *result; pthread_join(start(leaves), &result); assert(result == (void *)7); }
+THREAD(inherits) { assert(GET(data)); return arg; }
+CASE(create) { SET(data, 1); pthread_join(start(inherits), NULL); }
+CASE(create_early) { pthread_t thread = start(inherits); SET(data, 1); pthread_join(thread, NULL); }
+CASE(join_orders) { pthread_join(start(bare), NULL); inherits(NULL); }
 CASE(join_twice) { pthread_t thread = start(idle); pthread_join(thread, NULL); pthread_join(thread, NULL); }
 CASE(join_detached) { pthread_t thread = start(idle); pthread_detach(thread); pthread_join(thread, NULL); }
+
+THREAD(exits) { exit(GET(flag)); }
+THREAD(hangs) { while (!GET(flag)) {} return arg; }
+CASE(exit_ends_all) { both(exits, hangs); }
+CASE(exit_in_thread) { start(exits); SET(flag, 1); }
+CASE(main_leaves) { start(hangs); pthread_exit(NULL); }
+
+/* Yielding and sleeping order nothing, and leave a wait a wait. */
+
+static void rest(void) { sched_yield(); thrd_yield(); usleep(1); nanosleep(&(struct timespec){1, 0}, NULL); }
+THREAD(publishes) { SET(data, 1); atomic_store(&flag, 1); return arg; }
+THREAD(rests) { while (!GET(flag)) rest(); atomic_thread_fence(memory_order_acquire); assert(GET(data)); return arg; }
+THREAD(only_rests) { while (!GET(flag)) {} rest(); assert(GET(data)); return arg; }
+CASE(sleep) { both(publishes, rests); }
+CASE(sleep_as_fence) { both(publishes, only_rests); }
 
 /* Locks */
 
@@ -72,6 +92,8 @@ CASE(mutex_destroyed_held) { pthread_mutex_lock(&mutex); pthread_mutex_destroy(&
 CASE(spin) { pthread_spin_init(&spin, 0); count_to_two(spins, spins); }
 CASE(rwlock) { count_to_two(reads, writes); }
 CASE(rwlock_readers) { count_to_two(reads, reads); }
+CASE(rwlock_upgraded) { pthread_rwlock_rdlock(&rwlock); assert(pthread_rwlock_trywrlock(&rwlock) == EBUSY); writes(NULL); }
+CASE(rwlock_not_held) { pthread_rwlock_unlock(&rwlock); }
 
 CASE(mutex_kinds)
 {
@@ -92,6 +114,11 @@ static pthread_mutex_t second = PTHREAD_MUTEX_INITIALIZER;
 THREAD(left) { SET(data, 1); pthread_mutex_lock(&mutex); SET(other, GET(flag)); pthread_mutex_unlock(&mutex); return arg; }
 THREAD(right) { SET(flag, 1); pthread_mutex_lock(&second); arg = (void *)(intptr_t)GET(data); pthread_mutex_unlock(&second); return arg; }
 CASE(mutex_as_fence) { pthread_t thread = start(left); void *seen = right(NULL); pthread_join(thread, NULL); assert(seen || GET(other)); }
+
+/* A try that fails orders nothing. */
+THREAD(keeps_locked) { SET(data, 1); atomic_thread_fence(memory_order_release); pthread_mutex_lock(&mutex); return arg; }
+THREAD(peeks) { if (pthread_mutex_trylock(&mutex) == EBUSY) assert(GET(data)); else pthread_mutex_unlock(&mutex); return arg; }
+CASE(mutex_failed_try) { both(keeps_locked, peeks); }
 
 /* Condition variables */
 
@@ -118,6 +145,11 @@ CASE(cond_two_signals) { two_waiters(pthread_cond_signal, 2); }
 CASE(cond_one_signal) { two_waiters(pthread_cond_signal, 1); }
 CASE(cond_lost) { both(waits, signals_unlocked); }
 CASE(cond_spurious) { both(waits_once, signals); }
+
+static const struct timespec distant = {1L << 32, 0};
+THREAD(waits_timed) { pthread_mutex_lock(&mutex); while (!GET(flag) && pthread_cond_timedwait(&cond, &mutex, &distant) == 0) {} SET(other, GET(flag)); pthread_mutex_unlock(&mutex); return arg; }
+CASE(cond_timed) { both(waits_timed, signals); }
+CASE(cond_timed_out) { both(waits_timed, signals); assert(GET(other)); }
 
 CASE(timeouts)
 {
@@ -151,10 +183,18 @@ THREAD(meets_first) { SET(flag, 1); meet(); meet(); return arg; }
 THREAD(meets_second) { meet(); assert(GET(flag)); meet(); return arg; }
 CASE(barrier) { pthread_barrier_init(&barrier, NULL, 2); count_to_two(meets_first, meets_second); pthread_barrier_destroy(&barrier); }
 CASE(barrier_short) { pthread_barrier_init(&barrier, NULL, 3); both(meets_first, meets_second); }
+THREAD(meets_early) { meet(); SET(flag, 1); meet(); return arg; }
+CASE(barrier_early) { pthread_barrier_init(&barrier, NULL, 2); both(meets_early, meets_second); }
+CASE(barrier_again) { pthread_barrier_init(&barrier, NULL, 2); pthread_barrier_destroy(&barrier); pthread_barrier_init(&barrier, NULL, 1); meet(); }
+CASE(barrier_twice) { pthread_barrier_init(&barrier, NULL, 2); pthread_barrier_init(&barrier, NULL, 1); }
+static void meet_locally(void) { pthread_barrier_t local; pthread_barrier_init(&local, NULL, 1); pthread_barrier_wait(&local); }
+CASE(barrier_local) { meet_locally(); meet_locally(); }
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 THREAD(initialises) { pthread_once(&once, bump); assert(GET(data) == 1); return arg; }
 CASE(once) { both(initialises, initialises); }
+static void reenter(void) { pthread_once(&once, reenter); }
+CASE(once_within) { reenter(); }
 
 static pthread_key_t key;
 static void forget(void *value) { atomic_fetch_add(&data, (intptr_t)value); }
@@ -196,6 +236,47 @@ CASE(futex_two) { both(two_sleep, wakes_twice); }
 CASE(futex_one_of_two) { both(two_sleep, wakes); }
 CASE(futex_early) { both(sleeps, wakes_early); }
 CASE(futex_spurious) { both(sleeps_once, wakes); }
+
+/* On objects that no other thread uses, no call is a full fence, nor are all of them together. */
+
+static void nothing(void) {}
+static void fence(void) { atomic_thread_fence(memory_order_seq_cst); }
+
+static void every_call(void)
+{
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
+    pthread_cond_t cond = PTHREAD_COND_INITIALIZER;
+    pthread_once_t once = PTHREAD_ONCE_INIT;
+    sem_t sem;
+    sem_init(&sem, 0, 1);
+    pthread_mutex_lock(&mutex);
+    pthread_cond_signal(&cond);
+    pthread_mutex_unlock(&mutex);
+    pthread_rwlock_rdlock(&rwlock);
+    pthread_rwlock_unlock(&rwlock);
+    sem_wait(&sem);
+    sem_post(&sem);
+    pthread_once(&once, nothing);
+    free(malloc(1));
+    write(1, "", 1);
+}
+
+static void (*between)(void);
+THREAD(buffers) { SET(data, 1); between(); SET(other, GET(flag)); return arg; }
+THREAD(buffers_too) { SET(flag, 1); between(); return (void *)(intptr_t)GET(data); }
+
+static void buffer_stores(void (*calls)(void))
+{
+    between = calls;
+    pthread_t thread = start(buffers);
+    void *seen = buffers_too(NULL);
+    pthread_join(thread, NULL);
+    assert(seen || GET(other));
+}
+
+CASE(fence) { buffer_stores(fence); }
+CASE(calls_as_fence) { buffer_stores(every_call); }
 
 /* Processes */
 
@@ -247,6 +328,36 @@ CASE(wait_order)
     assert(wait(NULL) == first);
 }
 
+static void poll_child(int patient)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    while (waitpid(child, NULL, WNOHANG) != child)
+        assert(patient);
+}
+
+CASE(wait_polling) { poll_child(1); }
+CASE(wait_too_soon) { poll_child(0); }
+
+/* Processes reorder as threads do. */
+static void publish_to_parent(memory_order order)
+{
+    struct shared *shared = map(MAP_SHARED);
+    if (fork() == 0) {
+        SET(shared->data, 1);
+        if (order != memory_order_relaxed)
+            atomic_thread_fence(memory_order_release);
+        SET(shared->flag, 1);
+        _exit(0);
+    }
+    assert(!atomic_load(&shared->flag) || GET(shared->data));
+    wait(NULL);
+}
+
+CASE(fork_publishes) { publish_to_parent(memory_order_release); }
+CASE(fork_reorders) { publish_to_parent(memory_order_relaxed); }
+
 static void wake_child(int private)
 {
     struct shared *shared = map(MAP_SHARED);
@@ -262,6 +373,24 @@ static void wake_child(int private)
 
 CASE(futex_processes) { wake_child(0); }
 CASE(futex_processes_private) { wake_child(FUTEX_PRIVATE_FLAG); }
+
+/* The zeros of `calloc` are stores, and must be published like any other. */
+
+static int *_Atomic block;
+THREAD(finds_zero) { int *found = atomic_load(&block); assert(!found || *found == 0); return arg; }
+
+static void publish_zero(memory_order order)
+{
+    pthread_t thread = start(finds_zero);
+    int *fresh = calloc(1, sizeof *fresh);
+    if (order != memory_order_relaxed)
+        atomic_thread_fence(memory_order_release);
+    SET(block, fresh);
+    pthread_join(thread, NULL);
+}
+
+CASE(calloc_published) { publish_zero(memory_order_release); }
+CASE(calloc_unordered) { publish_zero(memory_order_relaxed); }
 
 /* The bytes that the library moves are accesses like any other. */
 
