@@ -1,6 +1,6 @@
 //! Sleeping, which does nothing, and clocks. Each thread has its own count of nanoseconds, which every clock shows.
 
-use super::arguments::{arguments, int_argument};
+use super::arguments::arguments;
 use super::data::{give, put, thread_data};
 use super::result::{done, nothing, unsupported};
 use crate::engines::cpu::action::Step;
@@ -20,7 +20,8 @@ pub(super) fn model(name: &str) -> Option<Model> {
         "sched_yield" | "pthread_yield" | "thrd_yield" | "sleep" | "usleep" | "nanosleep"
         | "clock_nanosleep" | "thrd_sleep" => nothing,
         "poll" => |call| match call.number(1)? {
-            0 if int_argument(call, 2)? >= 0 => done(),
+            // As with any sleep, nothing depends on its length, which may be a count of spins.
+            0 if call.argument(2)?.bits as i32 >= 0 => done(),
             _ => unsupported(call, "a `poll` that is more than a sleep"),
         },
         "clock_gettime" => |call| tell(call, 1, 1).and(done()),
