@@ -1,4 +1,5 @@
 /* Two producers each send a message through liburcu's wait-free concurrent queue, to one consumer.
+ * -DFENCED: each update has the barrier on both sides that the queue relies on, even a failed compare-and-swap.
  * -DRELAXED: the exchange in the enqueue is no barrier.
  * -DMISUSED: a producer fills its message in after it has sent it. */
 
@@ -9,6 +10,14 @@
 #if (defined(__x86_64__) && !defined(URCU_ARCH_X86)) || (defined(__aarch64__) && !defined(URCU_ARCH_AARCH64)) \
     || (defined(__riscv) && !defined(URCU_ARCH_RISCV))
 #error "these liburcu headers do not choose their code by the target: use version 0.13 or later"
+#endif
+
+#ifdef FENCED
+#define FULLY(update) ({ cmm_smp_mb(); __auto_type seen = (update); cmm_smp_mb(); seen; })
+#undef uatomic_cmpxchg
+#define uatomic_cmpxchg(address, old, new) FULLY(__sync_val_compare_and_swap(address, old, new))
+#undef uatomic_xchg
+#define uatomic_xchg(address, value) FULLY(__atomic_exchange_n(address, value, __ATOMIC_RELAXED))
 #endif
 
 #ifdef RELAXED

@@ -7,12 +7,15 @@ library:
   header: urcu/uatomic.h
   host_include_dirs: [/usr/include/x86_64-linux-gnu, /usr/include/aarch64-linux-gnu, /usr/include/riscv64-linux-gnu]
 sections:
-  - heading: the producers call
+  - heading: the queue is
     engine: compiled
     rows:
-      - { label: cds_wfcq_enqueue, test: urcu-queue }
-      - { label: "the same, with a relaxed exchange (a control)", test: urcu-queue, cflags: [-DRELAXED] }
-      - { label: "the same, too early (a control)", test: urcu-queue, cflags: [-DMISUSED] }
+      - { label: as installed, test: urcu-queue }
+      - { label: with barriers around its updates, test: urcu-queue, cflags: [-DFENCED] }
+      - { label: "the same, but for the exchange (a control)", test: urcu-queue, cflags: [-DFENCED, -DRELAXED] }
+      - { label: sent a message too early (a control), test: urcu-queue, cflags: [-DFENCED, -DMISUSED] }
 note: >-
-  An ok holds for this client: two messages and one consumer. The queue is inlined from the headers, so
-  the shared library's copy of it is not checked.
+  The queue counts on a full barrier around each update, even a compare-and-swap that fails. Where the
+  first row is broken and the second is ok, the compiler's builtin under it gives less. An ok holds
+  for this client: two messages and one consumer. The queue is inlined from the headers, so the shared
+  library's copy of it is not checked.

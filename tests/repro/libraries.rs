@@ -25,13 +25,14 @@ fn concurrency_kit_is_correct_and_its_controls_break() {
 }
 
 #[test]
-fn liburcu_is_correct_and_the_command_that_is_shown_explains_its_control() {
+fn liburcu_needs_its_barriers_and_the_command_that_is_shown_explains_a_failure() {
     if common::missing(&[ARM_GCC, "/usr/share/doc/liburcu-dev"]) {
         return;
     }
     let scratch = Scratch::new();
     let table = table(&scratch, "urcu-queue -a aarch64 -e compiled");
-    assert_eq!(column(&table, 0, "aarch64"), "ok broken broken");
+    // The first row depends on the versions of liburcu and of the compiler.
+    assert_eq!(column(&table, 0, "aarch64").split_once(' ').unwrap().1, "ok broken broken");
     let command = table["reason"]["command"].as_str().unwrap();
     scratch.run(command.strip_prefix("litmus ").unwrap()).exits(1).prints("urcu-queue on aarch64 is broken");
     scratch.run("repro urcu-queue -b stdatomic").exits(2).complains("takes no backend");

@@ -29,6 +29,10 @@ impl Lines {
         Lines { file, base, context: OnceLock::new(), variables: OnceLock::new() }
     }
 
+    pub(super) fn file(&self) -> &[u8] {
+        &self.file
+    }
+
     /// A compressed section counts as missing.
     fn dwarf(&self) -> Option<Dwarf<Reader>> {
         let elf = Elf::parse(&self.file).ok()?;

@@ -5,7 +5,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use crate::base::arch::Isa;
-use crate::translate::toolchain::{self, objdump, tool};
+use crate::translate::toolchain::{self, Cache, objdump, tool};
+
+/// From this size of executable on, objdump is slow enough for its listing to be cached.
+const WORTH_KEEPING: usize = 1 << 17;
 
 #[derive(Default)]
 pub(super) struct Listing {
@@ -21,10 +24,11 @@ struct Row {
 }
 
 impl Listing {
-    /// `base` is added to every address.
+    /// `image` is what the file holds, and `base` is added to every address.
     pub(super) fn of(
         isa: Isa,
         path: &Path,
+        image: &[u8],
         base: u64,
         deadline: Option<Instant>,
     ) -> Result<Listing, toolchain::Error> {
@@ -32,10 +36,16 @@ impl Listing {
             .args(["--disassemble", "--disassemble-zeroes", "--no-show-raw-insn"])
             .arg(format!("--adjust-vma={base:#x}"))
             .args((isa != Isa::X86_64).then_some("-Mno-aliases"))
-            .deadline(deadline)
-            // objdump takes a name that starts with `-` for a flag, and one with `@` for a file of flags.
-            .arg(Path::new(".").join(path));
-        Ok(Listing::parse(command.run()?.stdout))
+            .deadline(deadline);
+        // objdump takes a name that starts with `-` for a flag, and one with `@` for a file of flags.
+        let list = |path: &Path| Ok(command.clone().arg(Path::new(".").join(path)).run()?.stdout);
+        if image.len() < WORTH_KEEPING {
+            return list(path).map(Listing::parse);
+        }
+        // The user's file may be built again meanwhile, and the cache's copy cannot.
+        let cache = Cache::open()?;
+        let make = || list(&cache.executable(image)?);
+        cache.text(&[command.to_string().as_bytes(), image], make).map(Listing::parse)
     }
 
     /// Lines of no known form are passed over. Code that leads to one finds no instruction there.

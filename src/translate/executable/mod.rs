@@ -91,7 +91,7 @@ impl Executable {
     pub(crate) fn open(path: &Path, deadline: Option<Instant>) -> Result<Executable, Error> {
         let open = || {
             let (mut executable, base) = Executable::load(path, read(path, LARGEST_FILE + 1)?)?;
-            executable.listing = Listing::of(executable.isa, path, base, deadline)?;
+            executable.listing = Listing::of(executable.isa, path, executable.lines.file(), base, deadline)?;
             Ok(executable)
         };
         open().map_err(|problem| Error::new(path, problem))

@@ -81,6 +81,16 @@ impl Cache {
         Ok(path)
     }
 
+    /// The text for these inputs, from `make` if there is none.
+    pub(crate) fn text(
+        &self,
+        inputs: &[&[u8]],
+        make: impl FnOnce() -> Result<String, Error>,
+    ) -> Result<String, Error> {
+        let path = self.file(inputs, "txt", |path| self.write(path, &make()?))?;
+        fs::read_to_string(path).map_err(failure(&self.directory))
+    }
+
     /// Where the file for these inputs belongs.
     pub(super) fn place(&self, inputs: &[&[u8]], extension: &str) -> PathBuf {
         let mut hash = Sha256::new();
