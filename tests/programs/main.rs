@@ -4,6 +4,7 @@ mod building;
 #[path = "../common/mod.rs"]
 pub mod common;
 mod engines;
+mod explain;
 mod hardware;
 mod inputs;
 mod libc;

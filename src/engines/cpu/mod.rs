@@ -31,6 +31,6 @@ pub(crate) use code::Image;
 pub(crate) use doubts::Context;
 pub(crate) use layout::{GARBAGE, ThreadId, behind_kernel_word};
 pub(crate) use runner::{Likeness, Runner};
-pub(crate) use sharing::CellId;
+pub(crate) use sharing::{CellId, HEADER_BYTES};
 pub(crate) use views::{FIRST_WRITE, Ordinal, View};
 pub(crate) use world::{Dependencies, Marks, Note, World};

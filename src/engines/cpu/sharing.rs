@@ -153,7 +153,7 @@ pub(super) struct Sharing {
 }
 
 /// Before each block, where nothing else is: its end is written here too.
-pub(super) const HEADER_BYTES: u64 = 8;
+pub(crate) const HEADER_BYTES: u64 = 8;
 
 impl Sharing {
     /// The thread that is born so. A new `process` is its own first thread.

@@ -19,6 +19,9 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
     }
     let searched = (model != MemoryModel::Sc).then(|| as_image::search(&program, model, options));
     let Some(report) = searched.flatten() else { return Ok(false) };
+    for trace in &report.failures {
+        super::traced::replay(trace, model).map_err(|cause| format!("{cause}: {trace:#?}"))?;
+    }
     let has = |kind: fn(&Failure) -> bool| report.failures.iter().any(|trace| kind(&trace.failure));
     let ours = Findings {
         outcomes: report.outcomes.iter().map(|outcome| outcome.values.clone()).collect(),

@@ -11,6 +11,7 @@ mod job;
 mod language;
 mod leaves;
 mod machine;
+mod past;
 mod patch;
 mod reads;
 mod report;
@@ -24,7 +25,7 @@ mod turns;
 mod witness;
 mod writes;
 
-pub(crate) use crate::engines::cpu::{Crash, Form, GARBAGE, Obstacle, behind_kernel_word};
+pub(crate) use crate::engines::cpu::{Crash, Form, GARBAGE, HEADER_BYTES, Obstacle, behind_kernel_word};
 pub(crate) use job::{Job, Start, Threads, Watch};
 pub(crate) use report::{Access, Action, Awaited, Block, Cut, Event, Failure, Report, Strand, Trace, Waiter};
 

@@ -113,7 +113,9 @@ impl Search<'_, '_> {
         let output =
             String::from_utf8_lossy(&world.output.iter().copied().chain(texts).collect_vec()).into_owned();
         let strays = told.iter().position(|told| told.strays);
-        Trace { threads, events, failure, blocks: asides.blocks, output, strays }
+        let mut trace = Trace { threads, events, failure, blocks: asides.blocks, output, strays };
+        trace.cut_to_failure();
+        trace
     }
 
     fn waiter(&self, stuck: &Stuck, renumbered: &dyn Fn(ThreadId) -> usize, told: &Told) -> Waiter {

@@ -19,6 +19,8 @@ const SHORT_OVERWRITES: usize = 2;
 
 pub(super) const CHECKED: &str = "nearest change, checked:";
 pub(super) const UNCHECKED: &str = "likely change (a limit ended its check):";
+pub(super) const IN_ORDER: &str =
+    "no fence instruction helps: the compiled code fails even when the processor reorders nothing";
 pub(super) const UNGUARDED: &str =
     "neither thread waits for the other's access: make the location atomic, or guard it with a lock";
 
@@ -232,10 +234,7 @@ fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
              (see `litmus show --compiled`)",
             none,
         ),
-        Remedy::Header => (
-            "no fence instruction helps: the compiled code fails even when the processor reorders nothing",
-            none,
-        ),
+        Remedy::Header => (IN_ORDER, none),
         Remedy::NotFound if analysis.chain.links.is_empty() => {
             ("no two accesses took effect out of order", none)
         }

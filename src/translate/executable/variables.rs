@@ -2,6 +2,7 @@
 
 use gimli::{DW_AT_location, Operation};
 
+use super::debug::Reader;
 use super::entries::{DEEPEST, Entries, Entry};
 use super::types::Type;
 use crate::base::arch::Isa;
@@ -23,14 +24,22 @@ pub(crate) struct Variable<'a> {
     pub kind: Type<'a>,
 }
 
+/// A variable that never moves.
+struct Static {
+    start: u64,
+    entry: Entry,
+    /// Where the compiler has split it: the offset and the size of this part.
+    part: Option<(u64, u64)>,
+}
+
 pub(crate) struct Variables {
     entries: Entries,
     isa: Isa,
     /// What was added to the file's addresses.
     base: u64,
     /// By address, and by offset in a thread's block.
-    globals: Vec<(u64, Entry)>,
-    thread_locals: Vec<(u64, Entry)>,
+    globals: Vec<Static>,
+    thread_locals: Vec<Static>,
     functions: Vec<(gimli::Range, Entry)>,
 }
 
@@ -43,22 +52,17 @@ impl Variables {
                 let ranges = entries.ranges(entry).into_iter().filter(|range| range.begin != 0);
                 functions.extend(ranges.map(|range| (range, entry)));
             }
-            let mut global =
-                |address: u64| globals.extend((address != 0).then(|| (address.wrapping_add(base), entry)));
             let location =
                 (tag == gimli::DW_TAG_variable).then(|| entries.location(entry, DW_AT_location, None));
             match location.flatten().as_deref() {
-                Some(&[Operation::Address { address }]) => global(address),
-                Some(&[Operation::AddressIndex { index }]) => {
-                    global(entries.unit(entry).address(index).unwrap_or(0))
-                }
                 Some(&[Operation::UnsignedConstant { value }, Operation::TLS]) => {
-                    thread_locals.push((value, entry))
+                    thread_locals.push(Static { start: value, entry, part: None });
                 }
-                _ => {}
+                Some(operations) => globals.extend(statics(&entries, entry, operations, base)),
+                None => {}
             }
         }
-        [&mut globals, &mut thread_locals].into_iter().for_each(|list| list.sort_by_key(|(start, _)| *start));
+        [&mut globals, &mut thread_locals].into_iter().for_each(|list| list.sort_by_key(|it| it.start));
         Variables { entries, isa, base, globals, thread_locals, functions }
     }
 
@@ -71,9 +75,17 @@ impl Variables {
         self.among(&self.thread_locals, offset)
     }
 
-    fn among(&self, sorted: &[(u64, Entry)], address: u64) -> Option<Variable<'_>> {
-        let &(start, entry) = sorted[..sorted.partition_point(|(start, _)| *start <= address)].last()?;
-        self.holding(entry, start, address)
+    fn among(&self, sorted: &[Static], address: u64) -> Option<Variable<'_>> {
+        let &Static { start, entry, part } =
+            sorted[..sorted.partition_point(|it| it.start <= address)].last()?;
+        let Some((offset, bytes)) = part else { return self.holding(entry, start, address) };
+        let field = self.type_of(entry)?.field(offset, bytes);
+        let name = self.entries.name(entry)? + &field.path;
+        (address - start < bytes && field.kind.bytes() == Some(bytes)).then_some(Variable {
+            name,
+            start,
+            kind: field.kind,
+        })
     }
 
     fn holding(&self, entry: Entry, start: u64, address: u64) -> Option<Variable<'_>> {
@@ -119,7 +131,7 @@ impl Variables {
     /// The type of the variable that a name means at an instruction.
     pub(crate) fn named(&self, name: &str, at: u64) -> Option<Type<'_>> {
         let locals = self.in_scope(at).into_iter().flat_map(|(_, variables)| variables);
-        let mut all = locals.chain(self.globals.iter().map(|(_, entry)| *entry));
+        let mut all = locals.chain(self.globals.iter().map(|it| it.entry));
         self.type_of(all.find(|&entry| self.entries.name(entry).as_deref() == Some(name))?)
     }
 
@@ -145,4 +157,32 @@ impl Variables {
         variables.reverse();
         Some((function, variables))
     }
+}
+
+/// The parts of a variable that have a fixed address. The linker leaves one that it has dropped at 0.
+fn statics(entries: &Entries, entry: Entry, location: &[Operation<Reader>], base: u64) -> Vec<Static> {
+    let (mut found, mut offset) = (Vec::new(), 0_u64);
+    for piece in location.split_inclusive(|it| matches!(it, Operation::Piece { .. })) {
+        let (piece, bytes) = match piece {
+            [piece @ .., Operation::Piece { size_in_bits, .. }] => (piece, Some(size_in_bits / 8)),
+            whole => (whole, None),
+        };
+        let (piece, plus) = match piece {
+            [piece @ .., Operation::PlusConstant { value }] => (piece, *value),
+            piece => (piece, 0),
+        };
+        let address = match *piece {
+            [Operation::Address { address }] => address,
+            [Operation::AddressIndex { index }] => entries.unit(entry).address(index).unwrap_or(0),
+            _ => 0,
+        };
+        let start = address.wrapping_add(plus).wrapping_add(base);
+        found.extend((address != 0).then(|| Static {
+            start,
+            entry,
+            part: bytes.map(|bytes| (offset, bytes)),
+        }));
+        offset = offset.saturating_add(bytes.unwrap_or(0));
+    }
+    found
 }

@@ -18,7 +18,7 @@ pub(super) struct Examined<'a> {
     pub trace: &'a Trace,
     pub program: Program,
     pub witness: Witness,
-    /// For a race, the way from one access to the other. Otherwise cycles, the latest first.
+    /// For a race, the way from one access to the other. Then cycles, the latest first.
     pub chains: Vec<Chain>,
     /// Some chain may be missing, for [`MOST_ACCESSES`].
     pub is_too_long: bool,
@@ -38,7 +38,7 @@ impl<'a> Examined<'a> {
         let quoted = Some(job.executable).filter(|_| !job.model.is_language());
         let (program, witness) = trace.witness(frame, quoted, origin);
         let story = Story::new(&program, &witness);
-        let parts = replayed.racing().map_or_else(|| replayed.knots().rev().collect_vec(), |it| vec![it]);
+        let parts = replayed.racing().into_iter().chain(replayed.knots().rev()).collect_vec();
         let is_short = |part: &&[EventIndex]| {
             part.iter().filter(|&&it| story.cell(it).is_some()).count() <= MOST_ACCESSES
         };

@@ -58,13 +58,12 @@ impl Mender<'_> {
             let patches = changes.iter().flat_map(|change| change.patches.iter().copied()).collect_vec();
             unfold::search_patched(&Job { options, ..*self.job }, &patches)
         };
-        let Some(latest) = examined.chains.first() else {
+        let Some((chain, mut changes)) = self.first_forbidden(examined) else {
             return (
                 Chain::default(),
                 if examined.is_too_long { Remedy::NotFound } else { Remedy::Interleaving },
             );
         };
-        let (chain, mut changes) = self.forbid(examined, latest);
         let mut fresh = changes.len();
         for round in 0..ROUNDS {
             if fresh == 0 {
@@ -89,12 +88,11 @@ impl Mender<'_> {
                 );
             };
             let Ok(next) = (self.examine)(trace) else { break };
-            let Some(latest) = next.chains.first() else {
+            let Some((_, more)) = self.first_forbidden(&next) else {
                 let is_alike = discriminant(&trace.failure) == discriminant(&examined.trace.failure);
                 *in_order = (is_alike && next.is_interleaving).then(|| trace.clone());
                 return (chain, if next.is_too_long { Remedy::NotFound } else { Remedy::Interleaving });
             };
-            let more = self.forbid(&next, latest).1;
             let more = more
                 .into_iter()
                 .filter(|new| changes.iter().all(|it| it.patches != new.patches))
@@ -105,12 +103,25 @@ impl Mender<'_> {
         (chain, Remedy::NotFound)
     }
 
+    /// The first chain that some changes forbid, with them, or else the first of all.
+    fn first_forbidden(&self, examined: &Examined) -> Option<(Chain, Vec<Change>)> {
+        let tried = examined.chains.iter().map(|chain| self.forbid(examined, chain));
+        tried.find_or_first(|(_, changes)| !changes.is_empty())
+    }
+
     /// The weakest changes to a chain's loose links with which its execution does not replay, or none.
     fn forbid(&self, examined: &Examined, chain: &Chain) -> (Chain, Vec<Change>) {
         let (job, story, mut chain) = (self.job, examined.story(), chain.clone());
         let gap = |link: &Link| {
             let ends = Spot::ends(examined, link, self.is_own)?;
-            Some((link.clone(), Gap::new(&story, link, ends, |spot, order| spot.strengthen(examined, order))))
+            // What follows an update's load may be enough to follow its store.
+            let is_second_half = story.is_update(link.from) && story.is_write(link.from);
+            let from_load =
+                Link { from: link.from.saturating_sub(usize::from(is_second_half)), ..link.clone() };
+            Some((
+                link.clone(),
+                Gap::new(&story, &from_load, ends, |spot, order| spot.strengthen(examined, order)),
+            ))
         };
         let (links, mut gaps): (Vec<_>, Vec<_>) = chain.loose().filter_map(gap).unzip();
         let is_enough = |edits: &[Edit<Spot>]| {

@@ -19,11 +19,13 @@ pub(super) struct Ending<'a> {
     pub thread: usize,
     pub calls: &'a [u64],
     pub action: String,
+    /// It only waits for the end of another.
+    pub is_bystander: bool,
 }
 
 pub(super) fn finding(scene: &Scene) -> Finding {
     let (kind, calls) = match &scene.trace.failure {
-        Failure::Crash { calls, .. } => (FindingKind::Fault, &calls[..]),
+        Failure::Crash { thread, calls, .. } => (FindingKind::Fault, last_known(scene, *thread, calls)),
         Failure::Race { second, .. } => (FindingKind::Race, &scene.trace.events[*second].calls[..]),
         Failure::Hang { waiting } => (FindingKind::Hang, &culprits(waiting)[0].calls[..]),
         Failure::Forbidden { .. } => (FindingKind::Forbidden, &[][..]),
@@ -31,6 +33,13 @@ pub(super) fn finding(scene: &Scene) -> Finding {
     let position = scene.sources.own(calls).and_then(|line| line.position);
     let (file, line) = position.map(|(file, line)| (file.display().to_string(), line)).unzip();
     Finding { file, line, ..Finding::new(kind, headline(scene)) }
+}
+
+/// A thread that has jumped to nowhere, in a tail call, was last seen at its last event.
+fn last_known<'a>(scene: &Scene<'a>, thread: usize, calls: &'a [u64]) -> &'a [u64] {
+    let last = scene.trace.events.iter().rfind(|event| event.thread == thread);
+    let is_jump = matches!(scene.trace.failure, Failure::Crash { crash: Crash::Jump { .. }, .. });
+    last.filter(|_| is_jump && scene.sources.lines(calls).is_empty()).map_or(calls, |event| &event.calls)
 }
 
 /// Those that wait for more than the end of another.
@@ -46,7 +55,11 @@ pub(super) fn headline(scene: &Scene) -> String {
     };
     match &scene.trace.failure {
         Failure::Crash { thread, calls, crash, address, .. } => {
-            format!("{} in {}", fault(scene, crash, *address), who(*thread, calls))
+            format!(
+                "{} in {}",
+                fault(scene, crash, *address),
+                who(*thread, last_known(scene, *thread, calls))
+            )
         }
         Failure::Race { first, second } => {
             format!("data race between {} and {}", scene.whose_access(*first), scene.whose_access(*second))
@@ -106,11 +119,21 @@ pub(super) fn endings<'a>(scene: &Scene<'a>) -> Vec<Ending<'a>> {
     match &scene.trace.failure {
         Failure::Crash { thread, calls, crash, address, .. } => {
             let action = fault(scene, crash, *address).trim_end_matches(',').to_owned();
-            vec![Ending { thread: *thread, calls, action }]
+            vec![Ending {
+                thread: *thread,
+                calls: last_known(scene, *thread, calls),
+                action,
+                is_bystander: false,
+            }]
         }
         Failure::Hang { waiting } => {
-            let ending =
-                |it: &'a Waiter| Ending { thread: it.thread, calls: &it.calls, action: wait(scene, it) };
+            let culprits = culprits(waiting);
+            let ending = |it: &'a Waiter| Ending {
+                thread: it.thread,
+                calls: &it.calls,
+                action: wait(scene, it),
+                is_bystander: !culprits.iter().any(|other| other.thread == it.thread),
+            };
             waiting.iter().map(ending).collect()
         }
         Failure::Race { .. } | Failure::Forbidden { .. } => Vec::new(),
@@ -165,8 +188,11 @@ fn last_write(scene: &Scene, cell: &Access) -> Option<EventIndex> {
 pub(super) fn events(scene: &Scene) -> Vec<EventIndex> {
     match &scene.trace.failure {
         Failure::Race { first, second } => vec![*first, *second],
-        Failure::Crash { event, .. } => {
-            event.iter().flat_map(|&it| [Some(it), scene.trace.source(it)]).flatten().collect()
+        Failure::Crash { event, address, .. } => {
+            let object = address.and_then(|address| scene.names.whole(address));
+            let ends = |it: &Action| matches!(it, Action::Write { access, .. } if access.freed && scene.names.whole(access.address) == object);
+            let ends = scene.trace.events.iter().positions(|it| object.is_some() && ends(&it.action));
+            ends.unique_by(|&it| scene.trace.events[it].thread).chain(*event).collect()
         }
         Failure::Hang { waiting } => {
             let cells = waiting.iter().flat_map(|waiter| match &waiter.awaited {

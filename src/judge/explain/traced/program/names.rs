@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
-use super::sources::{Owner, Sources};
+use super::sources::{Owner, Sources, plain};
 use crate::base::text::counted;
-use crate::engines::unfold::{Awaited, Block, Failure, GARBAGE, Trace, behind_kernel_word};
-use crate::translate::executable::{Executable, Frame, Type, Variable};
+use crate::engines::unfold::{
+    Awaited, Block, Failure, GARBAGE, HEADER_BYTES, Strand, Trace, behind_kernel_word,
+};
+use crate::translate::executable::{Executable, Frame, Type, Variable, demangle};
 
 /// How many pointers are followed from a variable, to find the type of a heap block.
 const MOST_POINTERS: usize = 8;
@@ -35,13 +37,15 @@ pub(super) struct Names<'a> {
     sources: &'a Sources<'a>,
     pub threads: Vec<String>,
     /// By their first address.
+    blocks: BTreeMap<u64, &'a Block>,
     objects: BTreeMap<u64, Object<'a>>,
 }
 
 impl<'a> Names<'a> {
     pub(super) fn new(trace: &'a Trace, executable: &'a Executable, sources: &'a Sources) -> Names<'a> {
         let threads = threads(trace, sources);
-        let mut names = Names { trace, executable, sources, threads, objects: BTreeMap::new() };
+        let blocks = trace.blocks.iter().map(|it| (it.addresses.start, it)).collect();
+        let mut names = Names { trace, executable, sources, threads, blocks, objects: BTreeMap::new() };
         let awaited = match &trace.failure {
             Failure::Hang { waiting } => &waiting[..],
             _ => &[],
@@ -53,13 +57,16 @@ impl<'a> Names<'a> {
         let accesses =
             awaited.chain(trace.events.iter().rev().filter_map(|event| event.access())).collect_vec();
         let faulty = if let Failure::Crash { address, .. } = trace.failure { address } else { None };
-        let touched = accesses.iter().map(|it| behind_kernel_word(it.address).unwrap_or(it.address));
-        let blocks: BTreeMap<u64, &Block> = trace.blocks.iter().map(|it| (it.addresses.start, it)).collect();
+        let touched = accesses.iter().map(|it| names.meant(it.address)).collect_vec();
+        let faulty = faulty.map(|address| names.meant(address));
         let mut lookups = 0;
         for address in faulty.into_iter().chain(touched).chain(accesses.iter().map(|it| it.value)).unique() {
             if names.object(address).is_none() {
-                let block =
-                    blocks.range(..=address).next_back().filter(|(_, it)| it.addresses.contains(&address));
+                let block = names
+                    .blocks
+                    .range(..=address)
+                    .next_back()
+                    .filter(|(_, it)| it.addresses.contains(&address));
                 let found = block.map(|(&start, block)| (start, names.block(block)));
                 names.objects.extend(found.or_else(|| names.variable(address, &mut lookups)));
             }
@@ -71,6 +78,17 @@ impl<'a> Names<'a> {
         }
         names.number();
         names
+    }
+
+    /// The program's own address that one of the kernel's or of the allocator's stands for.
+    fn meant(&self, address: u64) -> u64 {
+        let next = self.blocks.range(address..).next().filter(|(start, _)| **start - address <= HEADER_BYTES);
+        let is_inside =
+            self.blocks.range(..=address).next_back().is_some_and(|(_, it)| it.addresses.contains(&address));
+        next.filter(|_| !is_inside)
+            .map(|(start, _)| *start)
+            .or(behind_kernel_word(address))
+            .unwrap_or(address)
     }
 
     /// A block is named after the variable that it is assigned to, where it is allocated.
@@ -122,7 +140,7 @@ impl<'a> Names<'a> {
         variables.and_then(|it| object(it.global(address)?, Home::Global)).or_else(|| {
             let (name, addresses) = self.executable.variable_at(address)?;
             let bytes = addresses.end - addresses.start;
-            Some((addresses.start, Object { name, bytes, kind: None, home: Home::Global }))
+            Some((addresses.start, Object { name: plain(&name), bytes, kind: None, home: Home::Global }))
         })
     }
 
@@ -176,9 +194,9 @@ impl<'a> Names<'a> {
         let Some((kind, size)) = object.kind.and_then(|kind| Some((kind, kind.bytes()?))) else {
             return Some((if offset == 0 { name } else { format!("{name}+{offset}") }, None));
         };
-        // A block has an array, unless its one structure ends in an array of no fixed length.
-        let is_array = object.bytes > size && (offset < size || kind.field(offset, bytes).path.is_empty());
-        let is_array = is_array && kind.field(size, 1).path.is_empty();
+        // A larger block has an array, unless its one structure ends in one, or is the base of a larger class.
+        let is_array = object.bytes > size && object.bytes % size == 0 && kind.field(size, 1).path.is_empty();
+        let is_array = is_array && !kind.field(0, 8).path.contains("_vptr");
         if is_array {
             name += &format!("[{}]", offset / size);
             offset %= size;
@@ -186,7 +204,9 @@ impl<'a> Names<'a> {
         let field = kind.field(offset, bytes);
         name = match field.path.strip_prefix('.') {
             Some(path) if is_heap && !is_array => format!("{name}->{path}"),
-            None if is_heap && !is_array && field.path.is_empty() => format!("*{name}"),
+            None if is_heap && !is_array && field.path.is_empty() && (offset, bytes) == (0, size) => {
+                format!("*{name}")
+            }
             _ => name + &field.path,
         };
         let is_whole = field.offset == 0 && field.kind.bytes() == Some(bytes);
@@ -198,7 +218,7 @@ impl<'a> Names<'a> {
 
     /// `ring->slots[2].next`.
     pub(super) fn memory(&self, address: u64, bytes: u64) -> String {
-        let address = behind_kernel_word(address).unwrap_or(address);
+        let address = self.meant(address);
         self.part(address, bytes).map(|(name, _)| name).unwrap_or_else(|| {
             match self.trace.threads.iter().enumerate().find(|(_, it)| it.stack.contains(&address)) {
                 Some((thread, it)) => format!("stack-{} of {}", it.stack.end - address, self.threads[thread]),
@@ -209,7 +229,27 @@ impl<'a> Names<'a> {
 
     /// The object that holds an address, as a whole.
     pub(super) fn whole(&self, address: u64) -> Option<&str> {
-        Some(&self.object(address)?.1.name)
+        Some(&self.object(self.meant(address))?.1.name)
+    }
+
+    pub(super) fn is_on_heap(&self, address: u64) -> bool {
+        self.object(self.meant(address)).is_some_and(|(_, it)| matches!(it.home, Home::Heap(_)))
+    }
+
+    /// Whether it is the C library's own, or in a variable of a library that has no debugging information.
+    pub(super) fn is_foreign(&self, address: u64) -> bool {
+        let address = self.meant(address);
+        match self.object(address) {
+            Some((_, Object { kind: None, home: Home::Global, .. })) => {
+                self.objects.values().any(|it| it.kind.is_some())
+            }
+            Some(_) => false,
+            None => !self
+                .trace
+                .threads
+                .iter()
+                .any(|it| it.stack.contains(&address) || it.thread_local.contains(&address)),
+        }
     }
 
     /// What some bytes hold, as their type reads it.
@@ -237,12 +277,12 @@ impl<'a> Names<'a> {
                 Some(format!("&{name}"))
             }
             Some(_) => Some(format!("&{}", self.memory(to, kind.and_then(Type::bytes).unwrap_or(1)))),
-            None => self.executable.functions_at(to).next().map(crate::translate::executable::demangle),
+            None => self.executable.functions_at(to).next().map(|name| plain(&demangle(name))),
         }
     }
 
-    /// A sentence for each object at these addresses that its name alone does not find.
-    pub(super) fn legend(&self, addresses: impl Iterator<Item = u64>) -> Vec<String> {
+    /// A sentence for each object at these addresses that `text` names, and that its name alone does not find.
+    pub(super) fn legend(&self, addresses: impl Iterator<Item = u64>, text: &str) -> Vec<String> {
         let by = |(thread, calls): &(usize, Vec<u64>)| {
             let place = self.sources.place(calls).map_or_else(String::new, |place| format!(" ({place})"));
             format!("by {}{place}", self.threads[*thread])
@@ -267,8 +307,13 @@ impl<'a> Names<'a> {
                 Some(format!("{name} is local to the thread {}", self.threads[thread]))
             }
         };
-        let objects = addresses.filter_map(|it| self.object(behind_kernel_word(it).unwrap_or(it)));
-        objects.map(|(_, object)| object).unique_by(|it| &it.name).filter_map(sentence).collect()
+        let objects = addresses.filter_map(|it| self.object(self.meant(it)));
+        objects
+            .map(|(_, object)| object)
+            .unique_by(|it| &it.name)
+            .filter(|it| text.contains(&it.name))
+            .filter_map(sentence)
+            .collect()
     }
 }
 
@@ -283,7 +328,7 @@ fn assigned(statement: &str) -> Option<&str> {
 /// After the function that each runs, with its number if another runs the same.
 fn threads(trace: &Trace, sources: &Sources) -> Vec<String> {
     let function = |(thread, strand): (usize, &_)| {
-        let crate::engines::unfold::Strand { function, is_process, .. } = *strand;
+        let Strand { function, is_process, .. } = *strand;
         let first = trace.events.iter().filter(|event| event.thread == thread).take(MOST_LOOKUPS);
         let entry = sources.lines(&[function]).pop();
         // `std::thread` starts in the library.

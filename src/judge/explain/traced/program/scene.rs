@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::names::Names;
 use super::sources::Sources;
-use crate::engines::unfold::{Action, Event, Job, Trace};
+use super::timeline::is_one_call;
+use crate::engines::unfold::{Action, Event, Job, Trace, behind_kernel_word};
 use crate::judge::explain::story::Wording;
 use crate::judge::explain::traced::examined::Examined;
 use crate::program::execution::EventIndex;
@@ -70,18 +71,32 @@ impl<'a> Scene<'a> {
         name.filter(|name| !["__tsan_", "__atomic_", "atomic_"].iter().any(|hook| name.starts_with(hook)))
     }
 
+    /// All the events of the call that made this one.
+    pub(super) fn call(&self, event: EventIndex) -> impl Iterator<Item = EventIndex> + Clone {
+        let events = &self.trace.events;
+        let is_within = move |it: &EventIndex| *it == event || is_one_call(&events[*it], &events[event]);
+        ((0..=event).rev().take_while(is_within).last().unwrap_or(event)..events.len()).take_while(is_within)
+    }
+
+    /// The name of that call. A futex's wake-up alone leaves the program's own word unread.
+    pub(super) fn call_name(&self, event: EventIndex) -> Option<String> {
+        let name = call_name(self.library(event)?);
+        if name != "futex" {
+            return Some(name);
+        }
+        let mut accesses = self.call(event).filter_map(|it| self.trace.events[it].access());
+        let waits = accesses.any(|it| behind_kernel_word(it.address).is_none());
+        Some(if waits { "futex wait" } else { "futex wake" }.to_owned())
+    }
+
     /// `store to q.tail`, `pthread_mutex_lock of m`, `free of node`.
     pub(super) fn deed(&self, event: EventIndex) -> String {
         let Event { action, .. } = &self.trace.events[event];
-        match (action, self.library(event).map(call_name)) {
+        match (action, self.call_name(event)) {
             (Action::Write { access, .. }, library) if access.freed => {
                 let object =
                     self.names.whole(access.address).map_or_else(|| self.memory(event), str::to_owned);
-                let is_block =
-                    self.trace.blocks.iter().any(|it| {
-                        it.addresses.start <= access.address + 16 && access.address < it.addresses.end
-                    });
-                match library.filter(|_| is_block) {
+                match library.filter(|_| self.names.is_on_heap(access.address)) {
                     Some(library) => format!("{library} of {object}"),
                     None => format!("exit, which ends {object}"),
                 }

@@ -42,7 +42,7 @@ pub(super) struct Line {
 impl Line {
     fn new(address: u64, Place { function, file, line }: Place) -> Line {
         let owner = file.as_deref().filter(|_| line.is_some()).map_or(Owner::Implementation, owner);
-        Line { address, function, position: file.zip(line), owner }
+        Line { address, function: function.as_deref().map(plain), position: file.zip(line), owner }
     }
 
     pub(super) fn file_name(&self) -> Option<String> {
@@ -66,6 +66,11 @@ impl Line {
         let position = self.file_name().zip(self.number());
         position.map(|(file, line)| format!("{file}:{line}")).or_else(|| self.function.clone())
     }
+}
+
+/// Without what C++ adds to the name of something `static`.
+pub(super) fn plain(name: &str) -> String {
+    name.replace("(anonymous namespace)::", "")
 }
 
 fn owner(file: &Path) -> Owner {
@@ -131,11 +136,15 @@ impl<'a> Sources<'a> {
     }
 
     /// The line that tells one access from another, and the line of a C file that calls it if that is in a header.
-    /// Further in are only wrappers, the same for every access.
+    /// The headers that this one calls are taken for wrappers, whose lines are the same for every access.
     pub(super) fn telling(&self, calls: &[u64]) -> Option<(Line, Option<Line>)> {
         let lines = self.lines(calls);
         match lines.iter().position(|line| line.owner == Owner::Unit) {
-            Some(unit @ 1..) => Some((lines[unit - 1].clone(), Some(lines[unit].clone()))),
+            Some(unit @ 1..) => {
+                let header =
+                    lines[..unit].iter().rev().take_while(|it| it.file_name() == lines[unit - 1].file_name());
+                Some((header.last()?.clone(), Some(lines[unit].clone())))
+            }
             _ => Some((lines.first()?.clone(), None)),
         }
     }

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::scene::{Scene, call_name};
-use super::timeline::{Step, is_one_call};
-use crate::engines::unfold::{Action, Form};
+use super::scene::Scene;
+use super::timeline::Step;
+use crate::engines::unfold::{Action, Form, behind_kernel_word};
 use crate::judge::explain::story::Wording;
 use crate::program::Chance;
 use crate::program::execution::EventIndex;
@@ -22,21 +22,13 @@ pub(super) fn action(scene: &Scene, step: &Step) -> String {
     });
     let end =
         step.clone().find(|&it| matches!(&events[it].action, Action::Write { access, .. } if access.freed));
-    let deed = match (lifetime, end, scene.library(step.start), read, write) {
+    let deed = match (lifetime, end, scene.call_name(step.start), read, write) {
         (Some(lifetime), ..) => lifetime,
         (_, Some(end), ..) => scene.deed(end),
-        (_, _, Some(library), ..)
-            if step.start > 0 && is_one_call(&events[step.start - 1], &events[step.start]) =>
-        {
-            format!("{} goes on", call_name(library))
+        (_, _, Some(name), ..) if scene.call(step.start).next() != Some(step.start) => {
+            format!("{name} goes on")
         }
-        (_, _, Some(library), ..) => {
-            let call =
-                (step.start..events.len()).take_while(|&it| is_one_call(&events[it], &events[step.start]));
-            let object =
-                call.into_iter().find(|&it| events[it].access().is_some()).map(|it| scene.memory(it));
-            format!("{}({})", call_name(library), object.unwrap_or_default())
-        }
+        (_, _, Some(name), ..) => format!("{name}({})", argument(scene, step.start, &name)),
         (.., Some(read), Some(write)) => {
             format!("update {} from {} to {}", scene.memory(read), scene.value(read), scene.value(write))
         }
@@ -47,6 +39,15 @@ pub(super) fn action(scene: &Scene, step: &Step) -> String {
     };
     let chances = step.clone().filter_map(|event| chance(scene, event));
     std::iter::once(deed).filter(|it| !it.is_empty()).chain(chances).join(": ")
+}
+
+/// What a call of the C library is about. A wait that ends at once never touches its condition variable.
+fn argument(scene: &Scene, event: EventIndex, name: &str) -> String {
+    let touched = scene.call(event).filter_map(|it| Some((it, scene.trace.events[it].access()?.address)));
+    let mut touched = touched.filter(|&(_, address)| !scene.names.is_foreign(address));
+    let queue = touched.clone().find(|(_, address)| behind_kernel_word(*address).is_some());
+    let other = touched.next().filter(|_| !name.contains("cond") && !name.starts_with("cnd_"));
+    queue.or(other).map_or_else(|| "...".to_owned(), |(event, _)| scene.memory(event))
 }
 
 /// `x = 1`, for each part of an access that has a name of its own.

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use super::ending::{self, Ending};
 use super::scene::Scene;
 use super::steps;
-use super::timeline::{Step, Timeline};
+use super::timeline::{Step, Timeline, lost_updates};
 use crate::base::table::Table;
 use crate::base::text::{counted, one_line};
-use crate::engines::unfold::{Action, Failure};
+use crate::engines::unfold::{Action, Failure, Form};
 use crate::judge::explain::chain::{Chain, Link};
 use crate::judge::explain::change::Remedy;
 use crate::judge::explain::edit::{Edit, machine_fence};
@@ -65,11 +65,14 @@ impl<'a> Account<'a> {
             self.chain.links.iter().filter(|link| events[link.from].thread == events[link.to].thread);
         let fences = fences.flat_map(|link| (link.from..link.to).filter(is_fence).take(2));
         let links = self.chain.links.iter().flat_map(|link| [link.from, link.to]);
+        let lost =
+            lost_updates(scene.trace).into_iter().filter(|_| self.chain.links.is_empty()).take(2).flatten();
         let needed = ending::events(scene)
             .into_iter()
             .chain(links)
             .chain(fences)
             .chain(self.by_chance())
+            .chain(lost)
             .collect_vec();
         let last = |ending: &Ending| events.iter().rposition(|event| event.thread == ending.thread);
         let ends = self.endings.iter().filter_map(last).collect_vec();
@@ -86,7 +89,7 @@ impl<'a> Account<'a> {
             events[step.clone()]
                 .iter()
                 .filter_map(|it| it.access())
-                .any(|it| !it.freed && is_busy(it.address))
+                .any(|it| !it.freed && is_busy(it.address) && !scene.names.is_foreign(it.address))
         };
         self.timeline.excerpt(scene.trace, &needed, &ends, room.steps, is_worth)
     }
@@ -105,15 +108,18 @@ impl<'a> Account<'a> {
         let mut lines =
             self.places().iter().filter_map(|(who, calls)| self.path(who, calls)).unique().collect_vec();
         let mut mentioned = ending::events(scene);
-        if self.chain.links.is_empty() && !self.is_race() {
+        if self.chain.links.is_empty() {
             let shown = self.excerpt(&SHORT);
-            if !shown.is_empty() || self.is_hang() {
+            if shown.len() > ending::events(scene).len()
+                || (!self.is_race() && !shown.is_empty())
+                || self.is_hang()
+            {
                 lines.extend(self.table(&shown, false));
             }
             mentioned.extend(shown.iter().map(|&position| self.timeline.steps[position].start));
         } else {
             lines.extend(text::communication(scene, &self.chain));
-            let waits = self.endings.iter().filter(|it| self.is_hang() && !it.action.ends_with("to end"));
+            let waits = self.endings.iter().filter(|it| self.is_hang() && !it.is_bystander);
             lines.extend(
                 waits.map(|it| {
                     format!("{}{} {}", scene.names.threads[it.thread], scene.at(it.calls), it.action)
@@ -122,7 +128,7 @@ impl<'a> Account<'a> {
             lines.extend(text::reorderings(scene, &story, &self.chain, |link| self.clauses(link)));
             mentioned.extend(self.chain.links.iter().map(|link| link.from));
         }
-        lines.extend(self.legend(&mentioned, &SHORT));
+        lines.extend(self.legend(&mentioned, &lines, &SHORT));
         lines.extend(self.output(&SHORT).iter().map(|line| format!("printed: {line}")));
         let (verdict, changes) = self.remedy();
         lines.extend(verdict.map(|verdict| format!("{verdict} {}", changes.join("; "))));
@@ -133,19 +139,20 @@ impl<'a> Account<'a> {
         let (scene, story, shown) = (self.scene, self.scene.examined.story(), self.shown());
         let mut parts: Vec<Vec<String>> =
             self.places().iter().map(|(who, calls)| self.calls(who, calls)).collect();
-        let order = if scene.examined.is_interleaving {
-            "Nothing is reordered"
-        } else {
-            "No one order explains every load"
-        };
+        let order =
+            if scene.examined.is_interleaving { "Nothing is reordered" } else { "It is no interleaving" };
         let heading = format!("The execution, replayed and consistent under {}. {order}:", scene.job.model);
         let mut table = self.table(&shown, !self.chain.links.is_empty());
-        let is_said = |step: &&Step| !steps::action(scene, step).is_empty();
+        let is_said = |step: &&Step| {
+            !matches!(scene.trace.events[step.start].action, Action::Spurious { happens: false, .. })
+                || step.len() > 1
+        };
         let hidden = self.timeline.steps.iter().filter(is_said).count().saturating_sub(shown.len());
         table.extend((hidden > 0).then(|| format!("({} left out)", counted(hidden as u64, "other step"))));
-        parts.push(section(&heading, table));
         let mentioned = shown.iter().flat_map(|&position| self.timeline.steps[position].clone());
-        parts.push(self.legend(&ending::events(scene).into_iter().chain(mentioned).collect_vec(), &FULL));
+        let legend =
+            self.legend(&ending::events(scene).into_iter().chain(mentioned).collect_vec(), &table, &FULL);
+        parts.extend([section(&heading, table), legend]);
         parts.push(section("It printed:", self.output(&FULL)));
 
         let number = |event: EventIndex| shown.range(..=self.timeline.positions[event]).count();
@@ -167,6 +174,12 @@ impl<'a> Account<'a> {
         matches!(self.scene.trace.failure, Failure::Race { .. })
     }
 
+    fn ends_an_object(&self) -> bool {
+        ending::events(self.scene)
+            .iter()
+            .any(|&it| self.scene.trace.events[it].access().is_some_and(|it| it.freed))
+    }
+
     fn is_hang(&self) -> bool {
         matches!(self.scene.trace.failure, Failure::Hang { .. })
     }
@@ -184,7 +197,7 @@ impl<'a> Account<'a> {
             };
             return vec![place(first), place(second)];
         }
-        let own = self.endings.iter().filter(|it| self.endings.len() == 1 || !it.action.ends_with("to end"));
+        let own = self.endings.iter().filter(|it| !it.is_bystander);
         let who = |calls| {
             self.endings
                 .iter()
@@ -259,7 +272,7 @@ impl<'a> Account<'a> {
         heads.into_iter().zip(tails).map(|(head, tail)| format!("{head} {tail}")).collect()
     }
 
-    fn legend(&self, events: &[EventIndex], room: &Room) -> Vec<String> {
+    fn legend(&self, events: &[EventIndex], lines: &[String], room: &Room) -> Vec<String> {
         let trace = self.scene.trace;
         let faulty = if let Failure::Crash { address, .. } = trace.failure { address } else { None };
         let accesses = events.iter().filter_map(|&event| trace.events[event].access());
@@ -267,7 +280,8 @@ impl<'a> Account<'a> {
             .into_iter()
             .chain(accesses.clone().map(|it| it.address))
             .chain(accesses.map(|it| it.value));
-        self.scene.names.legend(addresses).into_iter().take(room.objects).collect()
+        let text = ending::headline(self.scene) + &lines.join("\n");
+        self.scene.names.legend(addresses, &text).into_iter().take(room.objects).collect()
     }
 
     /// Its last lines.
@@ -297,6 +311,9 @@ impl<'a> Account<'a> {
             }
         });
         let verdict = match &self.remedy {
+            _ if self.is_race() && self.chain.links.is_empty() && self.ends_an_object() => {
+                "nothing keeps the object alive until the other thread is done with it".to_owned()
+            }
             _ if self.is_race() && self.chain.links.is_empty() => text::UNGUARDED.to_owned(),
             Remedy::Checked { changes, .. } => return (Some(text::CHECKED.to_owned()), changes),
             Remedy::Unchecked { changes } => return (Some(text::UNCHECKED.to_owned()), changes),
@@ -307,6 +324,7 @@ impl<'a> Account<'a> {
             _ => match spurious.last() {
                 Some(spurious) => format!("no barrier helps: {spurious}"),
                 None if scene.trace.threads.len() == 1 => return (None, none),
+                None if !scene.job.model.is_language() => text::IN_ORDER.to_owned(),
                 None => "no barrier helps: the program fails even when nothing is reordered".to_owned(),
             },
         };
@@ -318,12 +336,15 @@ impl<'a> Account<'a> {
 pub(super) fn change(scene: &Scene, edit: Edit<Spot>) -> (u32, String) {
     let Spot { event, address, .. } = edit.site();
     let calls = &scene.trace.events[event].calls;
-    let calls = &calls[calls.iter().position(|&it| it == address).unwrap_or(0)..];
+    // The change was checked for every caller of the function that it is in.
+    let calls = if scene.sources.is_own(address) { &[address] } else { &calls[..] };
     let mut deed = scene.deed(event);
-    if scene.examined.story().is_update(event) && scene.library(event).is_none() {
+    if scene.trace.events[event].access().is_some_and(|it| it.form != Form::Ordinary)
+        && scene.library(event).is_none()
+    {
         deed = format!("update of {}", scene.memory(event));
     }
-    let access = format!("the {deed}{}", scene.at(calls));
+    let access = format!("the {}{}", any_instance(&deed), scene.at(calls));
     let words = match edit {
         Edit::Strengthen { order, .. } => format!("make {access} {order}"),
         Edit::Fence { order, .. } if scene.job.model.is_language() => {
@@ -334,6 +355,19 @@ pub(super) fn change(scene: &Scene, edit: Edit<Spot>) -> (u32, String) {
         }
     };
     (scene.sources.telling(calls).and_then(|(line, _)| line.number()).unwrap_or(0), words)
+}
+
+/// `node->slots[]` for `node#2->slots[0]`: a change to the code holds for all.
+fn any_instance(name: &str) -> String {
+    let mut text = String::new();
+    let mut is_number = false;
+    for letter in name.chars() {
+        if !(letter == '#' || (is_number && letter.is_ascii_digit())) {
+            text.push(letter);
+        }
+        is_number = matches!(letter, '#' | '[') || (is_number && letter.is_ascii_digit());
+    }
+    text
 }
 
 /// Nothing without lines.

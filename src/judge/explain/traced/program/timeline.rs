@@ -102,13 +102,39 @@ impl Timeline {
     }
 }
 
+/// Each load, the write of another thread that it missed, and the store with which its own thread overwrote that.
+pub(super) fn lost_updates(trace: &Trace) -> Vec<[EventIndex; 3]> {
+    let (mut loads, mut lost) = (HashMap::new(), Vec::new());
+    let writes = writes(trace);
+    let is_lock = |event: &Event| event.library.as_ref().is_some_and(|name| !name.starts_with("__"));
+    for (index, event) in trace.events.iter().enumerate() {
+        match &event.action {
+            Action::Read { access, .. } => _ = loads.insert((event.thread, access.address), index),
+            Action::Write { access, position } if !access.freed && !is_lock(event) => {
+                let is_stale = |&load: &EventIndex| trace.position(load) + 1 < *position;
+                let load = loads.remove(&(event.thread, access.address)).filter(is_stale);
+                let victim = writes.get(&(access.address, position - 1));
+                lost.extend(load.zip(victim).map(|(load, &victim)| [load, victim, index]));
+            }
+            _ => {}
+        }
+    }
+    lost
+}
+
+/// By their address and their position in coherence order.
+fn writes(trace: &Trace) -> HashMap<(u64, usize), EventIndex> {
+    let write = |(index, event): (usize, &Event)| match &event.action {
+        Action::Write { access, position } => Some(((access.address, *position), index)),
+        _ => None,
+    };
+    trace.events.iter().enumerate().filter_map(write).collect()
+}
+
 fn causes(trace: &Trace) -> Vec<Vec<(EventIndex, Reason)>> {
     let events = &trace.events;
-    let (mut writes, mut spans) = (HashMap::new(), HashMap::new());
+    let (writes, mut spans) = (writes(trace), HashMap::new());
     for (index, event) in events.iter().enumerate() {
-        if let Action::Write { access, position } = &event.action {
-            writes.insert((access.address, *position), index);
-        }
         spans.entry(event.thread).or_insert((index, index)).1 = index;
     }
     let mut causes = vec![Vec::new(); events.len()];
