@@ -18,8 +18,10 @@ fn failure(ran: &Ran) -> Value {
 /// The headline and the short form, with single spaces and with each line of `faults.c` named by its comment.
 fn told(scratch: &Scratch, arguments: &str) -> String {
     let failure = failure(&scratch.run(&format!("run {arguments} -f json")));
-    let text = [&failure["message"], &failure["explanation"]["short"]].map(|it| it.as_str().unwrap()).join("\n");
-    let mut text = text.lines().map(|it| it.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect::<String>();
+    let text =
+        [&failure["message"], &failure["explanation"]["short"]].map(|it| it.as_str().unwrap()).join("\n");
+    let mut text =
+        text.lines().map(|it| it.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect::<String>();
     for source in scratch.read("faults.c").lines().skip(1) {
         if let Some((_, comment)) = source.strip_suffix(" */").and_then(|it| it.split_once("/* ")) {
             text = text.replace(&line(scratch, comment), comment);
@@ -68,10 +70,14 @@ fn a_failure_without_reordering_is_an_interleaving_in_order() {
     let actions: Vec<_> = text.lines().filter_map(|line| Some(line.split_once(" | ")?.1)).collect();
     let (load, store) = ("load ring->tail = 0", "store ring->tail = -1");
     assert_eq!(actions[..5], [load, load, store, store, "load ring->tail = -1"], "{text}");
-    assert_says(&text, &["ring is 64 bytes allocated by main (allocate)\n", "printed: <b>2 workers", "reorders nothing"]);
+    assert_says(
+        &text,
+        &["ring is 64 bytes allocated by main (allocate)\n", "printed: <b>2 workers", "reorders nothing"],
+    );
     assert!(!text.contains(['\x1b']) && !text.contains("took effect"), "{text}");
 
-    let parts = ["data race between", "ring->tail: in advance (advance), from worker (call)", "neither thread waits"];
+    let parts =
+        ["data race between", "ring->tail: in advance (advance), from worker (call)", "neither thread waits"];
     assert_says(&fault(&scratch, "LOST", "c11"), &parts);
     scratch.run("run faults.c -e c11,compiled --cflags -DFAULT=NONE").exits(0);
 }
@@ -87,17 +93,28 @@ fn a_hang_says_who_waits_where_for_what() {
         "waits for worker#1 to end",
     ];
     assert_says(&fault(&scratch, "DEADLOCK", "compiled"), &parts);
-    let parts = ["hang: worker#2 (spin) waits", "worker#1 set |", "spins for ever: ring->slots[1].state[1][2] stays 1"];
+    let parts = [
+        "hang: worker#2 (spin) waits",
+        "worker#1 set |",
+        "spins for ever: ring->slots[1].state[1][2] stays 1",
+    ];
     assert_says(&fault(&scratch, "SPIN", "c11"), &parts);
 }
 
 #[test]
 fn a_block_is_known_by_where_it_was_allocated_and_freed() {
     let Some(scratch) = project(&[]) else { return };
-    let parts = ["use after free of ring in worker#1 (advance)", "by main (allocate) and freed by worker#2 (free)"];
+    let parts =
+        ["use after free of ring in worker#1 (advance)", "by main (allocate) and freed by worker#2 (free)"];
     assert_says(&fault(&scratch, "FREED", "compiled"), &parts);
-    assert_says(&fault(&scratch, "TWICE", "compiled"), &["double free of ring in main (again)", "freed by main (release)"]);
-    assert_says(&fault(&scratch, "OVERRUN", "compiled"), &["byte 72 of a block of 64 bytes, allocated at allocate"]);
+    assert_says(
+        &fault(&scratch, "TWICE", "compiled"),
+        &["double free of ring in main (again)", "freed by main (release)"],
+    );
+    assert_says(
+        &fault(&scratch, "OVERRUN", "compiled"),
+        &["byte 72 of a block of 64 bytes, allocated at allocate"],
+    );
 }
 
 #[test]
@@ -111,7 +128,12 @@ fn what_happens_spuriously_is_called_that() {
 #[test]
 fn locals_and_thread_locals_have_their_names_with_each_compiler_and_target() {
     let Some(scratch) = project(&[CLANG, RISCV_GCC, "aarch64-linux-gnu-gcc"]) else { return };
-    let parts = ["store mine.count = 1", "store numbers[1] = 2", "mine is local to the thread main", "numbers is on the stack of main"];
+    let parts = [
+        "store mine.count = 1",
+        "store numbers[1] = 2",
+        "mine is local to the thread main",
+        "numbers is on the stack of main",
+    ];
     for (arch, cc, level) in [
         ("x86_64", CLANG, 2),
         ("riscv64", CLANG, 0),
@@ -119,7 +141,8 @@ fn locals_and_thread_locals_have_their_names_with_each_compiler_and_target() {
         ("aarch64", CLANG, 2),
         ("aarch64", "aarch64-linux-gnu-gcc", 0),
     ] {
-        let arguments = format!("faults.c -e compiled -a {arch} --cc {cc} --cflags '-O{level} -DFAULT=LOCAL'");
+        let arguments =
+            format!("faults.c -e compiled -a {arch} --cc {cc} --cflags '-O{level} -DFAULT=LOCAL'");
         assert_says(&told(&scratch, &arguments), &parts);
     }
 }
@@ -136,7 +159,11 @@ fn an_executable_without_debugging_information_is_told_by_its_symbols() {
 fn the_graph_and_the_page_have_the_steps_and_keep_the_programs_text_as_text() {
     let Some(scratch) = project(&[]) else { return };
     let arguments = "faults.c -e c11 --cflags -DFAULT=LOST";
-    scratch.run(&format!("explain {arguments} --svg race.svg")).exits(1).prints("from worker (").prints("advance(ring);");
+    scratch
+        .run(&format!("explain {arguments} --svg race.svg"))
+        .exits(1)
+        .prints("from worker (")
+        .prints("advance(ring);");
     let (svg, advance) = (scratch.read("race.svg"), line(&scratch, "advance"));
     assert!(svg.contains(&format!("{advance}: r-&gt;tail")) && svg.contains(">data race<"), "{svg}");
 

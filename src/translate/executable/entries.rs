@@ -43,6 +43,13 @@ impl Entries {
         found
     }
 
+    /// What each unit has at its top.
+    pub(super) fn outermost(&self) -> impl Iterator<Item = (Entry, DwTag)> {
+        let roots =
+            self.units.iter().enumerate().map(|(unit, it)| Entry { unit, offset: it.header.root_offset() });
+        roots.flat_map(|root| self.children(root))
+    }
+
     pub(super) fn tag(&self, entry: Entry) -> Option<DwTag> {
         Some(self.units[entry.unit].entry(entry.offset).ok()?.tag())
     }

@@ -213,6 +213,11 @@ impl Executable {
         self.symbols.variable_at(address)
     }
 
+    /// The same for an offset in a thread's block.
+    pub(crate) fn thread_local_at(&self, offset: u64) -> Option<(String, Range<u64>)> {
+        self.symbols.thread_local_at(offset)
+    }
+
     pub(crate) fn variables(&self) -> Option<&Variables> {
         self.lines.variables(self.isa)
     }

@@ -13,6 +13,8 @@ use super::header::Elf;
 /// In the order of their addresses.
 pub(super) struct Symbols {
     all: Vec<Symbol>,
+    /// Their addresses are offsets in a thread's block.
+    thread_locals: Vec<Symbol>,
     names: String,
 }
 
@@ -42,12 +44,13 @@ impl Symbols {
         if table.is_empty() {
             return Err(Problem::Stripped);
         }
-        let mut symbols = Symbols { all: Vec::with_capacity(table.len()), names: String::new() };
+        let mut symbols =
+            Symbols { all: Vec::with_capacity(table.len()), thread_locals: Vec::new(), names: String::new() };
         for symbol in table.iter().filter(|symbol| !symbol.is_undefined(LE)) {
             let kind = match symbol.st_type() {
                 elf::STT_FUNC => Kind::Function,
                 elf::STT_GNU_IFUNC => Kind::Indirect,
-                elf::STT_OBJECT => Kind::Variable,
+                elf::STT_OBJECT | elf::STT_TLS => Kind::Variable,
                 elf::STT_NOTYPE => Kind::Label,
                 _ => continue,
             };
@@ -55,9 +58,13 @@ impl Symbols {
             let name = String::from_utf8_lossy(&name[..name.len().min(LONGEST_NAME)]);
             let name = name.split_once('@').map_or(&*name, |(unversioned, _)| unversioned);
             // GNU ld calls RISC-V's global pointer absolute, though it moves with the data.
-            let fixed = symbol.is_absolute(LE) && name != "__global_pointer$";
+            let is_offset = symbol.st_type() == elf::STT_TLS;
+            let fixed = is_offset || (symbol.is_absolute(LE) && name != "__global_pointer$");
             let start = if fixed { symbol.st_value(LE) } else { elf.placed(symbol.st_value(LE)) };
             symbols.push(name, start..start.saturating_add(symbol.st_size(LE)), kind, symbol.is_local());
+            if is_offset {
+                symbols.thread_locals.extend(symbols.all.pop());
+            }
             if symbols.names.len() > MOST_NAMES {
                 return Err(Problem::TooLarge { what: "symbol table", limit: MOST_NAMES as u64 });
             }
@@ -125,6 +132,11 @@ impl Symbols {
 
     pub(super) fn variable_at(&self, address: u64) -> Option<(String, Range<u64>)> {
         self.around(address, Kind::Variable).map(|it| (demangle(self.name(it)), it.addresses.clone()))
+    }
+
+    pub(super) fn thread_local_at(&self, offset: u64) -> Option<(String, Range<u64>)> {
+        let symbol = self.thread_locals.iter().find(|it| it.addresses.contains(&offset))?;
+        Some((demangle(self.name(symbol)), symbol.addresses.clone()))
     }
 
     pub(super) fn function_around(&self, address: u64) -> Option<String> {

@@ -37,45 +37,32 @@ pub(crate) struct Variables {
     isa: Isa,
     /// What was added to the file's addresses.
     base: u64,
-    /// By address, and by offset in a thread's block.
+    /// By address.
     globals: Vec<Static>,
-    thread_locals: Vec<Static>,
     functions: Vec<(gimli::Range, Entry)>,
 }
 
 impl Variables {
     pub(super) fn new(entries: Entries, isa: Isa, base: u64) -> Variables {
-        let (mut globals, mut thread_locals, mut functions) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut globals, mut functions) = (Vec::new(), Vec::new());
         for (entry, tag) in entries.having(&[DW_AT_location, gimli::DW_AT_frame_base]) {
             if tag == gimli::DW_TAG_subprogram {
                 // The linker leaves a function that it has dropped at 0.
                 let ranges = entries.ranges(entry).into_iter().filter(|range| range.begin != 0);
                 functions.extend(ranges.map(|range| (range, entry)));
             }
-            let location =
-                (tag == gimli::DW_TAG_variable).then(|| entries.location(entry, DW_AT_location, None));
-            match location.flatten().as_deref() {
-                Some(&[Operation::UnsignedConstant { value }, Operation::TLS]) => {
-                    thread_locals.push(Static { start: value, entry, part: None });
-                }
-                Some(operations) => globals.extend(statics(&entries, entry, operations, base)),
-                None => {}
+            if tag == gimli::DW_TAG_variable
+                && let Some(location) = entries.location(entry, DW_AT_location, None)
+            {
+                globals.extend(statics(&entries, entry, &location, base));
             }
         }
-        [&mut globals, &mut thread_locals].into_iter().for_each(|list| list.sort_by_key(|it| it.start));
-        Variables { entries, isa, base, globals, thread_locals, functions }
+        globals.sort_by_key(|it| it.start);
+        Variables { entries, isa, base, globals, functions }
     }
 
     pub(crate) fn global(&self, address: u64) -> Option<Variable<'_>> {
-        self.among(&self.globals, address)
-    }
-
-    /// Its start is an offset too.
-    pub(crate) fn thread_local(&self, offset: u64) -> Option<Variable<'_>> {
-        self.among(&self.thread_locals, offset)
-    }
-
-    fn among(&self, sorted: &[Static], address: u64) -> Option<Variable<'_>> {
+        let sorted = &self.globals;
         let &Static { start, entry, part } =
             sorted[..sorted.partition_point(|it| it.start <= address)].last()?;
         let Some((offset, bytes)) = part else { return self.holding(entry, start, address) };
@@ -128,10 +115,11 @@ impl Variables {
         })
     }
 
-    /// The type of the variable that a name means at an instruction.
-    pub(crate) fn named(&self, name: &str, at: u64) -> Option<Type<'_>> {
-        let locals = self.in_scope(at).into_iter().flat_map(|(_, variables)| variables);
-        let mut all = locals.chain(self.globals.iter().map(|it| it.entry));
+    /// The type of the variable that a name means at an instruction, or else outside every function.
+    pub(crate) fn named(&self, name: &str, at: Option<u64>) -> Option<Type<'_>> {
+        let locals = at.and_then(|at| self.in_scope(at)).into_iter().flat_map(|(_, variables)| variables);
+        let outermost = self.entries.outermost().filter(|(_, tag)| *tag == gimli::DW_TAG_variable);
+        let mut all = locals.chain(outermost.map(|(entry, _)| entry));
         self.type_of(all.find(|&entry| self.entries.name(entry).as_deref() == Some(name))?)
     }
 

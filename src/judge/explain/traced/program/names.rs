@@ -101,7 +101,7 @@ impl<'a> Names<'a> {
                 continue;
             }
             let Some(name) = assigned(&text) else { break };
-            let pointer = self.executable.variables().and_then(|it| it.named(name, line.address));
+            let pointer = self.executable.variables().and_then(|it| it.named(name, Some(line.address)));
             let Some(pointer) = pointer.filter(|it| it.is_pointer()) else { break };
             object.name = name.to_owned();
             object.kind = pointer.pointee().filter(|it| it.bytes().is_some_and(|size| size <= bytes));
@@ -120,11 +120,12 @@ impl<'a> Names<'a> {
         };
         if let Some(thread) = trace.threads.iter().position(|it| it.thread_local.contains(&address)) {
             let block = trace.threads[thread].thread_local.start;
-            let variable = variables?.thread_local(address - block)?;
-            return object(
-                Variable { start: block + variable.start, ..variable },
-                Home::ThreadLocal { thread },
-            );
+            // For AArch64, the debugging information does not say where they are.
+            let (name, offsets) = self.executable.thread_local_at(address - block)?;
+            let bytes = offsets.end - offsets.start;
+            let kind = variables.and_then(|it| it.named(&name, None)).filter(|it| it.bytes() == Some(bytes));
+            let object = Object { name: plain(&name), bytes, kind, home: Home::ThreadLocal { thread } };
+            return Some((block + offsets.start, object));
         }
         if let Some(thread) = trace.threads.iter().position(|it| it.stack.contains(&address)) {
             *lookups += 1;
