@@ -26,6 +26,14 @@ fn one_command_builds_a_program_and_a_changed_or_hidden_header_is_noticed() {
 }
 
 #[test]
+fn a_compiler_without_cpp_is_told_with_its_package() {
+    let Some(scratch) = project(&[]) else { return };
+    // gcc finds its parts from where it is, so a copy of it has none.
+    shell(&scratch, "mkdir bin && cp \"$(command -v gcc)\" bin/gcc");
+    scratch.run("run counter.cpp -e compiled --cc bin/gcc").exits(4).complains("has no C++: install g++");
+}
+
+#[test]
 fn the_hooks_of_other_checkers_need_no_declaration() {
     let Some(scratch) = project(&[CLANG]) else { return };
     scratch.write(

@@ -20,6 +20,8 @@ pub(crate) enum Error {
          (`litmus doctor` lists the compilers here)"
     )]
     UnknownCompiler { name: String, isa: Isa },
+    #[error("the compiler for {0} has no C++: install {package}", package = gcc_package(*.0).replacen("gcc", "g++", 1))]
+    NoCpp(Isa),
     #[error("`{name}` compiles for {target}, not for {isa}: name a cross compiler with --cc")]
     WrongTarget { name: String, target: String, isa: Isa },
     #[error("`{command}` names neither gcc nor clang, so --cc cannot use it. It printed: {output:?}")]

@@ -58,6 +58,10 @@ pub(super) fn lacks_integers(output: &str) -> bool {
     output.lines().filter(|line| line.contains(" error: ")).flat_map(|line| line.split('\'')).any(is_integer)
 }
 
+pub(super) fn lacks_cpp(output: &str) -> bool {
+    ["cannot execute 'cc1plus'", "cannot find -l:libstdc++.a"].iter().any(|words| output.contains(words))
+}
+
 pub(super) fn lacks_libatomic(output: &str) -> bool {
     output
         .lines()

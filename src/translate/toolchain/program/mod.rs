@@ -88,6 +88,8 @@ impl Toolchain {
             let Some(output) = error.rejection() else { return Err(error) };
             if recipe.operations.is_none() && headers::names_an_operation(output) {
                 return Err(Error::NeedsBackend);
+            } else if complaint::lacks_cpp(output) {
+                return Err(Error::NoCpp(self.arch.isa()));
             } else if output.contains("__VERIFIER_") && !allowances.hooks {
                 allowances.hooks = true;
             } else if complaint::lacks_integers(output) && !allowances.integers {
