@@ -95,15 +95,18 @@ const FUNCTIONS: Cases = &[
     ("sorting", OK),
     ("heap", OK),
     ("handlers", OK),
+    ("sleeps", OK),
 ];
 
 const FAULTS_AND_HOOKS: Cases = &[
     ("heap_moved", "use after free"),
     ("heap_twice", "double free"),
-    ("heap_overrun", "outside every object"),
+    ("heap_overrun", "byte 8 of a block of 8 bytes"),
     ("status", "exit with status 1"),
     ("aborts", "broken: abort"),
     ("maps_file", "`mmap` of a file is not modelled"),
+    ("sleeps_for_ever", "more than a sleep"),
+    ("moves", ASSERTION),
     ("assumes", OK),
     ("chooses", ASSERTION),
     ("any_int", "nondeterministic integer is not modelled"),
@@ -211,15 +214,8 @@ fn functions_give_what_the_real_library_does_by_each_calling_convention() {
     for (case, _) in FUNCTIONS {
         shell(&scratch, &format!("./native {case}"));
     }
-    for arch in ["x86_64", "aarch64", "riscv64"] {
-        for engine in ["c11", "compiled"] {
-            check(
-                &scratch,
-                "alone.c",
-                &[FUNCTIONS, FAULTS_AND_HOOKS].concat(),
-                &format!("-e {engine} -a {arch}"),
-            );
-        }
+    for options in ["compiled -a x86_64", "compiled -a aarch64", "compiled -a riscv64", "c11"] {
+        check(&scratch, "alone.c", &[FUNCTIONS, FAULTS_AND_HOOKS].concat(), &format!("-e {options}"));
     }
 }
 

@@ -4,12 +4,15 @@
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
+#include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 #include "cases.h"
@@ -122,6 +125,9 @@ static int handled;
 static void first(void) { _exit(handled == 1 ? 0 : 1); }
 static void second(void) { handled++; }
 CASE(handlers) { atexit(first); atexit(second); exit(1); }
+CASE(sleeps) { assert(poll(NULL, 0, 1) == 0 && select(0, NULL, NULL, NULL, &(struct timeval){0, 1}) == 0); }
+CASE(sleeps_for_ever) { select(0, NULL, NULL, NULL, NULL); }
+CASE(moves) { int first = sched_getcpu(); assert(sched_getcpu() == first); }
 CASE(status) { exit(1); }
 CASE(aborts) { raise(SIGABRT); }
 CASE(maps_file) { mmap(NULL, 1, PROT_READ, MAP_PRIVATE, 0, 0); }

@@ -28,6 +28,8 @@ pub(super) fn model(name: &str) -> Option<Model> {
         "getenv" | "secure_getenv" | "getuid" | "geteuid" | "getgid" | "getegid" => nothing,
         "getpagesize" => |_| Ok(Value::from(PAGE)),
         "get_nprocs" | "get_nprocs_conf" => |_| Ok(Value::from(PROCESSORS)),
+        // A thread may move at any moment, and two may share a processor.
+        "sched_getcpu" => |call| call.choose(PROCESSORS).map(Value::from),
         "sysconf" | "__sysconf" => sysconf,
         "getauxval" | "__getauxval" => |call| match call.number(0)? {
             AT_PAGESZ => Ok(Value::from(PAGE)),

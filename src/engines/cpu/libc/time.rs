@@ -1,6 +1,6 @@
 //! Sleeping, which does nothing, and clocks. Each thread has its own count of nanoseconds, which every clock shows.
 
-use super::arguments::arguments;
+use super::arguments::{arguments, int_argument};
 use super::data::{give, put, thread_data};
 use super::result::{done, nothing, unsupported};
 use crate::engines::cpu::action::Step;
@@ -23,6 +23,10 @@ pub(super) fn model(name: &str) -> Option<Model> {
             // As with any sleep, nothing depends on its length, which may be a count of spins.
             0 if call.argument(2)?.bits as i32 >= 0 => done(),
             _ => unsupported(call, "a `poll` that is more than a sleep"),
+        },
+        "select" => |call| match int_argument(call, 0)? == 0 && call.number(4)? != 0 {
+            true => done(),
+            false => unsupported(call, "a `select` that is more than a sleep"),
         },
         "clock_gettime" => |call| tell(call, 1, 1).and(done()),
         "gettimeofday" => |call| tell(call, 0, MICROSECOND).and(done()),
