@@ -210,6 +210,9 @@ impl Search<'_, '_> {
                     (&self.tree.world, matches!(action, Action::Read { .. } | Action::Write { .. }));
                 let mut event = bare(runner.calls(world), runner.library(world), action);
                 (event.frames, event.calls_made) = (runner.frames(world), runner.calls_made());
+                if let (Action::Read { access, .. }, Some(_)) = (&mut event.action, &event.library) {
+                    access.order = self.failure_order(&path[depth as usize + 1..]).unwrap_or(access.order);
+                }
                 if is_access {
                     let from = |view| self.dependencies(thread, view, self.graph[last].kind == Kind::Write);
                     let cpu::Dependencies { address, data, control } = world.dependencies;
@@ -222,6 +225,16 @@ impl Search<'_, '_> {
         }
         self.tree.world.output = printed;
         Told { events, runner, function, strays, dangling }
+    }
+
+    /// The order of the read that starts `path`, unless a write is paired with it. On a machine the graph does not say.
+    fn failure_order(&self, path: &[NodeId]) -> Option<Order> {
+        let mut steps = path.iter().map(|&node| &self.tree[node].step);
+        let Some(Step::Act(cpu::Action::Read(read))) = steps.next() else { return None };
+        let is_piece = |step: &Step| matches!(step, Step::Act(cpu::Action::Read(it)) if it.piece.continues);
+        let next = steps.find(|step| !is_piece(step));
+        let writes = matches!(next, Some(Step::Act(cpu::Action::Write(write))) if write.paired.is_some());
+        (!writes && !self.tree.world.model.is_language()).then_some(read.failure)
     }
 
     fn dependencies(&self, thread: ThreadId, view: View, write: bool) -> Vec<usize> {
