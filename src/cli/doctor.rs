@@ -145,7 +145,7 @@ fn probe(backends: &[Backend], toolchains: &[Toolchain]) -> Result<Exit, Error> 
         match locking {
             Locking::Free => {}
             Locking::Unknown(text) => {
-                terminal::warning(format!("`{backend}` reaches `{text}`, which is not modelled"))
+                terminal::warning(format!("`{backend}` reaches `{text}`, which is not followed"))
             }
             Locking::Locked(lock) => terminal::error(format!(
                 "`{backend}` takes a lock ({lock}). Each process has its own, so memory shared between \

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use itertools::{Either, Itertools};
+use itertools::Itertools;
 
 use crate::base::arch::{Arch, Isa, MemoryModel};
+use crate::engines::checked;
 use crate::engines::explore::{Exploration, Options, Outcome};
-use crate::engines::{checked, compiled};
 use crate::program::Program;
 use crate::program::findings::Engine;
 use crate::translate::mapping;
@@ -58,32 +58,18 @@ impl Target {
         }
     }
 
-    /// Explores one of its programs. The outcomes come apart, one at a time.
+    /// Explores one of the programs from [`Target::lower`]. The outcomes come apart, one at a time.
     pub(crate) fn explore(
         &self,
         program: &Program,
         options: &Options,
     ) -> (Exploration, impl Iterator<Item = Outcome> + use<>) {
-        self.explore_under(self.model(options), program, options)
+        checked::streamed(program, self.model(options), options)
     }
 
-    /// The same, under another model than its own.
-    pub(crate) fn explore_under(
-        &self,
-        model: MemoryModel,
-        program: &Program,
-        options: &Options,
-    ) -> (Exploration, impl Iterator<Item = Outcome> + use<>) {
-        self.code(program).explore(program, model, options)
-    }
-
-    /// One of its programs, as an explanation takes it.
+    /// One of those programs, as an explanation takes it.
     pub(crate) fn code<'p>(&self, program: &'p Program) -> Code<'p> {
-        match self {
-            Target::C11 => Code::C11,
-            Target::Isa(arch) => Code::Standard(*arch, program),
-            Target::Compiled(toolchain) => Code::Compiled(toolchain.arch.isa(), program),
-        }
+        self.arch().map_or(Code::C11, |arch| Code::Standard(arch, program))
     }
 }
 
@@ -96,26 +82,8 @@ pub(crate) enum Code<'a> {
     Interleaved,
     /// One of its standard mappings.
     Standard(Arch, &'a Program),
-    /// What a compiler made of it.
+    /// The instructions of one execution of what a compiler made of it. They are not for running.
     Compiled(Isa, &'a Program),
-}
-
-impl Code<'_> {
-    /// Explores a program of this kind: its own, or an edited copy.
-    pub(crate) fn explore(
-        self,
-        program: &Program,
-        model: MemoryModel,
-        options: &Options,
-    ) -> (Exploration, impl Iterator<Item = Outcome> + use<>) {
-        if let Code::Compiled(..) = self {
-            let mut found = compiled::explore(program, model, options);
-            let outcomes = std::mem::take(&mut found.outcomes);
-            return (found, Either::Left(outcomes.into_iter()));
-        }
-        let (found, outcomes) = checked::streamed(program, model, options);
-        (found, Either::Right(outcomes))
-    }
 }
 
 impl fmt::Display for Target {

@@ -1,7 +1,7 @@
 //! The one program representation: a register machine per thread, over shared locations.
 //!
-//! Expanded YAML tests, their standard mappings, herd files and lifted machine code all become a
-//! [`Program`]. What its orders and fences mean is up to the memory model that it is run under.
+//! Expanded YAML tests, their standard mappings and herd files all become a [`Program`].
+//! What its orders and fences mean is up to the memory model that it is run under.
 //! What the engines find out about one is plain data too: `findings`, and an `execution`.
 
 mod backoff;

@@ -230,20 +230,20 @@ fn gcc_12_drops_the_release_of_a_compare_and_swap_that_clang_keeps() {
     ran.exits(1).prints("`compare_exchange` no longer waits for an earlier");
 }
 
-/// The lifter cannot tell what lies at such an address, so it is neither a failure nor a difference.
 #[test]
-fn a_misplaced_address_is_inconclusive_in_run_and_diff_alike() {
+fn an_access_outside_every_object_fails_in_run_and_diff_alike() {
     if missing(&["riscv64-linux-gnu-gcc-12"]) {
         return;
     }
     let scratch = Scratch::new();
-    let read = "return __atomic_load_n(x + 4096 * __atomic_load_n(x, __ATOMIC_SEQ_CST), __ATOMIC_SEQ_CST);";
+    let read =
+        "return __atomic_load_n(x + 0x1000000 * __atomic_load_n(x, __ATOMIC_SEQ_CST), __ATOMIC_SEQ_CST);";
     scratch.write("new.yaml", format!("name: new\nextends: stdatomic\nc:\n  ops:\n    read(x): {read}\n"));
     let threads = "threads:\n  a: write(x, 1)\n  b: r = read(x); s = read(x)\nforbid: b.r > b.s";
     scratch.write("test.yaml", format!("name: t\nshared: {{x: atomic u32}}\n{threads}\n"));
-    scratch.run("run test.yaml -b new.yaml -a riscv64 -e compiled").exits(3).prints("not modelled");
+    scratch.run("run test.yaml -b new.yaml -a riscv64 -e compiled").exits(1).prints("outside");
     scratch
         .run("diff stdatomic new.yaml -a riscv64 -e compiled --op read,write --size 2 --random 0")
-        .exits(3)
-        .prints("is not modelled");
+        .exits(1)
+        .prints("outside");
 }

@@ -1,13 +1,14 @@
 //! Builds many tests with few runs of the compiler, and keeps one test's error from the others.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
-use super::lift::{Entry, lift};
 use super::unit::{self, Placed, Unit};
 use super::{Compiled, Error, Image};
-use crate::base::arch::MemoryModel;
-use crate::engines::explore::{Options, explore};
-use crate::program::{Location, LocationId, Observable, Observed, Width};
+use crate::engines::explore::Options;
+use crate::engines::unfold::{Threads, Watch};
+use crate::program::{Location, Program, Width};
 use crate::read::backend::{Backend, Flag};
 use crate::read::lang::{SharedKind, Test};
 use crate::translate::emit::Layer;
@@ -38,7 +39,7 @@ pub(super) struct Builder<'a> {
     layer: &'a Layer,
     toolchain: &'a Toolchain,
     /// As the compiled header has it, if it can be modelled.
-    pub flag: Option<Flag>,
+    flag: Option<Flag>,
 }
 
 impl<'a> Builder<'a> {
@@ -64,10 +65,10 @@ impl<'a> Builder<'a> {
             let (first, second) = rayon::join(|| self.batch(first), || self.batch(second));
             return first.into_iter().chain(second).collect();
         }
-        let lift = |(placed, test): (Result<Placed, Error>, &&Test)| {
-            placed.and_then(|placed| lift_test(image.as_ref().map_err(Error::clone)?, test, &placed))
+        let find = |(placed, test): (Result<Placed, Error>, &&Test)| {
+            placed.and_then(|placed| unit::compiled(image.as_ref().map_err(Error::clone)?, test, &placed))
         };
-        placed.into_par_iter().zip(tests).map(lift).collect()
+        placed.into_par_iter().zip(tests).map(find).collect()
     }
 
     pub(super) fn flag_for(&self, test: &Test) -> Result<Flag, Error> {
@@ -77,31 +78,18 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn lift_test(image: &Image, test: &Test, placed: &Placed) -> Result<Compiled, Error> {
-    let (layout, observed) = unit::layout(image, test, placed)?;
-    let mut variants = lift(image, &layout)?;
-    for variant in &mut variants {
-        variant.program.observed.clone_from(&observed);
-        variant.program.forbid = test.forbid.as_ref().map(|clause| clause.condition.clone());
-    }
-    let stalling = variants.iter().filter_map(|variant| super::stall::of(image, variant)).collect();
-    Ok(Compiled { variants, stalling })
-}
-
 /// A flag's size, and the value that it has once the compiled code has reset it.
-fn probe_flag(image: &Image) -> Result<Option<Flag>, Error> {
+fn probe_flag(image: &Arc<Image>) -> Result<Option<Flag>, Error> {
     let bytes = image.symbol("probed_flag")?;
     let Some(width) = Width::from_bytes(bytes.end - bytes.start) else { return Ok(None) };
-    let mut layout = unit::empty_layout(image)?;
     let (name, address) = ("flag".to_owned(), bytes.start);
-    layout.locations.push(Location { name, address, width, initial: vec![0], read_only: false });
-    layout.threads.push(Entry::new("reset", "reset_flag"));
-    let mut program = lift(image, &layout)?.swap_remove(0).program;
-    let what = Observable::Memory { location: LocationId(0), index: 0 };
-    program.observed.push(Observed { name: String::new(), what });
-    let found = explore(&program, MemoryModel::Sc, &Options::default());
-    Ok(match &found.outcomes[..] {
-        [only] if found.cut_short.is_none() => Some(Flag { width, free: only.values[0] }),
+    let locations = vec![Location { name, address, width, initial: vec![0], read_only: false }];
+    let marked = Threads { observed: vec![Watch::Memory { address, width }], ..unit::marks(image)? };
+    let (frame, functions) = (Program { locations, ..Program::default() }, vec![image.symbol("reset_flag")?]);
+    let reset = Compiled::new(Arc::clone(image), frame, functions, marked);
+    let found = reset.search(reset.model(), &Options::default());
+    Ok(match &found.report.outcomes[..] {
+        [only] if !found.is_cut_short() => Some(Flag { width, free: only.values[0] }),
         _ => None,
     })
 }

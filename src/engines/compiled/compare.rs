@@ -3,10 +3,9 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Error;
 use super::effects::Flavour;
 use super::inspect::{Code, Inspection};
-use super::listing::Listing;
+use super::{Error, Image};
 use crate::base::table::Table;
 use crate::program::{Operation, Width};
 use crate::read::backend::Backend;
@@ -125,7 +124,7 @@ impl Column {
     }
 }
 
-fn operation_cell(code: &Code, operation: Operation, listing: &Listing) -> String {
+fn operation_cell(code: &Code, operation: Operation, listing: &Image) -> String {
     let signature = Signature::of(operation);
     let only_reads = signature.subject == lang::Subject::Atomic && !signature.value;
     let warning = (only_reads && code.writes()).then(|| "= not a load: it writes".to_owned());

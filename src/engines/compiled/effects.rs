@@ -1,11 +1,14 @@
-//! What a piece of lifted code does to memory, in a few words.
+//! What a piece of compiled code does to memory, in a few words.
+
+use std::ops::Range;
 
 use itertools::Itertools;
 use strum::Display;
 
-use super::Variant;
-use super::lift::PADDING;
-use crate::program::{Accesses, Fence, Instruction, Op, Order};
+use super::outline::{OWN, Step};
+use super::{Image, Outline};
+use crate::program::{Accesses, Fence, Op, Order};
+use crate::translate::asm;
 
 /// How code for aarch64 makes its read-modify-writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
@@ -22,11 +25,11 @@ pub(crate) enum Flavour {
 
 impl Flavour {
     /// None if the code has no read-modify-write.
-    pub(super) fn of(variants: &[Variant]) -> Option<Flavour> {
-        if variants.iter().any(|variant| variant.path.is_some()) {
+    pub(super) fn of(outlines: &[Outline]) -> Option<Flavour> {
+        if outlines.iter().any(|outline| outline.cpu.is_some()) {
             return Some(Flavour::Outline);
         }
-        Flavour::together(variants.iter().flat_map(code).filter_map(|instruction| match instruction.op {
+        Flavour::together(outlines.iter().flat_map(Outline::ops).filter_map(|op| match op {
             Op::LoadExclusive { .. } => Some(Flavour::Exclusive),
             Op::Rmw { .. } | Op::Cas { .. } => Some(Flavour::Lse),
             _ => None,
@@ -46,35 +49,42 @@ impl Flavour {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Locking {
     Free,
-    /// It reaches this instruction, which is not modelled.
+    /// It reaches this instruction, which is not followed.
     Unknown(String),
     /// It takes this lock, which another process that shares the location would not see.
     Locked(String),
 }
 
 impl Locking {
-    /// `own` is how many of the locations are the operation's.
-    pub(super) fn of(variant: &Variant, own: usize) -> Locking {
-        let program = &variant.program;
-        let globals = program.locations[own..].iter().filter(|location| location.name != PADDING);
-        let unknown =
-            code(variant).filter(|instruction| instruction.op == Op::Unsupported).map(|instruction| {
-                let text = instruction.origin.listing.map_or("", |index| &program.listing[index as usize]);
-                let locks =
-                    ["mutex", "lock", "sem_"].iter().any(|word| text.contains(word) && text.contains("@plt"));
-                if locks { Locking::Locked(text.to_owned()) } else { Locking::Unknown(text.to_owned()) }
-            });
-        globals
-            .map(|global| Locking::Locked(global.name.clone()))
-            .chain(unknown)
-            .max()
-            .unwrap_or(Locking::Free)
+    /// `own` is the aligned word that holds the operation's location.
+    pub(super) fn of(image: &Image, outline: &Outline, own: Range<u64>) -> Locking {
+        let of_step = |&Step { at, op, address }: &Step| {
+            let text = || image.executable.text(at).map(asm::readable).unwrap_or_default();
+            let variable = address.and_then(|address| image.executable.variable_at(address));
+            match (op, variable) {
+                (Op::Unsupported, _) => {
+                    let text = text();
+                    let locks = ["mutex", "lock", "sem_"].iter().any(|word| text.contains(word));
+                    if locks && text.contains("@plt") {
+                        Locking::Locked(text)
+                    } else {
+                        Locking::Unknown(text)
+                    }
+                }
+                _ if op.access().is_none() => Locking::Free,
+                _ if address.is_some_and(|it| own.contains(&it) || OWN.contains(&it)) => Locking::Free,
+                (_, Some((name, _))) if op.may_write() => Locking::Locked(name),
+                (_, Some((name, _))) => Locking::Unknown(format!("{} (it uses `{name}`)", text())),
+                (_, None) => Locking::Unknown(text()),
+            }
+        };
+        outline.steps.iter().map(of_step).max().unwrap_or(Locking::Free)
     }
 }
 
 /// Its accesses and fences in order, such as `full fence, load`.
-pub(super) fn summary(variant: &Variant) -> Vec<String> {
-    let ops = code(variant).map(|instruction| instruction.op).collect_vec();
+pub(super) fn summary(outline: &Outline) -> Vec<String> {
+    let ops = outline.ops().collect_vec();
     let words = |at: usize| match ops[at] {
         Op::Load { order, .. } => Some(annotated("load", order)),
         Op::Store { order, .. } => Some(annotated("store", order)),
@@ -91,7 +101,7 @@ pub(super) fn summary(variant: &Variant) -> Vec<String> {
         }
         Op::Fence(Fence::Compiler) => None,
         Op::Fence(_) => Some("fence".to_owned()),
-        Op::Unsupported => Some("not modelled".to_owned()),
+        Op::Unsupported => Some("not followed".to_owned()),
         _ => None,
     };
     (0..ops.len()).filter_map(words).collect()
@@ -110,8 +120,4 @@ fn letters(accesses: Accesses) -> &'static str {
         Accesses::Writes => "w",
         Accesses::All => "rw",
     }
-}
-
-pub(super) fn code(variant: &Variant) -> impl Iterator<Item = &Instruction> {
-    variant.program.threads.iter().flat_map(|thread| &thread.code)
 }

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Blame, Blamed};
 use crate::translate::emit::Missing;
-use crate::translate::toolchain;
+use crate::translate::{executable, toolchain};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -19,11 +19,18 @@ pub(crate) enum Error {
     )]
     Flag { backend: String },
     #[error(
-        "cannot read the compiler's output as an ELF executable ({reason}): use a compiler for Linux or a BSD"
+        "cannot read the compiler's output ({0}). Use a compiler for Linux or a BSD, and remove any flag that \
+         strips the executable or skips linking"
     )]
-    NotElf { reason: String },
+    Unreadable(executable::Error),
     #[error("the executable has no symbol `{name}`: remove any flag that strips it or skips linking")]
     NoSymbol { name: String },
+}
+
+impl From<executable::Error> for Error {
+    fn from(error: executable::Error) -> Error {
+        error.of_a_tool().cloned().map_or(Error::Unreadable(error), Error::Toolchain)
+    }
 }
 
 impl Error {

@@ -1,18 +1,18 @@
 //! Compiles operations and threads one by one, to show their instructions and to see how they work.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use strum::VariantArray;
 
 use super::batch::Builder;
 use super::effects::{self, Flavour, Locking};
-use super::lift::{Entry, Layout, lift};
-use super::listing::Listing;
-use super::unit::{self, Unit};
-use super::{Error, Image, Variant};
+use super::outline::{self, OWN};
+use super::unit::Unit;
+use super::{Error, Image, Outline};
 use crate::base::arch::Isa;
-use crate::program::{Location, Operation, Width};
+use crate::program::{Operation, Width};
 use crate::read::backend::Backend;
 use crate::read::lang::{Returns, Signature, Subject, Test};
 use crate::translate::emit::{self, Layer, Missing};
@@ -20,17 +20,17 @@ use crate::translate::toolchain::{Mnemonics, Toolchain};
 
 /// Where an operation is told that its location and its `expected` are.
 const LOCATION: u64 = 0x5000_0000_0000;
-const EXPECTED: u64 = LOCATION + 4096;
+const EXPECTED: u64 = OWN.start;
 
 /// One function of an executable, with all that it calls.
 pub(super) struct Code {
     entry: u64,
-    variants: Vec<Variant>,
+    outlines: Vec<Outline>,
 }
 
 /// An executable, and the code of each function asked for.
 pub(super) struct Inspection {
-    image: Image,
+    image: Arc<Image>,
     pub pieces: Vec<Result<Code, Missing>>,
 }
 
@@ -52,10 +52,10 @@ pub(crate) fn survey(backend: &Backend, toolchain: &Toolchain) -> Result<Vec<Opt
     let inspection =
         Inspection::of_operations(&Layer::for_toolchain(backend, toolchain), toolchain, &wanted)?;
     let of_width = |pieces: &[Result<Code, Missing>]| {
-        let variants = pieces.iter().flatten().flat_map(|code| &code.variants);
-        let locking = variants.clone().map(|variant| Locking::of(variant, 1)).max()?;
+        let (image, outlines) = (&inspection.image, pieces.iter().flatten().flat_map(|code| &code.outlines));
+        let locking = outlines.clone().map(|it| Locking::of(image, it, LOCATION..LOCATION + 8)).max()?;
         let mut functions =
-            variants.flat_map(|v| &v.reached).filter_map(|&at| inspection.image.listing.function_at(at));
+            outlines.flat_map(|it| &it.reached).filter_map(|&at| image.executable.function_at(at));
         let libatomic = functions.any(|name| name.starts_with("__atomic_") || name.starts_with("libat_"));
         Some(Survey { locking, libatomic, flavour: inspection.flavour(pieces) })
     };
@@ -68,7 +68,7 @@ impl Inspection {
         toolchain: &Toolchain,
         wanted: &[(Operation, Width)],
     ) -> Result<Inspection, Error> {
-        let flag = Builder::new(layer, toolchain)?.flag.unwrap_or_default();
+        Builder::new(layer, toolchain)?;
         let mut unit = Unit::new(layer);
         let add = |&(operation, width): &(Operation, Width)| {
             layer.require(operation, width).map(|()| add_caller(&mut unit, operation, width))
@@ -76,10 +76,9 @@ impl Inspection {
         let names = wanted.iter().map(add).collect_vec();
         let image = unit.build(toolchain)?;
         let mut pieces = Vec::new();
-        for (name, &(operation, width)) in names.into_iter().zip(wanted) {
-            let signature = Signature::of(operation);
-            let width = if signature.subject == Subject::Flag { flag.width } else { width };
-            let code = name.map(|name| Code::new(&image, &call_layout(&image, &name, signature, width)?));
+        for (name, &(operation, _)) in names.into_iter().zip(wanted) {
+            let arguments = &[LOCATION, EXPECTED][..1 + usize::from(Signature::of(operation).expected)];
+            let code = name.map(|name| Code::new(&image, &name, arguments));
             pieces.push(code.map_or_else(|missing| Ok(Err(missing)), |code| code.map(Ok))?);
         }
         Ok(Inspection { image, pieces })
@@ -90,51 +89,50 @@ impl Inspection {
         let mut unit = Unit::new(layer);
         let placed = unit.add_test(test, Builder::new(layer, toolchain)?.flag_for(test)?)?;
         let image = unit.build(toolchain)?;
-        let (layout, _) = unit::layout(&image, test, &placed)?;
-        let alone =
-            |entry: &Entry| Code::new(&image, &Layout { threads: vec![entry.clone()], ..layout.clone() });
-        let pieces = layout.threads.iter().map(|entry| alone(entry).map(Ok)).collect::<Result<_, _>>()?;
+        let pieces = placed.threads.iter().map(|name| Code::new(&image, name, &[]).map(Ok)).try_collect()?;
         Ok(Inspection { image, pieces })
     }
 
     /// Only aarch64 has flavours.
     pub(super) fn flavour(&self, pieces: &[Result<Code, Missing>]) -> Option<Flavour> {
-        let flavours = pieces.iter().flatten().filter_map(|code| Flavour::of(&code.variants));
-        Flavour::together(flavours).filter(|_| self.image.isa == Isa::Aarch64)
+        let flavours = pieces.iter().flatten().filter_map(|code| Flavour::of(&code.outlines));
+        Flavour::together(flavours).filter(|_| self.image.executable.isa == Isa::Aarch64)
     }
 
     /// The executable in the spelling that people know.
-    pub(super) fn listing(&self, toolchain: &Toolchain) -> Result<Listing, Error> {
-        Ok(Listing::parse(&toolchain.disassemble(&self.image.path, Mnemonics::Usual)?.1))
+    pub(super) fn listing(&self, toolchain: &Toolchain) -> Result<Image, Error> {
+        Image::open(toolchain, &self.image.executable.path, Mnemonics::Usual)
     }
 }
 
 impl Code {
-    fn new(image: &Image, layout: &Layout) -> Result<Code, Error> {
-        Ok(Code { entry: image.symbol(&layout.threads[0].function)?.start, variants: lift(image, layout)? })
+    fn new(image: &Image, function: &str, arguments: &[u64]) -> Result<Code, Error> {
+        let entry = image.symbol(function)?.start;
+        Ok(Code { entry, outlines: outline::of(image, entry, arguments) })
     }
 
     pub(super) fn writes(&self) -> bool {
-        self.variants.iter().flat_map(effects::code).any(|instruction| instruction.op.may_write())
+        self.outlines.iter().flat_map(Outline::ops).any(|op| op.may_write())
     }
 
     /// What it does, in a line for each way that it can go.
     pub(super) fn summary(&self) -> Vec<String> {
-        let line = |variant: &Variant| {
-            let effects = Some(effects::summary(variant).join("; ")).filter(|effects| !effects.is_empty());
-            let path = variant.path.map(|path| format!("{path}: ")).unwrap_or_default();
-            path + effects.as_deref().unwrap_or("no access or fence")
+        let line = |outline: &Outline| {
+            let effects = Some(effects::summary(outline).join("; ")).filter(|effects| !effects.is_empty());
+            let cpu = outline.cpu.map(|cpu| format!("{cpu}: ")).unwrap_or_default();
+            cpu + effects.as_deref().unwrap_or("no access or fence")
         };
-        self.variants.iter().map(line).collect()
+        self.outlines.iter().map(line).collect()
     }
 
     /// Its own instructions and then each callee's, with numbered labels for the targets of jumps.
-    pub(super) fn instructions(&self, listing: &Listing) -> Vec<String> {
+    pub(super) fn instructions(&self, listing: &Image) -> Vec<String> {
+        let listing = &listing.executable;
         let own = listing.function_at(self.entry);
         let reached: BTreeSet<u64> =
-            self.variants.iter().flat_map(|variant| &variant.reached).copied().collect();
+            self.outlines.iter().flat_map(|outline| &outline.reached).copied().collect();
         let lines = (reached.iter().sorted_by_key(|&&address| listing.function_at(address) != own))
-            .filter_map(|&address| Some((address, listing.at(address)?.0.split_target())))
+            .filter_map(|&address| Some((address, split_target(listing.text(address)?))))
             .collect_vec();
         let is_local = |from: u64, to: u64| {
             reached.contains(&to) && listing.function_at(from) == listing.function_at(to)
@@ -149,7 +147,10 @@ impl Code {
         let (mut text, mut function) = (Vec::new(), own);
         for (address, (start, target)) in &lines {
             if std::mem::replace(&mut function, listing.function_at(*address)) != function {
-                text.push(format!("{}:", function.unwrap_or_default()));
+                // Of its several names, the one by which it is called.
+                let called = lines.iter().find_map(|(_, (_, target))| target.filter(|(to, _)| to == address));
+                let name = called.map(|(_, name)| name).or(function.as_deref());
+                text.push(format!("{}:", name.unwrap_or_default()));
             }
             let target = target.map(|(to, name)| match label(to).filter(|_| is_local(*address, to)) {
                 Some(number) => format!("{number}{}", if to <= *address { 'b' } else { 'f' }),
@@ -173,12 +174,15 @@ fn add_caller(unit: &mut Unit<'_>, operation: Operation, width: Width) -> String
     name
 }
 
-fn call_layout(image: &Image, function: &str, signature: Signature, width: Width) -> Result<Layout, Error> {
-    let mut layout = unit::empty_layout(image)?;
-    let name = "x".to_owned();
-    layout.locations.push(Location { name, address: LOCATION, width, initial: vec![0], read_only: false });
-    layout.private.push(EXPECTED..EXPECTED + 8);
-    let arguments = [LOCATION].into_iter().chain(signature.expected.then_some(EXPECTED)).collect();
-    layout.threads.push(Entry { arguments, ..Entry::new(function, function) });
-    Ok(layout)
+/// The text up to any final `1048a <name+0x6>`, without comments, and that address and name.
+fn split_target(text: &str) -> (String, Option<(u64, &str)>) {
+    let before = |text, mark| str::split_once(text, mark).map_or(text, |(code, _)| code);
+    let code = [" # ", "\t# ", "//"].into_iter().fold(text, before).trim_end();
+    let target = code.strip_suffix('>').and_then(|code| code.split_once(" <")).and_then(|(text, name)| {
+        let start = text.trim_end_matches(|c: char| c.is_ascii_hexdigit());
+        Some((start, (u64::from_str_radix(&text[start.len()..], 16).ok()?, name)))
+    });
+    let start = target.map_or(code, |(start, _)| start);
+    let space = if start.ends_with(char::is_whitespace) { " " } else { "" };
+    (start.split_whitespace().join(" ") + space, target.map(|(_, target)| target))
 }

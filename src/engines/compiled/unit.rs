@@ -1,23 +1,28 @@
 //! The C file that holds a batch of tests, and where each test is in its executable.
 //!
 //! A thread is a function without arguments, and a test's locations are the members of one struct.
-//! Threads store their results and the conditions that they check in volatile arrays, which the lifter
-//! turns into registers and checks, so neither is an access that could order anything.
+//! Threads store their results and the conditions that they check in volatile arrays, which the search
+//! is told of, so neither is an access that could order anything.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::lift::{Entry, Layout};
-use super::{Error, Image};
-use crate::program::{Fault, Location, Observable, Observed, Reg, Width};
+use super::{Compiled, Error, Image};
+use crate::engines::unfold::{Threads, Watch};
+use crate::program::{Fault, Location, Observable, Observed, Program, Reg, Thread, Width};
 use crate::read::backend::Flag;
 use crate::read::lang::{FinalValue, Shared, SharedKind, Test, Watched};
 use crate::translate::emit::{self, Harness, Layer};
-use crate::translate::toolchain::{Build, Link, Toolchain};
+use crate::translate::toolchain::{Build, Link, Mnemonics, Toolchain};
 
 /// How the name of every thread's function starts.
 pub(super) const THREAD: &str = "lit_thread";
+pub(super) const CHECKS: &str = "lit_checks";
+pub(super) const RESULTS: &str = "lit_results";
+/// The stack protector's secret, whose value does not matter.
+pub(super) const CANARY: &str = "__stack_chk_guard";
 const FAULTS: [Fault; 5] =
     [Fault::Assertion, Fault::IndexOutOfRange, Fault::DivisionByZero, Fault::ShiftTooFar, Fault::ReadOnly];
 /// Locations of a word or more are this far apart, so that a compiler treats them as it would
@@ -38,7 +43,7 @@ pub(super) struct Unit<'a> {
 /// The symbols of one test.
 pub(super) struct Placed {
     memory: String,
-    threads: Vec<String>,
+    pub threads: Vec<String>,
     flag: Flag,
 }
 
@@ -89,13 +94,13 @@ impl<'a> Unit<'a> {
         name
     }
 
-    pub(super) fn build(&self, toolchain: &Toolchain) -> Result<Image, Error> {
+    pub(super) fn build(&self, toolchain: &Toolchain) -> Result<Arc<Image>, Error> {
         // Line tables change no instruction. The C library stays out, so that there is little to read.
         let mut flags = self.layer.cflags();
         flags.extend(["-gdwarf-4", "-g1", "-no-pie"].map(str::to_owned));
         let executable =
             toolchain.build(&Build { source: &self.source(), flags: &flags, link: Link::Dynamic })?;
-        Image::open(toolchain, &executable)
+        Image::open(toolchain, &executable, Mnemonics::Exact).map(Arc::new)
     }
 
     fn source(&self) -> String {
@@ -157,48 +162,64 @@ impl Harness for Globals<'_> {
     }
 }
 
-/// The layout without any test: only what every function of a unit may touch.
-pub(super) fn empty_layout(image: &Image) -> Result<Layout, Error> {
-    let checks = image.symbol("lit_checks")?.start;
+/// What every function of a unit may touch, and no more.
+pub(super) fn marks(image: &Image) -> Result<Threads, Error> {
+    let checks = image.symbol(CHECKS)?.start;
     let checks = FAULTS.map(|fault| (checks + 8 * fault as u64, fault)).to_vec();
-    Ok(Layout { private: vec![image.symbol("lit_results")?], checks, ..Layout::default() })
+    Ok(Threads { results: image.symbol(RESULTS)?, checks, ..Threads::default() })
 }
 
-/// Where a test is, and what its lifted program observes.
-pub(super) fn layout(image: &Image, test: &Test, placed: &Placed) -> Result<(Layout, Vec<Observed>), Error> {
-    let (mut layout, flag) = (empty_layout(image)?, placed.flag);
+/// Finds a test in its executable.
+pub(super) fn compiled(image: &Arc<Image>, test: &Test, placed: &Placed) -> Result<Compiled, Error> {
+    let mut marked = marks(image)?;
+    let mut frame = Program {
+        locations: locations(image, test, placed),
+        threads: test
+            .threads
+            .iter()
+            .map(|it| Thread { name: it.name.clone(), ..Thread::default() })
+            .collect(),
+        forbid: test.forbid.as_ref().map(|clause| clause.condition.clone()),
+        ..Program::default()
+    };
+    for watched in &test.observed {
+        let (what, watch) = match watched.what {
+            FinalValue::Local { thread, .. } => {
+                let slot = frame.observed_registers(thread).count();
+                let address = marked.results.start + 8 * slot as u64;
+                (Observable::Register { thread, reg: Reg(slot as u32) }, Watch::Result { thread, address })
+            }
+            FinalValue::Element { location, index } => {
+                let Location { address, width, .. } = frame.locations[location.index()];
+                let address = address + index as u64 * width.bytes();
+                match test.shared[location.index()].kind {
+                    SharedKind::Flag => {
+                        (Observable::Changed { location, index }, Watch::Changed { address, width })
+                    }
+                    _ => (Observable::Memory { location, index }, Watch::Memory { address, width }),
+                }
+            }
+        };
+        frame.observed.push(Observed { name: watched.name.clone(), what });
+        marked.observed.push(watch);
+    }
+    let functions = placed.threads.iter().map(|name| image.symbol(name)).collect::<Result<_, _>>()?;
+    Ok(Compiled::new(Arc::clone(image), frame, functions, marked))
+}
+
+fn locations(image: &Image, test: &Test, &Placed { ref memory, flag, .. }: &Placed) -> Vec<Location> {
     // The linker may drop the memory of a test that touches none of it.
-    let mut address = image.symbol(&placed.memory).map_or(SPACING, |memory| memory.start);
-    for (shared, alignment) in aligned(test, flag) {
-        let width = width(shared, flag);
-        address = address.next_multiple_of(alignment);
+    let mut end = image.symbol(memory).map_or(SPACING, |memory| memory.start);
+    let place = |(shared, alignment): (&Shared, u64)| {
+        let (address, width) = (end.next_multiple_of(alignment), width(shared, flag));
         let free = || vec![flag.free; shared.initial.len()];
         let initial = if shared.kind == SharedKind::Flag { free() } else { shared.initial.clone() };
         let location =
             Location { name: shared.name.clone(), address, width, initial, read_only: shared.read_only };
-        address += location.bytes();
-        layout.locations.push(location);
-    }
-    for (thread, function) in test.threads.iter().zip(&placed.threads) {
-        layout.threads.push(Entry::new(&thread.name, function));
-    }
-    let results = layout.private[0].start;
-    let observed = test.observed.iter().map(|watched| {
-        let what = match watched.what {
-            FinalValue::Local { thread, .. } => {
-                let own = &mut layout.threads[thread].results;
-                own.push((results + 8 * own.len() as u64, Width::U64));
-                Observable::Register { thread, reg: Reg(own.len() as u32 - 1) }
-            }
-            FinalValue::Element { location, index } => match test.shared[location.index()].kind {
-                SharedKind::Flag => Observable::Changed { location, index },
-                SharedKind::Atomic(_) | SharedKind::Plain(_) => Observable::Memory { location, index },
-            },
-        };
-        Observed { name: watched.name.clone(), what }
-    });
-    let observed = observed.collect();
-    Ok((layout, observed))
+        end = address + location.bytes();
+        location
+    };
+    aligned(test, flag).map(place).collect()
 }
 
 fn width(shared: &Shared, flag: Flag) -> Width {

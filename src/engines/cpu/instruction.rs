@@ -10,7 +10,7 @@ use super::value::{Doubt, Value};
 use super::views::View;
 use super::world::{Note, World};
 use crate::base::arch::MemoryModel;
-use crate::program::{Address, Chance, Fence, Op, Order, Reg, Width};
+use crate::program::{Address, Chance, Fault, Fence, Op, Order, Reg, Width};
 
 /// Stands for the instruction after a call that nothing returns to.
 const NO_RETURN: u64 = u64::MAX;
@@ -189,6 +189,10 @@ impl Cpu {
                 let new = |old| op.apply(old as u64, bits, width).into();
                 let change = |old| Some(Change { bits: new(old), view: operand.view, is_picked: false });
                 let updated = self.update(world, &access, change)?;
+                // A locked instruction on the stack is x86's usual full fence.
+                if updated.pieces == 0 && world.model == MemoryModel::Tso && !world.solo {
+                    world.note(|code| Note::Fence(Fence::FULL, self.calls(code)));
+                }
                 let view =
                     updated.write.filter(|_| world.model == MemoryModel::Rvwmo).unwrap_or(updated.read);
                 dst.into_iter()
@@ -206,6 +210,10 @@ impl Cpu {
             Op::LoadExclusive { dst, address, width, order } => {
                 (self.reservation, self.reservation_doubt) = (None, None);
                 let access = self.access(world, address, width, order, Form::Exclusive);
+                // To a test it starts a read-modify-write, which is a fault there even if it stores nothing.
+                if world.marks.read_only.iter().any(|it| it.contains(&access.address.bits)) {
+                    return Err(world.crash(Crash::Check(Fault::ReadOnly)));
+                }
                 let value = self.load(world, &access)?;
                 self.set(dst, value);
             }

@@ -9,7 +9,7 @@
 
 use super::action::Form;
 use super::views::{FIRST_WRITE, Ordinal, View, Views};
-use crate::base::arch::MemoryModel::{self, Armv8, Rvwmo, Tso};
+use crate::base::arch::MemoryModel::{self, Armv8, Rvwmo, Sc, Tso};
 use crate::program::{Accesses, Fence, Order};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,6 +63,7 @@ impl Kind {
     /// Whether everything before it in its thread stays so.
     fn follows_all(self, write: bool) -> bool {
         match self.model {
+            Sc => true,
             Tso => write || (self.is_amo() && !self.by_library),
             Armv8 => write && self.order.releases(),
             _ => self.order.releases() && (write || !self.by_library),

@@ -28,7 +28,7 @@ pub(crate) enum Start {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Threads {
     pub functions: Vec<u64>,
-    /// Written to memory first: address, width and value.
+    /// Written to memory first: address, width and value. Each counts as shared, so a trace has its accesses.
     pub initial: Vec<(u64, Width, u64)>,
     pub read_only: Vec<Range<u64>>,
     /// A store of 0 to one of these addresses is that fault. It is no access, and orders nothing.

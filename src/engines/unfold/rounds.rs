@@ -22,6 +22,7 @@ pub(super) fn run(image: &dyn Image, start: &Start, model: MemoryModel, options:
     let mut too_many = false;
     if let Some(threads) = threads {
         too_many = (1..threads.functions.len()).any(|_| tree.world.add_thread().is_none());
+        threads.initial.iter().for_each(|&(address, width, _)| tree.world.share(address, width.bytes()));
         for watch in &threads.observed {
             if let Watch::Memory { address, width } | Watch::Changed { address, width } = *watch {
                 tree.world.share(address, width.bytes());

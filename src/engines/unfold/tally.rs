@@ -10,12 +10,16 @@ use super::report::{Cut, Report, Trace};
 use crate::base::interrupt;
 use crate::engines::cpu::Obstacle;
 use crate::engines::explore::{Gauge, MOST_OUTCOMES, Options, Outcome};
+use crate::program::Fault;
 use crate::program::findings::FindingKind;
 
 /// Once the result cannot be `ok`, so many more leaves are searched for a failure.
 const LEAVES_AFTER_A_CUT: u64 = 1 << 18;
 /// The clock is read once in so many leaves.
 const LEAVES_PER_LOOK: u64 = 64;
+
+/// A report has one failure of each. The faults that a test checks for are told apart.
+pub(super) type FailureKind = (FindingKind, Option<Fault>);
 
 pub(super) struct Tally<'a> {
     options: &'a Options,
@@ -41,7 +45,7 @@ struct Counts {
 }
 
 struct Failed {
-    kind: FindingKind,
+    kind: FailureKind,
     events: usize,
     trace: Trace,
     /// It stands even if the round is not finished.
@@ -100,11 +104,11 @@ impl<'a> Tally<'a> {
     }
 
     /// Whether a failure of this kind, with so many events, would be the smallest.
-    pub(super) fn improves(&self, kind: FindingKind, events: usize) -> bool {
+    pub(super) fn improves(&self, kind: FailureKind, events: usize) -> bool {
         !self.round.failures.iter().any(|failed| failed.kind == kind && failed.events <= events)
     }
 
-    pub(super) fn fail(&mut self, kind: FindingKind, events: usize, trace: Trace, is_sure: bool) {
+    pub(super) fn fail(&mut self, kind: FailureKind, events: usize, trace: Trace, is_sure: bool) {
         self.round.failures.retain(|failed| failed.kind != kind);
         self.round.failures.push(Failed { kind, events, trace, is_sure });
         if self.options.first_failure && is_sure {
@@ -150,8 +154,10 @@ impl<'a> Tally<'a> {
             true => Ok(Outcome { count: a.count + b.count, racy: a.racy || b.racy, ..a }),
             false => Err((a, b)),
         };
-        let failures =
-            failures.into_iter().sorted_by_key(|failed| failed.events).unique_by(|failed| failed.kind as u8);
+        let failures = failures
+            .into_iter()
+            .sorted_by_key(|failed| failed.events)
+            .unique_by(|failed| (failed.kind.0 as u8, failed.kind.1.map(|it| it as u8)));
         Report {
             executions,
             dead_branches,

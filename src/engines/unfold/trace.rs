@@ -9,6 +9,7 @@ use super::graph::{EventId, Kind, NONE};
 use super::leaves::Stuck;
 use super::report::{Access, Action, Awaited, Block, Event, Failure, Strand, Trace, Waiter};
 use super::search::{Search, State};
+use super::tally::FailureKind;
 use super::tree::{NodeId, Step};
 use crate::engines::cpu::{self, Calls, Choice, Crash, FIRST_WRITE, Note, Runner, ThreadId, View};
 use crate::program::findings::FindingKind;
@@ -22,12 +23,13 @@ pub(super) enum Found {
 }
 
 impl Found {
-    pub(super) fn kind(&self) -> FindingKind {
+    pub(super) fn kind(&self) -> FailureKind {
         match self {
-            Found::Crash { .. } => FindingKind::Fault,
-            Found::Race(..) => FindingKind::Race,
-            Found::Hang(_) => FindingKind::Hang,
-            Found::Forbidden(_) => FindingKind::Forbidden,
+            Found::Crash { crash: Crash::Check(fault), .. } => (FindingKind::Fault, Some(*fault)),
+            Found::Crash { .. } => (FindingKind::Fault, None),
+            Found::Race(..) => (FindingKind::Race, None),
+            Found::Hang(_) => (FindingKind::Hang, None),
+            Found::Forbidden(_) => (FindingKind::Forbidden, None),
         }
     }
 }

@@ -39,6 +39,17 @@ impl Form {
     }
 }
 
+impl Crash {
+    /// The nearest of the faults that a test can have.
+    pub(crate) fn fault(&self) -> Fault {
+        match self {
+            Crash::Check(fault) => *fault,
+            Crash::Assertion(_) | Crash::Abort | Crash::Trap | Crash::Status(_) => Fault::Assertion,
+            _ => Fault::BadAddress,
+        }
+    }
+}
+
 impl Event {
     pub(crate) fn access(&self) -> Option<&Access> {
         match &self.action {
@@ -100,11 +111,7 @@ impl Trace {
             Failure::Forbidden { outcome } => execution::Failure::Forbidden { outcome: outcome.clone() },
             &Failure::Race { first, second } => execution::Failure::Race { first, second },
             Failure::Crash { thread, calls, crash, .. } => {
-                let fault = match crash {
-                    Crash::Check(fault) => *fault,
-                    Crash::Assertion(_) | Crash::Abort | Crash::Trap | Crash::Status(_) => Fault::Assertion,
-                    _ => Fault::BadAddress,
-                };
+                let fault = crash.fault();
                 let pc = line.push(*thread, Op::Check { condition: NOTHING, fault }, calls, true);
                 execution::Failure::Fault { thread: *thread, pc, fault }
             }

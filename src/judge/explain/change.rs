@@ -14,7 +14,7 @@ use super::ladder::{self, Gap, edits};
 use super::story::Story;
 use super::{Case, Code, Detail};
 use crate::base::arch::MemoryModel;
-use crate::engines::{explore, reference};
+use crate::engines::{checked, explore, reference};
 use crate::program::Program;
 use crate::program::execution::Witness;
 use crate::translate::mapping;
@@ -56,7 +56,7 @@ struct Search<'a> {
 /// Under RC11 it also marks as kept the links of `chain` that needed no change.
 pub(super) fn nearest(case: &Case, story: &Story, chain: &mut Chain, detail: Detail) -> Remedy {
     let options = limited(&case.options, SHORT_BUDGET, detail);
-    let interleaved = || case.code.explore(case.program(), MemoryModel::Sc, &options).0;
+    let interleaved = || checked::streamed(case.program(), MemoryModel::Sc, &options).0;
     if chain.links.is_empty() || !interleaved().failures.is_empty() {
         return without_reordering(case, &options);
     }
@@ -95,10 +95,7 @@ pub(super) fn limited(options: &explore::Options, short: Duration, detail: Detai
 /// Tells whose fault it is that an execution fails with every access in its place.
 pub(super) fn without_reordering(case: &Case, options: &explore::Options) -> Remedy {
     let is_compiled = matches!(case.code, Code::Compiled(..));
-    if is_compiled && std::ptr::eq(case.c11, case.program()) {
-        return Remedy::Header;
-    }
-    let (source, _) = Code::Interleaved.explore(case.c11, MemoryModel::Sc, options);
+    let (source, _) = checked::streamed(case.c11, MemoryModel::Sc, options);
     match (source.failures.is_empty(), source.cut_short) {
         (false, _) => Remedy::Interleaving,
         (true, None) if is_compiled => Remedy::Compiler,
@@ -111,21 +108,12 @@ fn sites(story: &Story, link: &Link) -> (Site, Site) {
 }
 
 impl Search<'_> {
-    /// The program that edits apply to.
-    fn original(&self) -> &Program {
-        match self.case.code {
-            Code::Compiled(_, program) => program,
-            _ => self.case.c11,
-        }
-    }
-
     fn gaps(&self, story: &Story, chain: &Chain) -> Vec<Gap<Site>> {
         chain.loose().map(|link| self.gap(story, link)).collect()
     }
 
     fn gap(&self, story: &Story, link: &Link) -> Gap<Site> {
-        let is_source = !matches!(self.case.code, Code::Compiled(..));
-        let stronger = |site, order| Edit::strengthen(self.original(), site, order).filter(|_| is_source);
+        let stronger = |site, order| Edit::strengthen(self.case.c11, site, order);
         Gap::new(story, link, sites(story, link), stronger)
     }
 
@@ -146,7 +134,7 @@ impl Search<'_> {
     }
 
     fn attempt(&self, edits: &[Edit], wants_gaps: bool) -> Trial {
-        let changed = apply(self.original(), edits, self.case.code);
+        let changed = apply(self.case.c11, edits, self.case.code);
         let mut programs = match self.case.code {
             Code::Standard(arch, _) => mapping::standard(&changed, arch),
             _ => Vec::new(),
@@ -157,7 +145,7 @@ impl Search<'_> {
             models.resize(programs.len(), self.options.c_model.model());
         }
         for (program, model) in programs.iter().zip(models) {
-            let (found, _) = self.case.code.explore(program, model, &self.options);
+            let (found, _) = checked::streamed(program, model, &self.options);
             match found.failures.first() {
                 Some(witness) if wants_gaps => return Trial::Fails(self.gaps_of(program, model, witness)),
                 Some(_) => return Trial::Fails(Vec::new()),
@@ -176,7 +164,7 @@ impl Search<'_> {
     }
 
     fn describe(&self, gaps: &[Gap<Site>]) -> Vec<String> {
-        let in_order = edits(gaps).into_iter().sorted_by_key(|edit| edit.site().line(self.original()));
-        in_order.map(|edit| edit.describe(self.original(), self.case.code)).unique().collect()
+        let in_order = edits(gaps).into_iter().sorted_by_key(|edit| edit.site().line(self.case.c11));
+        in_order.map(|edit| edit.describe(self.case.c11, self.case.code)).unique().collect()
     }
 }

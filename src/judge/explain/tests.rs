@@ -187,29 +187,3 @@ fn the_graph_has_each_step_and_what_joins_them() {
     );
     assert!(graph.arrows.iter().any(|arrow| arrow.kind == ArrowKind::Reordered));
 }
-
-/// An address that misses its location is a fault in a mapping, and the lifter's wrong guess in compiled code.
-#[test]
-fn a_misplaced_address_is_not_blamed_on_the_compiler() {
-    let text = "name: t\nshared: {x: atomic u32, y: atomic u32}\nthreads:\n  \
-                a: write(x, 1); r = read(y)\n  b: write(y, 1); r = read(x); if (r == 1) { s = read(y); }\n\
-                forbid: a.r == 0 && b.r == 0";
-    let c11 = expand(&parse(text), &Backend::find("traditional").unwrap()).unwrap();
-    let mut program = mapping::standard(&c11, Arch::Riscv64).remove(0);
-    let last_load = program.threads[1].code.iter_mut().rev().find_map(|at| match &mut at.op {
-        Op::Load { address: Address::Element { index, .. }, .. } => Some(index),
-        _ => None,
-    });
-    *last_load.unwrap() = Operand::Const(9);
-    let (options, model) = (explore::Options::default(), MemoryModel::Rvwmo);
-    let (mapped, _) = Code::Standard(Arch::Riscv64, &program).explore(&program, model, &options);
-    assert_eq!((mapped.failures.len(), mapped.cut_short), (2, None));
-
-    let code = Code::Compiled(Isa::Riscv64, &program);
-    let (compiled, _) = code.explore(&program, model, &options);
-    assert!(matches!(compiled.cut_short, Some(explore::Limit::Unsupported { thread: 1, .. })));
-    let witness = compiled.failures.iter().exactly_one().unwrap();
-    let case = Case { title: "t", source: text, c11: &c11, code, options };
-    let short = explain(&case, witness, Detail::Short).unwrap().short;
-    says(&short, &["likely change (a limit ended its check): put `fence rw,rw` before"]);
-}

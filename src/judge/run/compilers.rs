@@ -4,20 +4,21 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::plan::Unavailable;
-use super::trial::Trial;
+use super::trial::{self, Trial};
 use super::{Checked, Plan, Settings, Subject, stop};
 use crate::base::error::Error;
 use crate::base::progress::Progress;
-use crate::engines::compiled::{self, Compiled};
+use crate::engines::compiled::{self, Compiled, Searched};
+use crate::engines::unfold::{Cut, Failure, Obstacle, Report};
+use crate::judge::explain::traced::compiled::{Terms, finding};
 use crate::judge::results::{Note, NoteKind, Problem, TestResult};
-use crate::judge::target::Target;
 use crate::program::Program;
-use crate::program::findings::{Engine, EngineResult, FindingKind, Status};
+use crate::program::findings::{Engine, EngineResult, Status};
 use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::translate::toolchain::Toolchain;
 
-/// Tests are built this many at a time, which bounds the memory that their programs take.
+/// Tests are built this many at a time, which bounds the memory that their executables take.
 const AT_ONCE: usize = 2048;
 
 type Cases<'a> = [(&'a Test, &'a mut TestResult)];
@@ -81,13 +82,17 @@ fn check(
     }
     let built = compiled::build(&cases.iter().map(|&(test, _)| test).collect_vec(), backend, toolchain);
     let judge = |((test, result), built): (&mut (&Test, &mut TestResult), Result<Compiled, _>)| {
-        let stall = built.iter().flat_map(|built| &built.stalling).next().map(|it| it.cause.clone());
         let trial = Trial::new(test, backend, &result.observed, settings);
-        let found = EngineResult { compiler: compiler.clone(), ..explored(&trial, built, toolchain) };
         let options = &settings.options;
-        let hangs = found.failures.iter().any(|failure| failure.kind == FindingKind::Hang);
+        let searched = built.map(|built| (built.search(built.model(), options), built));
+        let stall = searched.as_ref().ok().and_then(|(searched, _)| stall(&searched.report));
+        let found = match searched {
+            Ok((searched, built)) => judged(&trial, &built, searched),
+            Err(error) => unbuilt(&trial, error),
+        };
+        let found = EngineResult { compiler: compiler.clone(), ..found };
         let (kind, message) = match found.status {
-            Status::Broken if hangs && stall.is_some() => (NoteKind::Compiler, stall),
+            Status::Broken if stall.is_some() => (NoteKind::Compiler, stall),
             Status::Broken => (NoteKind::Compiler, compiled::cause(test, backend, toolchain, options)),
             _ => (
                 NoteKind::Surplus,
@@ -109,15 +114,45 @@ fn check(
         .collect()
 }
 
-fn explored(trial: &Trial, built: Result<Compiled, compiled::Error>, toolchain: &Toolchain) -> EngineResult {
-    let engine = Engine::Compiled;
-    match built {
-        Ok(built) => trial.united(&Target::Compiled(toolchain.clone()), &built.into_programs(), true, |_| {}),
-        Err(error) if error.is_skip() => EngineResult::skipped(engine, error.to_string()),
-        Err(error) if error.is_interrupted() => EngineResult::inconclusive(engine, error.to_string()),
-        Err(error) => {
-            trial.report(Error::from(error));
-            EngineResult::inconclusive(engine, "it could not be built: see the error")
+fn judged(trial: &Trial, built: &Compiled, Searched { report, unreplayed }: Searched) -> EngineResult {
+    let (options, isa) = (&trial.settings.options, built.image.executable.isa);
+    let title = format!("{}: {} on {isa}", trial.test.name, trial.backend.name);
+    let terms = Terms { built, source: trial.test.source.text(), c11: trial.c11.as_ref().ok() };
+    let found = report.failures.iter().map(|it| finding(it, &terms, &title, options, trial.settings.explain));
+    let (failures, refusals): (Vec<_>, Vec<_>) = found.partition_result();
+    let unreplayed = unreplayed.or(refusals.first().copied()).map(|cause| stop::unreplayed(&cause));
+    let reason = report.cut_short.map(|cut| match &cut {
+        Cut::At { calls, obstacle: Obstacle::Unroll(turns) } => {
+            let place = built.place(calls).map(|place| format!(" ({place})")).unwrap_or_default();
+            format!("a loop takes more than {turns} turns{place}: raise --unroll")
         }
+        _ => compiled::without_thread_numbers(&stop::cut(&cut, options, |calls| built.place(calls))),
+    });
+    EngineResult {
+        outcomes: trial.outcomes(report.outcomes.into_iter().map(|outcome| (outcome.values, outcome.count))),
+        outcomes_cut: report.outcomes_cut,
+        executions: Some(report.executions),
+        ..trial::result(Engine::Compiled, failures, unreplayed.or(reason))
+    }
+}
+
+/// Why a thread hangs, if it is only because the architecture promises no progress.
+fn stall(report: &Report) -> Option<String> {
+    let mut waiters = report.failures.iter().flat_map(|trace| match &trace.failure {
+        Failure::Hang { waiting } => &waiting[..],
+        _ => &[],
+    });
+    waiters.find_map(|waiter| waiter.stall.as_deref()).map(compiled::without_thread_numbers)
+}
+
+fn unbuilt(trial: &Trial, error: compiled::Error) -> EngineResult {
+    let engine = Engine::Compiled;
+    if error.is_skip() {
+        EngineResult::skipped(engine, error.to_string())
+    } else if error.is_interrupted() {
+        EngineResult::inconclusive(engine, error.to_string())
+    } else {
+        trial.report(Error::from(error));
+        EngineResult::inconclusive(engine, "it could not be built: see the error")
     }
 }

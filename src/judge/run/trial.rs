@@ -118,8 +118,7 @@ impl<'a> Trial<'a> {
         else {
             return failure;
         };
-        // A backend that wraps a header has no program but the compiled one.
-        let ((Ok(c11), _) | (Err(_), Code::Compiled(_, c11))) = (&self.c11, code) else { return failure };
+        let Ok(c11) = &self.c11 else { return failure };
         let place = match code {
             Code::Standard(arch, _) => arch.to_string(),
             Code::Compiled(isa, _) => isa.to_string(),

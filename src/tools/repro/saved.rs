@@ -12,6 +12,7 @@ use crate::base::files;
 use crate::base::progress::Progress;
 use crate::base::shell;
 use crate::engines::{compiled, explore};
+use crate::judge::explain::traced::compiled::{Terms, finding};
 use crate::judge::explain::{self, Case, Detail};
 use crate::judge::results::{Results, TestResult, fingerprint};
 use crate::judge::run::{self, Settings, Subject};
@@ -267,26 +268,21 @@ impl SavedFailure {
     fn replay_witness(&self, test: &Test, backend: &Backend, settings: &Settings) -> Option<Replayed> {
         let (witness, arch) = (self.witness.as_ref()?, settings.arches[0]);
         let c11 = expand(test, backend).ok();
+        let (title, source) = (format!("{}: {} on {arch}", test.name, backend.name), test.source.text());
         let target = match (self.engine, &settings.engines[..], &settings.cc[..], &settings.cflags[..]) {
             (Engine::C11 | Engine::Loom | Engine::Shuttle, [Engine::C11], ..) => Target::C11,
             (Engine::Isa, [Engine::Isa], ..) => Target::Isa(arch),
             (Engine::Compiled, [Engine::Compiled], [cc], [flags]) => {
-                Target::Compiled(Toolchain::new(arch, Some(cc), &shlex::split(flags)?).ok()?)
+                let toolchain = Toolchain::new(arch, Some(cc), &shlex::split(flags)?).ok()?;
+                let built = &compiled::build(&[test], backend, &toolchain).pop()?.ok()?;
+                return found_again(witness, &Terms { built, source, c11: c11.as_ref() }, title, settings);
             }
             _ => return None,
         };
-        let programs = match &target {
-            Target::Compiled(toolchain) => {
-                compiled::build(&[test], backend, toolchain).pop()?.ok()?.into_programs()
-            }
-            _ => target.lower(c11.clone()?),
-        };
-        let title = format!("{}: {} on {arch}", test.name, backend.name);
-        programs.iter().find_map(|program| {
+        let c11 = &c11?;
+        target.lower(c11.clone()).iter().find_map(|program| {
             let code = if self.engine == Engine::Shuttle { Code::Interleaved } else { target.code(program) };
-            let c11 = c11.as_ref().unwrap_or(program);
-            let case =
-                Case { title: &title, source: test.source.text(), c11, code, options: settings.options };
+            let case = Case { title: &title, source, c11, code, options: settings.options };
             let explanation = Box::new(explain::explain(&case, witness, Detail::Full).ok()?);
             Some(Replayed::Witness {
                 title: title.clone(),
@@ -295,4 +291,15 @@ impl SavedFailure {
             })
         })
     }
+}
+
+/// Machine code cannot be steered along a witness. But the search of the same code finds the same one.
+fn found_again(witness: &Witness, terms: &Terms, title: String, settings: &Settings) -> Option<Replayed> {
+    let told = |trace, detail| finding(trace, terms, &title, &settings.options, detail).ok();
+    let failures = terms.built.search(terms.built.model(), &settings.options).report.failures;
+    let same =
+        failures.iter().find(|it| told(it, None).is_some_and(|it| it.witness.as_deref() == Some(witness)));
+    let found = told(same?, Some(Detail::Full))?;
+    let explanation = Box::new(Explanation::clone(found.explanation.as_ref()?));
+    Some(Replayed::Witness { title, failure: found.message, explanation })
 }

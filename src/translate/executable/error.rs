@@ -69,9 +69,9 @@ impl Error {
         Error { path: path.to_owned(), problem: Box::new(problem) }
     }
 
-    /// The user's doing, by Ctrl-C or a time limit.
-    pub(crate) fn is_interrupted(&self) -> bool {
-        matches!(&*self.problem, Problem::Toolchain(error) if error.is_interrupted())
+    /// The failure of a tool, if the file is not at fault.
+    pub(crate) fn of_a_tool(&self) -> Option<&toolchain::Error> {
+        if let Problem::Toolchain(error) = &*self.problem { Some(error) } else { None }
     }
 }
 

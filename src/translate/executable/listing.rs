@@ -49,7 +49,7 @@ impl Listing {
     }
 
     /// Lines of no known form are passed over. Code that leads to one finds no instruction there.
-    fn parse(text: String) -> Listing {
+    pub(super) fn parse(text: String) -> Listing {
         let (mut rows, mut end, mut starts_function) = (Vec::new(), 0, true);
         // The lines before the first section have the file's name, which could be anything.
         let heading = text.rfind(":     file format elf64-").unwrap_or(0);

@@ -25,6 +25,7 @@ use crate::base::arch::Isa;
 use crate::base::files;
 use crate::program::Op;
 use crate::translate::asm::{self, DecodeError, Site, Syntax};
+use crate::translate::toolchain::{Mnemonics, Toolchain};
 use debug::Lines;
 pub(crate) use error::Error;
 use error::Problem;
@@ -95,6 +96,42 @@ impl Executable {
             Ok(executable)
         };
         open().map_err(|problem| Error::new(path, problem))
+    }
+
+    /// One from [`Toolchain::build`], whose listing is kept in the cache. Only exact mnemonics are for decoding.
+    pub(crate) fn built(
+        toolchain: &Toolchain,
+        path: &Path,
+        mnemonics: Mnemonics,
+    ) -> Result<Executable, Error> {
+        let open = || {
+            let (mut executable, base) = Executable::load(path, toolchain.cache.read(path)?)?;
+            executable.listing = Listing::parse(toolchain.disassemble(path, base, mnemonics)?);
+            Ok(executable)
+        };
+        open().map_err(|problem| Error::new(path, problem))
+    }
+
+    /// Code without data or symbols, whose first instruction is `main`.
+    #[cfg(test)]
+    pub(crate) fn of_listing(isa: Isa, text: &str) -> Option<Executable> {
+        let listing = Listing::parse(text.to_owned());
+        let main = listing.addresses().next()?;
+        Some(Executable {
+            isa,
+            path: PathBuf::new(),
+            segments: Vec::new(),
+            main,
+            constructors: Vec::new(),
+            destructors: Vec::new(),
+            thread_local: ThreadLocal::default(),
+            indirect: Vec::new(),
+            is_static: false,
+            imports: Imports::default(),
+            symbols: Symbols::default(),
+            listing,
+            lines: Lines::new(Vec::new(), 0),
+        })
     }
 
     /// All but the instructions, and what was added to the file's addresses.
@@ -196,6 +233,16 @@ impl Executable {
     /// The mangled names of the functions that the executable itself defines at exactly this address.
     pub(crate) fn functions_at(&self, address: u64) -> impl Iterator<Item = &str> {
         self.symbols.functions_at(address)
+    }
+
+    /// The demangled name of the function around `address`.
+    pub(crate) fn function_at(&self, address: u64) -> Option<String> {
+        self.symbols.function_around(address)
+    }
+
+    /// The address of each instruction of the function around the one at `address`.
+    pub(crate) fn instructions_around(&self, address: u64) -> impl Iterator<Item = u64> {
+        self.listing.function_around(address).into_iter().map(|(address, _)| address)
     }
 
     /// Whether the C library is linked in.

@@ -11,6 +11,7 @@ use super::error::Problem;
 use super::header::Elf;
 
 /// In the order of their addresses.
+#[derive(Default)]
 pub(super) struct Symbols {
     all: Vec<Symbol>,
     /// Their addresses are offsets in a thread's block.

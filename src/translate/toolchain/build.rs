@@ -95,30 +95,25 @@ impl Toolchain {
         )
     }
 
-    /// The bytes of an executable from [`Toolchain::build`], and objdump's listing of it with source
-    /// lines.
+    /// objdump's listing of an executable from [`Toolchain::build`], with `base` added to every address.
     pub(crate) fn disassemble(
         &self,
         executable: &Path,
+        base: u64,
         mnemonics: Mnemonics,
-    ) -> Result<(Vec<u8>, String), Error> {
+    ) -> Result<String, Error> {
         let spelling =
             (mnemonics == Mnemonics::Exact && self.arch.isa() != Isa::X86_64).then_some("-Mno-aliases");
         let command = tool(&objdump(self.arch.isa(), Some(&self.compiler))?)
-            .args([
-                "--disassemble",
-                "--disassemble-zeroes",
-                "--no-show-raw-insn",
-                "--line-numbers",
-                "--inlines",
-            ])
+            .args(["--disassemble", "--disassemble-zeroes", "--no-show-raw-insn"])
+            .arg(format!("--adjust-vma={base:#x}"))
             .args(spelling)
             .deadline(self.deadline)
             .arg(executable);
         let image = self.cache.read(executable)?;
         let make = |path: &Path| self.cache.write(path, &command.run()?.stdout);
         let listing = self.cache.file(&[command.to_string().as_bytes(), &image], "txt", make)?;
-        Ok((image, String::from_utf8_lossy(&self.cache.read(&listing)?).into_owned()))
+        Ok(String::from_utf8_lossy(&self.cache.read(&listing)?).into_owned())
     }
 
     /// What the preprocessor makes of some C.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{behaviour, build_all, for_each_toolchain, outcomes};
+use super::{build_all, for_each_toolchain, of_code, values};
 use crate::base::arch::{Arch, MemoryModel};
 use crate::engines::explore::{Options, explore};
 use crate::program::Program;
@@ -32,25 +32,21 @@ fn corpus() -> Vec<Test> {
 fn problems(tests: &[Test], backend: &str, toolchain: &Toolchain) -> Vec<String> {
     let backend = Backend::find(backend).unwrap();
     let (model, options) = (toolchain.arch.isa().model(), Options::default());
-    let under = |program: &Program, model| outcomes(&explore(program, model, &options));
+    let under = |program: &Program, model| values(&explore(program, model, &options).outcomes);
     let mut problems = Vec::new();
     for (test, compiled) in tests.iter().zip(build_all(tests, &backend, toolchain)) {
         let c11 = expand(test, &backend).unwrap();
         let standard = mapping::standard(&c11, toolchain.arch);
         let isa = standard.iter().flat_map(|program| under(program, model));
         let allowed: BTreeSet<_> = isa.chain(under(&c11, MemoryModel::Rc11)).collect();
-        for variant in &compiled.variants {
-            let found =
-                crate::engines::compiled::explore(&variant.program, toolchain.arch.isa().model(), &options);
-            let name = format!("{} {}", backend.name, test.name);
-            if found.cut_short.is_some() {
-                problems.push(format!("{name} is inconclusive: {}", behaviour(&variant.program, &found).2));
-            } else if !under(&c11, MemoryModel::Sc).is_subset(&outcomes(&found)) {
-                problems.push(format!("{name} lacks a sequentially consistent outcome"));
-            } else if !outcomes(&found).is_subset(&allowed) {
-                problems
-                    .push(format!("{name} has {:?}", outcomes(&found).difference(&allowed).collect_vec()));
-            }
+        let (name, (found, _, limit)) =
+            (format!("{} {}", backend.name, test.name), of_code(&compiled, model));
+        if let Some(limit) = limit {
+            problems.push(format!("{name} is inconclusive: {limit}"));
+        } else if !under(&c11, MemoryModel::Sc).is_subset(&found) {
+            problems.push(format!("{name} lacks a sequentially consistent outcome"));
+        } else if !found.is_subset(&allowed) {
+            problems.push(format!("{name} has {:?}", found.difference(&allowed).collect_vec()));
         }
     }
     problems

@@ -1,4 +1,4 @@
-//! Holds lifted programs against the programs that the same tests expand to.
+//! Holds compiled code against the programs that the same tests expand to.
 //!
 //! Under sequential consistency, orders and fences mean nothing. So a test without races has the same
 //! outcomes and the same failures there, whatever a correct compiler made of it.
@@ -13,9 +13,10 @@ use std::io::Write;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Compiled, build};
+use super::{Compiled, Searched, build};
 use crate::base::arch::{Arch, MemoryModel};
-use crate::engines::explore::{Exploration, Limit, Options, explore};
+use crate::engines::explore::{Limit, Options, Outcome, explore};
+use crate::engines::unfold::{self, Cut, Obstacle};
 use crate::program::Program;
 use crate::program::execution::Failure;
 use crate::read::backend::Backend;
@@ -69,42 +70,52 @@ fn build_all(tests: &[Test], backend: &Backend, toolchain: &Toolchain) -> Vec<Co
     built.into_iter().map(|compiled| compiled.unwrap_or_else(|error| panic!("{error}"))).collect()
 }
 
-fn outcomes(found: &Exploration) -> BTreeSet<Vec<u64>> {
-    found.outcomes.iter().map(|outcome| outcome.values.clone()).collect()
+fn values(outcomes: &[Outcome]) -> BTreeSet<Vec<u64>> {
+    outcomes.iter().map(|outcome| outcome.values.clone()).collect()
 }
 
 /// The outcomes, the kinds of failure, and what cut the search short.
-fn behaviour(program: &Program, found: &Exploration) -> (BTreeSet<Vec<u64>>, BTreeSet<String>, String) {
+type Behaviour = (BTreeSet<Vec<u64>>, BTreeSet<String>, Option<String>);
+
+fn of_source(program: &Program) -> Behaviour {
+    let found = explore(program, MemoryModel::Sc, &Options::default());
     let kinds = found.failures.iter().map(|witness| match witness.failure {
         Failure::Fault { fault, .. } => fault.to_string(),
         Failure::Forbidden { .. } => "forbidden".to_owned(),
         Failure::Race { .. } => "race".to_owned(),
         Failure::Hang { .. } => "hang".to_owned(),
     });
-    let limit = match found.cut_short {
-        Some(Limit::Unsupported { thread, pc }) => {
-            let index = program.threads[thread].code[pc as usize].origin.listing;
-            format!("not modelled: {:?}", index.map(|index| &program.listing[index as usize]))
-        }
-        Some(Limit::Unroll { .. } | Limit::Wait { .. }) => "unroll".to_owned(),
+    let limit = found.cut_short.map(|limit| match limit {
+        Limit::Unroll { .. } | Limit::Wait { .. } => "unroll".to_owned(),
         other => format!("{other:?}"),
-    };
-    (outcomes(found), kinds.collect(), limit)
+    });
+    (values(&found.outcomes), kinds.collect(), limit)
 }
 
-/// The tests whose lifted code does not behave as the test does under sequential consistency.
+fn of_code(compiled: &Compiled, model: MemoryModel) -> Behaviour {
+    let Searched { report, unreplayed } = compiled.search(model, &Options::default());
+    let kinds = report.failures.iter().map(|trace| match &trace.failure {
+        unfold::Failure::Crash { crash, .. } => crash.to_string(),
+        unfold::Failure::Forbidden { .. } => "forbidden".to_owned(),
+        unfold::Failure::Race { .. } => "race".to_owned(),
+        unfold::Failure::Hang { .. } => "hang".to_owned(),
+    });
+    let limit = report.cut_short.as_ref().map(|cut| match cut {
+        Cut::At { obstacle: Obstacle::Unroll(_), .. } => "unroll".to_owned(),
+        other => format!("{other:?}"),
+    });
+    (values(&report.outcomes), kinds.collect(), unreplayed.map(|cause| cause.to_string()).or(limit))
+}
+
+/// The tests whose code does not behave as the test does under sequential consistency.
 fn differences(tests: &[Test], backend: &str, toolchain: &Toolchain) -> Vec<String> {
     let backend = Backend::find(backend).unwrap();
-    let under_sc =
-        |program: &Program| behaviour(program, &explore(program, MemoryModel::Sc, &Options::default()));
-    let mut problems = Vec::new();
-    for (test, compiled) in tests.iter().zip(build_all(tests, &backend, toolchain)) {
-        let expected = under_sc(&expand(test, &backend).unwrap());
-        let found = compiled.variants.iter().map(|variant| under_sc(&variant.program));
-        let wrong = found.filter(|found| *found != expected).take(1);
-        problems.extend(wrong.map(|found| format!("{} gives {found:?}, not {expected:?}", test.name)));
-    }
-    problems
+    let difference = |(test, compiled): (&Test, Compiled)| {
+        let (expected, found) =
+            (of_source(&expand(test, &backend).unwrap()), of_code(&compiled, MemoryModel::Sc));
+        (found != expected).then(|| format!("{} gives {found:?}, not {expected:?}", test.name))
+    };
+    tests.iter().zip(build_all(tests, &backend, toolchain)).filter_map(difference).collect()
 }
 
 /// Control flow, faults, waits and small widths.

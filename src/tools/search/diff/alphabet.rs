@@ -5,10 +5,13 @@ use itertools::Itertools;
 use super::gaps::redefined;
 use crate::base::arch::MemoryModel;
 use crate::base::error::Error;
+use crate::engines::checked;
 use crate::engines::explore::Options;
-use crate::program::{Condition, Fence, Op, Operation, Order, Program, RmwForm, Width};
+use crate::program::execution::Witness;
+use crate::program::{Condition, Fence, Op, Operation, Order, Origin, Program, RmwForm, Width};
 use crate::read::lang::Test;
 use crate::tools::search::Judge;
+use crate::tools::search::judge::Lowered;
 use crate::tools::search::sketch::{Act, Letter, Sketch};
 
 pub(super) const WIDTHS: [Width; 2] = [Width::U32, Width::U64];
@@ -57,28 +60,48 @@ fn mark(op: Op) -> Option<Mark> {
     }
 }
 
-fn shape(programs: &[Program]) -> Shape {
-    programs.iter().map(|program| ops(program).filter_map(mark).collect()).collect()
+fn shape(lowered: &Lowered) -> Shape {
+    match lowered {
+        Lowered::Programs(programs) => programs.iter().map(|it| ops(it).filter_map(mark).collect()).collect(),
+        Lowered::Compiled(built) => {
+            built.outlines(0).iter().map(|outline| outline.ops().filter_map(mark).collect()).collect()
+        }
+    }
 }
 
 /// Only the marks on the way that one thread takes, when nothing disturbs it.
-fn path(judge: &Judge, programs: &[Program], options: &Options) -> Shape {
-    let taken = |program: &Program| {
-        let any_end = Program { forbid: Some(Condition::Const(1)), ..program.clone() };
-        let (found, _) = judge.target.explore_under(MemoryModel::Sc, &any_end, options);
-        let Some(shortest) = found.failures.first() else { return vec![Mark::Unsupported] };
-        let pcs = shortest.execution.events.iter().map(|event| event.pc).dedup();
+fn path(lowered: &Lowered, options: &Options) -> Shape {
+    let marks = |program: &Program, witness: &Witness| {
+        let pcs = witness.execution.events.iter().map(|event| event.pc).dedup();
         pcs.filter_map(|pc| mark(program.threads[0].code[pc as usize].op)).collect()
     };
-    programs.iter().map(taken).collect()
+    let taken = |program: &Program| {
+        let any_end = Program { forbid: Some(Condition::Const(1)), ..program.clone() };
+        let found = checked::explore(&any_end, MemoryModel::Sc, options);
+        found.failures.first().map_or(vec![Mark::Unsupported], |shortest| marks(program, shortest))
+    };
+    match lowered {
+        Lowered::Programs(programs) => programs.iter().map(taken).collect(),
+        // A trace is of only one CPU, so the outlines go with it. They have the operand folded in.
+        Lowered::Compiled(built) => {
+            let any_end = built.clone().forbidding(Condition::Const(1));
+            let failures = any_end.search(built.model(), options).report.failures;
+            let shortest =
+                failures.first().map(|it| it.witness(built.frame.clone(), None, &|_| Origin::default()));
+            let taken =
+                shortest.map_or(vec![Mark::Unsupported], |(program, witness)| marks(&program, &witness));
+            [taken].into_iter().chain(shape(lowered)).collect()
+        }
+    }
 }
 
 fn ops(program: &Program) -> impl Iterator<Item = Op> {
     program.threads.iter().flat_map(|thread| &thread.code).map(|instruction| instruction.op)
 }
 
-/// Whether they are the same but for where their instructions came from.
-pub(super) fn same_code(a: &[Program], b: &[Program]) -> bool {
+/// Whether they are known to be the same but for where their instructions came from.
+pub(super) fn same_code(a: &Lowered, b: &Lowered) -> bool {
+    let (Lowered::Programs(a), Lowered::Programs(b)) = (a, b) else { return false };
     let lengths = |program: &Program| program.threads.iter().map(|thread| thread.code.len()).collect_vec();
     let same = |(a, b): (&Program, &Program)| {
         a.locations == b.locations
@@ -140,7 +163,7 @@ impl Alphabet {
         for (letter, built) in
             letters.into_iter().zip(old_built.chunks(WIDTHS.len()).zip(new_built.chunks(WIDTHS.len())))
         {
-            let lacks = [built.0, built.1].iter().position(|programs| programs.contains(&None));
+            let lacks = [built.0, built.1].iter().position(|programs| programs.iter().any(Option::is_none));
             if let Some(side) = lacks {
                 if let Act::Call(operation) = letter.act {
                     alphabet.lacking[side].push(operation);
@@ -149,8 +172,7 @@ impl Alphabet {
                 continue;
             }
             let pairs = built.0.iter().flatten().zip(built.1.iter().flatten());
-            let paths =
-                pairs.clone().map(|(a, b)| [path(old, a, options), path(new, b, options)]).collect_vec();
+            let paths = pairs.clone().map(|(a, b)| [path(a, options), path(b, options)]).collect_vec();
             let way = (letter.act.operation(), paths.clone());
             let shapes = match letter.act {
                 Act::Special(..) if paths_seen.contains(&way) => continue,

@@ -99,8 +99,8 @@ impl<'a> Comparer<'a> {
     pub(super) fn interleavings(&mut self, sketches: &[Sketch]) -> Result<Vec<Behaviour>, Error> {
         let tests: Vec<Test> = sketches.par_iter().map(Sketch::test).collect();
         let built = self.old.build(&tests.iter().collect_vec())?;
-        let (target, options) = (&self.old.target, self.options);
-        let of = |programs: Built| Behaviour::interleaved(target, &programs.unwrap_or_default(), &options);
+        let options = self.options;
+        let of = |built: Built| built.map(|it| Behaviour::interleaved(&it, &options)).unwrap_or_default();
         Ok(built.into_par_iter().map(of).collect())
     }
 
@@ -148,9 +148,8 @@ impl<'a> Comparer<'a> {
         let options = self.options;
         let tests: Vec<Test> = jobs.par_iter().map(|(sketch, _)| sketch.test()).collect();
         let new_built = self.new.build(&tests.iter().collect_vec())?;
-        let of = |built: &Built| {
-            built.as_ref().map(|programs| Behaviour::of(&self.new.target, programs, &options))
-        };
+        let of =
+            |built: &Built| built.as_ref().map(|lowered| Behaviour::of(&self.new.target, lowered, &options));
         let new: Vec<Option<Behaviour>> = new_built.par_iter().map(of).collect();
 
         let early = jobs.iter().zip(&new).map(|((sketch, interleavings), new)| match (new, interleavings) {
@@ -162,7 +161,7 @@ impl<'a> Comparer<'a> {
         let open = findings.iter().positions(Option::is_none).collect_vec();
         let old_built = self.old.build(&open.iter().map(|&index| &tests[index]).collect_vec())?;
         let judge = |(&index, old): (&usize, &Built)| match (old, &new_built[index], &new[index]) {
-            (Some(old), Some(programs), Some(new)) if new.cut_short.is_none() && same_code(old, programs) => {
+            (Some(old), Some(lowered), Some(new)) if new.cut_short.is_none() && same_code(old, lowered) => {
                 Finding::Alike
             }
             (Some(old), _, Some(new)) => finding(&Behaviour::of(&self.old.target, old, &options), new),

@@ -16,7 +16,7 @@ use strum::VariantArray;
 pub(crate) use cycle::Cycle;
 
 use super::Target;
-use super::judge::Behaviour;
+use super::judge::{Behaviour, Lowered};
 use super::sketch::{Act, Letter, Medium};
 use super::spell::Claim;
 use crate::base::arch::Arch;
@@ -147,13 +147,13 @@ fn write(cycle: &Cycle, member: &Member, contract: &Backend) -> Result<Option<Ge
         false if behaviour.cut_short.is_some() => None,
         reached => Some(reached),
     };
-    if reaches(Behaviour::interleaved(&Target::C11, std::slice::from_ref(&program), &options)) != Some(false)
-    {
+    if reaches(Behaviour::interleaved(&Lowered::Programs(vec![program.clone()]), &options)) != Some(false) {
         return Ok(None);
     }
     let mut allowed_on = Vec::new();
     for target in [Target::C11].into_iter().chain(Target::mappings(Arch::VARIANTS)) {
-        let Some(reached) = reaches(Behaviour::of(&target, &target.lower(program.clone()), &options)) else {
+        let lowered = Lowered::Programs(target.lower(program.clone()));
+        let Some(reached) = reaches(Behaviour::of(&target, &lowered, &options)) else {
             return Ok(None);
         };
         allowed_on.extend(reached.then_some(target));
