@@ -101,8 +101,8 @@ fn a_changed_header_is_built_again() {
     run().exits(0);
     write_header(&scratch, "fence rw,w", SWAP);
     run().exits(1);
-    write_header(&scratch, "rdcycle zero", SWAP);
-    run().exits(3).prints("cycle").prints("not modelled");
+    write_header(&scratch, "ecall", SWAP);
+    run().exits(3).prints("ecall").prints("not modelled");
 }
 
 #[test]

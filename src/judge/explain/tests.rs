@@ -1,10 +1,9 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::base::arch::{Arch, Isa};
+use crate::base::arch::Arch;
 use crate::program::execution::Action;
 use crate::program::findings::graph::{ArrowKind, StepIndex};
-use crate::program::{Address, Op, Operand};
 use crate::read::backend::Backend;
 use crate::read::input::Source;
 use crate::read::lang::Test;

@@ -132,6 +132,7 @@ fn judged(trial: &Trial, built: &Compiled, Searched { report, unreplayed }: Sear
         outcomes: trial.outcomes(report.outcomes.into_iter().map(|outcome| (outcome.values, outcome.count))),
         outcomes_cut: report.outcomes_cut,
         executions: Some(report.executions),
+        dead_branches: Some(report.dead_branches),
         ..trial::result(Engine::Compiled, failures, unreplayed.or(reason))
     }
 }
