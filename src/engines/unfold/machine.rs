@@ -142,6 +142,24 @@ impl Ancestors {
     }
 }
 
+/// Whether the piece that was just added, to a graph with no guess, is sure to close no cycle: its access has no
+/// edge out of it, or the piece has no edge that the one before it lacks.
+pub(super) fn is_harmless(graph: &Graph, world: &World, piece: EventId) -> bool {
+    let newer = |piece: EventId| graph.writes(graph[piece].cell).get(graph.position(piece)? + 1).copied();
+    let is_one_access = |first: EventId, second: EventId| {
+        let (first, second) = (&graph[first], &graph[second]);
+        second.continues && (first.thread, first.index + 1) == (second.thread, second.index)
+    };
+    let pieces = pieces(graph, world, piece);
+    let &[.., before, _] = pieces else { return false };
+    let is_like_before = || {
+        let source = graph[piece].source;
+        (graph[source].kind == Kind::Initial || is_one_access(graph[before].source, source))
+            && newer(piece).is_none_or(|second| newer(before).is_some_and(|first| is_one_access(first, second)))
+    };
+    (graph[piece].kind == Kind::Read && is_like_before()) || pieces.iter().all(|&it| newer(it).is_none())
+}
+
 /// The events that are one single-copy atomic access with this one.
 fn pieces<'g>(graph: &'g Graph, world: &World, access: EventId) -> &'g [EventId] {
     let (events, index) = (&graph.threads[graph[access].thread()].events, graph[access].index as usize);

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::graph::{Event, EventId, Graph, Kind, Position};
 use super::language::{self, Psc};
-use super::machine::Ancestors;
+use super::machine::{Ancestors, is_harmless};
 use super::tally::Tally;
 use super::tree::{MOST_EVENTS, NodeId, Step, Tree};
 use crate::base::arch::MemoryModel;
@@ -253,7 +253,8 @@ impl<'s, 'a> Search<'s, 'a> {
     /// Whether the access that was just added, which is above its floor, keeps the graph consistent.
     #[inline]
     pub(super) fn admits(&mut self, access: EventId) -> bool {
-        !self.graph[access].continues || !self.ancestors.closes_cycle(&self.graph, &self.tree.world, access)
+        let is_plain = self.guessed.is_empty() && !self.model.is_language();
+        !self.graph[access].continues || (is_plain && is_harmless(&self.graph, &self.tree.world, access)) || !self.ancestors.closes_cycle(&self.graph, &self.tree.world, access)
     }
 
     /// What is wrong with a thread's last access, if it touched what was freed.

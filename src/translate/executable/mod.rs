@@ -128,6 +128,7 @@ impl Executable {
             indirect: Vec::new(),
             is_static: false,
             imports: Imports::default(),
+            stubs: Default::default(),
             symbols: Symbols::default(),
             listing,
             lines: Lines::new(Vec::new(), 0),
