@@ -155,7 +155,8 @@ pub(super) fn is_harmless(graph: &Graph, world: &World, piece: EventId) -> bool 
     let is_like_before = || {
         let source = graph[piece].source;
         (graph[source].kind == Kind::Initial || is_one_access(graph[before].source, source))
-            && newer(piece).is_none_or(|second| newer(before).is_some_and(|first| is_one_access(first, second)))
+            && newer(piece)
+                .is_none_or(|second| newer(before).is_some_and(|first| is_one_access(first, second)))
     };
     (graph[piece].kind == Kind::Read && is_like_before()) || pieces.iter().all(|&it| newer(it).is_none())
 }

@@ -187,7 +187,7 @@ impl Search<'_, '_> {
                 Some(next) if self.tree.dies(next) => self.check_idle_races(thread, id, next),
                 Some(next) => {
                     if self.graph.is_foreign(source, thread) {
-                        self.tree.sites.see(self.graph[source].site, Fact::Witnessed);
+                        self.tree.see_needed(self.graph[source].site, Fact::Witnessed);
                     }
                     self.go(thread, next);
                     tried = Tried::Explored;

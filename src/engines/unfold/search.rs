@@ -254,7 +254,9 @@ impl<'s, 'a> Search<'s, 'a> {
     #[inline]
     pub(super) fn admits(&mut self, access: EventId) -> bool {
         let is_plain = self.guessed.is_empty() && !self.model.is_language();
-        !self.graph[access].continues || (is_plain && is_harmless(&self.graph, &self.tree.world, access)) || !self.ancestors.closes_cycle(&self.graph, &self.tree.world, access)
+        !self.graph[access].continues
+            || (is_plain && is_harmless(&self.graph, &self.tree.world, access))
+            || !self.ancestors.closes_cycle(&self.graph, &self.tree.world, access)
     }
 
     /// What is wrong with a thread's last access, if it touched what was freed.

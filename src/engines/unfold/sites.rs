@@ -13,6 +13,8 @@ pub(super) enum Fact {
     Witnessed,
     /// Of a write: another thread's came between it and its own thread's last.
     Interrupted,
+    /// The same, of the write of an update.
+    Parted,
     /// Of a write: another thread read the cell, and might have done so just before it.
     Exposed,
     /// Of a write: another thread read the cell with a plain access.

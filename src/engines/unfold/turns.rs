@@ -67,6 +67,15 @@ impl Tree<'_> {
         (too_many.then(|| Step::Act(Action::Obstacle(Box::new(Obstacle::Unroll(unroll))))), turns)
     }
 
+    /// Notes a fact that keeps turns from being left out. In a round that the interpreter has made void, it may
+    /// come of a turn that is idle under the doubts of the next.
+    #[inline]
+    pub(super) fn see_needed(&mut self, site: Site, fact: Fact) {
+        if !self.sites.has(site, fact) && !self.world.has_learnt() {
+            self.sites.see(site, fact);
+        }
+    }
+
     /// The actions of its thread before `node`, the last first.
     fn earlier(&self, node: NodeId) -> impl Iterator<Item = Taken> + '_ {
         let nodes = std::iter::successors(Some(node), |&node| Some(self[node].parent));
@@ -211,14 +220,16 @@ impl Tree<'_> {
         })
     }
 
-    /// One store, the same as its instruction made last.
+    /// One write, the same as its instruction made last. An update must have done so twice, so that the one which
+    /// stands in for it has also read its own thread's write.
     fn repeating(&self, turn: &[Taken], writes: &[(usize, Write)]) -> Option<Terms> {
         let &[(index, write)] = writes else { return None };
-        let mut earlier = self.earlier(turn[0].node).take(LONGEST_TURN);
-        let last =
-            earlier.find(|taken| self.write(taken).is_some_and(|it| it.piece.cell == write.piece.cell))?;
         let site = self[turn[index].node].site;
-        (write.paired.is_none() && self[last.node].site == site && self.write(&last)?.datum == write.datum)
-            .then(|| Terms { denied: [(site, Fact::Interrupted)].into_iter().collect(), parks: true })
+        let (times, fact) = if write.paired.is_some() { (2, Fact::Parted) } else { (1, Fact::Interrupted) };
+        let earlier = self.earlier(turn[0].node).take(LONGEST_TURN);
+        let earlier = earlier.filter_map(|taken| Some((self[taken.node].site, self.write(&taken)?)));
+        let last = earlier.filter(|(_, it)| it.piece.cell == write.piece.cell).take(times);
+        (last.filter(|&(its, it)| its == site && it.datum == write.datum).count() == times)
+            .then(|| Terms { denied: [(site, fact)].into_iter().collect(), parks: true })
     }
 }

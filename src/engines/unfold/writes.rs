@@ -107,14 +107,12 @@ impl Search<'_, '_> {
         let writes = self.graph.writes(self.graph[id].cell);
         let (older, newer) = (writes[after], writes.get(after + 2).copied());
         let is_own = |&it: &EventId| !self.graph.is_foreign(it, thread);
-        if self.graph.is_foreign(older, thread)
-            && !self.graph[id].glued
-            && writes[1..after].iter().any(is_own)
-        {
-            self.tree.sites.see(self.graph[id].site, Fact::Interrupted);
+        if self.graph.is_foreign(older, thread) && writes[1..after].iter().any(is_own) {
+            let fact = if self.graph[id].glued { Fact::Parted } else { Fact::Interrupted };
+            self.tree.see_needed(self.graph[id].site, fact);
         }
         if let Some(newer) = newer {
-            self.tree.sites.see(self.graph[newer].site, Fact::Interrupted);
+            self.tree.see_needed(self.graph[newer].site, Fact::Interrupted);
         }
         let races = self.check_race(id);
         if self.halted {
@@ -138,7 +136,7 @@ impl Search<'_, '_> {
             self.graph.link(read, write);
             self.open -= 1;
             if !self.ancestors.closes_cycle(&self.graph, &self.tree.world, read) {
-                self.tree.sites.see(self.graph[write].site, Fact::Witnessed);
+                self.tree.see_needed(self.graph[write].site, Fact::Witnessed);
                 update.into_iter().for_each(|update| self.graph[update].glued = true);
                 self.justify(thread, write, next, index + 1);
                 update.into_iter().for_each(|update| self.graph[update].glued = false);
