@@ -6,15 +6,18 @@ use super::loops::Findings;
 use crate::base::arch::MemoryModel;
 use crate::engines::explore::{Options, explore};
 use crate::engines::unfold::{Failure, as_image};
-use crate::program::{Op, Program, RmwForm};
+use crate::program::{Op, Order, Program, RmwForm};
 
 /// Says whether both searches finished.
 pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) -> Result<bool, String> {
-    // No instruction is a whole loop.
+    // No instruction is a whole loop, and a machine's acquires whether it writes or not.
     let mut program = program.clone();
     for instruction in program.threads.iter_mut().flat_map(|thread| &mut thread.code) {
         if let Op::Rmw { form, .. } | Op::Cas { form, .. } = &mut instruction.op {
             *form = RmwForm::Single;
+        }
+        if let (Op::Cas { order, failure, .. }, false) = (&mut instruction.op, model.is_language()) {
+            *failure = Order::from_halves(order.acquires(), false);
         }
     }
     let searched = (model != MemoryModel::Sc).then(|| as_image::search(&program, model, options));
