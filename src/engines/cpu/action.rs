@@ -101,13 +101,13 @@ pub(super) enum By {
 }
 
 /// What a cell holds, and what the search answers to an action.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Datum {
     pub bits: u64,
     pub life: Life,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Life {
     #[default]
     Written,

@@ -26,7 +26,7 @@ pub(super) enum Location {
     Reservation,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Doubts {
     /// Each guess ever made, and whether it is refuted.
     all: Vec<(Context, Location, bool)>,

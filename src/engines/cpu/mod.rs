@@ -33,4 +33,4 @@ pub(crate) use layout::{GARBAGE, ThreadId, behind_kernel_word};
 pub(crate) use runner::{Likeness, Runner};
 pub(crate) use sharing::{CellId, HEADER_BYTES};
 pub(crate) use views::{FIRST_WRITE, Ordinal, View};
-pub(crate) use world::{Dependencies, Marks, Note, World};
+pub(crate) use world::{Dependencies, Knowledge, Marks, Note, World};

@@ -185,8 +185,8 @@ impl Runner {
     }
 
     /// The same for all actions of one call or instruction.
-    pub(crate) fn call_site(&self) -> Context {
-        self.cpu.call_site()
+    pub(crate) fn call_site(&self, world: &World) -> Context {
+        self.cpu.call_site(world)
     }
 
     /// Whether this read of its own stays before every later one.

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -137,16 +138,38 @@ pub(super) enum Home {
     Unsettled,
 }
 
+/// Where each block is. All workers of a search have the same.
 #[derive(Debug, Default)]
+struct Heaps {
+    addresses: FxHashMap<(ThreadId, u32, Request), u64>,
+    /// How much of each heap is taken, by its start.
+    taken: FxHashMap<u64, u64>,
+}
+
+impl Heaps {
+    fn place(&mut self, thread: ThreadId, number: u32, request: Request) -> Option<u64> {
+        if let Some(&address) = self.addresses.get(&(thread, number, request)) {
+            return Some(address);
+        }
+        let heap = layout::heap(thread, request.shared);
+        let taken = self.taken.entry(heap).or_default();
+        // No page has parts of two blocks.
+        let start = (*taken + PAGE_BYTES).checked_next_multiple_of(request.alignment.max(PAGE_BYTES))?;
+        let end = start.checked_add(request.bytes);
+        *taken = end.filter(|&end| end <= MOST_HEAP_BYTES && self.addresses.len() < MOST_BLOCKS)?;
+        self.addresses.insert((thread, number, request), heap + start);
+        Some(heap + start)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub(super) struct Sharing {
     pub births: Vec<Birth>,
     /// In this round, sorted by address.
     pub cells: Vec<Cell>,
     words: FxHashMap<u64, Box<[Word; 8]>>,
     blocks: BTreeMap<u64, Block>,
-    addresses: FxHashMap<(ThreadId, u32, Request), u64>,
-    /// How much of each heap is taken, by its start.
-    taken: FxHashMap<u64, u64>,
+    heaps: Arc<Mutex<Heaps>>,
     stacks: SmallVec<[Block; 4]>,
     /// The next round will differ.
     pub learnt: bool,
@@ -176,18 +199,10 @@ impl Sharing {
 
     /// The address of a thread's `number`th block.
     pub(super) fn allocate(&mut self, thread: ThreadId, number: u32, request: Request) -> Option<u64> {
-        if let Some(&address) = self.addresses.get(&(thread, number, request)) {
-            return Some(address);
-        }
-        let heap = layout::heap(thread, request.shared);
-        let taken = self.taken.entry(heap).or_default();
-        // No page has parts of two blocks.
-        let start = (*taken + PAGE_BYTES).checked_next_multiple_of(request.alignment.max(PAGE_BYTES))?;
-        let end = start.checked_add(request.bytes).filter(|&end| end <= MOST_HEAP_BYTES)?;
-        *taken = end;
-        self.addresses.insert((thread, number, request), heap + start);
-        self.blocks.insert(heap + start, Block::new(request));
-        (self.blocks.len() <= MOST_BLOCKS).then_some(heap + start)
+        let address =
+            self.heaps.lock().unwrap_or_else(PoisonError::into_inner).place(thread, number, request)?;
+        self.blocks.entry(address).or_insert_with(|| Block::new(request));
+        Some(address)
     }
 
     /// The last block that starts at or before `address`.

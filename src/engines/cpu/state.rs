@@ -231,15 +231,15 @@ impl Cpu {
     }
 
     /// The same for all that one call or instruction does.
-    pub(super) fn call_site(&self) -> Context {
-        Context(FxBuildHasher.hash_one((self.at, &self.standing.calls)))
+    pub(super) fn call_site(&self, world: &World) -> Context {
+        Context(FxBuildHasher.hash_one((world.code.instruction(self.at).address, &self.standing.calls)))
     }
 
     pub(super) fn context(&self, world: &World) -> Context {
         let depth =
             self.register(world.convention.stack_pointer).bits.wrapping_sub(layout::area(self.standing.area));
         Context(FxBuildHasher.hash_one((
-            self.call_site(),
+            self.call_site(world),
             depth,
             self.op,
             self.log.len(),

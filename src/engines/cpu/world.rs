@@ -59,6 +59,17 @@ pub(crate) struct Dependencies {
     pub control: View,
 }
 
+/// What a world has learnt, for another thread's world.
+#[derive(Clone)]
+pub(crate) struct Knowledge {
+    sharing: Sharing,
+    doubts: Doubts,
+    steps: u64,
+    outran: bool,
+    sends_events: bool,
+    pub names: Vec<String>,
+}
+
 pub(crate) struct World<'a> {
     pub(super) code: Code<'a>,
     pub(super) convention: Convention,
@@ -126,6 +137,24 @@ impl<'a> World<'a> {
         };
         world.add_thread();
         world
+    }
+
+    pub(crate) fn knowledge(&self) -> Knowledge {
+        let World { steps, outran, sends_events, .. } = *self;
+        let (sharing, doubts, names) = (self.sharing.clone(), self.doubts.clone(), self.names.clone());
+        Knowledge { sharing, doubts, steps, outran, sends_events, names }
+    }
+
+    /// Takes that in place of what it knows.
+    pub(crate) fn adopt(&mut self, knowledge: Knowledge) {
+        Knowledge {
+            sharing: self.sharing,
+            doubts: self.doubts,
+            steps: self.steps,
+            outran: self.outran,
+            sends_events: self.sends_events,
+            names: self.names,
+        } = knowledge;
     }
 
     /// One that nobody creates.

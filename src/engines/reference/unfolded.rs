@@ -1,11 +1,14 @@
 //! Holds the search of machine code against the explorer, which the other tests here hold against the reference.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::loops::Findings;
 use crate::base::arch::MemoryModel;
 use crate::engines::explore::{Options, explore};
-use crate::engines::unfold::{Failure, as_image};
+use crate::engines::unfold::{Failure, Report, as_image};
 use crate::program::{Op, Order, Program, RmwForm};
 
 /// Says whether both searches finished.
@@ -25,13 +28,10 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
     for trace in &report.failures {
         super::traced::replay(trace, model).map_err(|cause| format!("{cause}: {trace:#?}"))?;
     }
-    let has = |kind: fn(&Failure) -> bool| report.failures.iter().any(|trace| kind(&trace.failure));
-    let ours = Findings {
-        outcomes: report.outcomes.iter().map(|outcome| outcome.values.clone()).collect(),
-        fault: has(|failure| matches!(failure, Failure::Crash { .. })),
-        race: has(|failure| matches!(failure, Failure::Race { .. })),
-        hang: has(|failure| matches!(failure, Failure::Hang { .. })),
-    };
+    let ours = findings(&report);
+    if report.cut_short.is_none() {
+        vary(&program, model, options, &report)?;
+    }
     let explored = explore(&program, model, options);
     let (mut theirs, [we_finished, they_finished]) =
         (Findings::of(&explored), [report.cut_short.is_none(), explored.cut_short.is_none()]);
@@ -54,4 +54,34 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
         "under {model}, the search of machine code {complaint}: {outcomes:?} {kinds:?}\n{}",
         code.format("\n\n")
     ))
+}
+
+fn findings(report: &Report) -> Findings {
+    let has = |kind: fn(&Failure) -> bool| report.failures.iter().any(|trace| kind(&trace.failure));
+    Findings {
+        outcomes: report.outcomes.iter().map(|outcome| outcome.values.clone()).collect(),
+        fault: has(|failure| matches!(failure, Failure::Crash { .. })),
+        race: has(|failure| matches!(failure, Failure::Race { .. })),
+        hang: has(|failure| matches!(failure, Failure::Hang { .. })),
+    }
+}
+
+/// Searches again, on several cores or with one saving switched off. That must change nothing.
+fn vary(program: &Program, model: MemoryModel, options: &Options, whole: &Report) -> Result<(), String> {
+    static CORES: LazyLock<ThreadPool> =
+        LazyLock::new(|| ThreadPoolBuilder::new().num_threads(3).build().unwrap());
+    let (name, options) = match whole.executions + whole.dead_branches {
+        64.. => ("on several cores", Options { most_steps: None, ..*options }),
+        leaves if leaves % 4 == 0 => ("without learning", Options { learning: false, ..*options }),
+        leaves if leaves % 4 == 1 => {
+            ("without private memory", Options { private_memory: false, ..*options })
+        }
+        _ => return Ok(()),
+    };
+    // From a thread of no pool, which takes on no other test's work while it waits.
+    let search = || CORES.install(|| as_image::search(program, model, &options));
+    let Some(other) = std::thread::scope(|scope| scope.spawn(search).join().unwrap()) else { return Ok(()) };
+    let [ours, theirs] = [whole, &other].map(findings);
+    let is_same = ours.covers(&theirs) && (other.cut_short.is_some() || theirs.covers(&ours));
+    if is_same { Ok(()) } else { Err(format!("under {model} and {name}, it finds {theirs:?} for {ours:?}")) }
 }

@@ -1,5 +1,6 @@
 //! A [`Program`] as something that the interpreter can run, so that tests can hold this search against the others.
 
+use super::prologue::Task;
 use super::{Report, Start, Threads, Watch, rounds};
 use crate::base::arch::{Isa, MemoryModel};
 use crate::engines::cpu::Image;
@@ -51,7 +52,8 @@ pub(crate) fn search(program: &Program, model: MemoryModel, options: &Options) -
         });
     }
     let segments = [Segment { addresses: 0..RESULTS, bytes: Vec::new(), writable: true }];
-    Some(rounds::run(&AsImage { program, addresses, segments }, &Start::Threads(threads), model, options))
+    let (image, start) = (&AsImage { program, addresses, segments }, &Start::Threads(threads));
+    Some(rounds::run(Task { image, start, model, options }))
 }
 
 fn result(reg: Reg) -> u64 {

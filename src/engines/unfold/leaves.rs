@@ -12,6 +12,10 @@ use super::tree::{NodeId, Step};
 use crate::engines::cpu::{Action, CellId, Choice, Datum, Obstacle, ThreadId};
 use crate::program::Chance;
 
+const LEAVES_PER_LOOK: u64 = if cfg!(test) { 2 } else { 64 };
+/// A round spreads over the cores after so many leaves. Tests have even small ones do so.
+const LEAVES_ALONE: u64 = if cfg!(test) { 16 } else { 1 << 13 };
+
 /// A thread that waits for ever, and where the turn that it repeats starts.
 #[derive(Clone, Copy)]
 pub(super) struct Stuck {
@@ -27,9 +31,24 @@ impl Search<'_, '_> {
         let counts = self.open == 0 && !self.tree.has_learnt() && self.settle_leaf();
         if self.probe.is_none() {
             self.tally.count(counts);
+            self.leaves += 1;
         }
-        let is_new = self.tree.world.births().len() > self.threads.len();
-        self.halted |= self.probe.is_some() || self.tree.has_learnt() || is_new || self.tally.must_stop();
+        self.halted |= self.probe.is_some() || self.is_void() || self.tally.must_stop();
+        if self.leaves.is_multiple_of(LEAVES_PER_LOOK) && !self.halted {
+            self.look_around();
+        }
+    }
+
+    /// Looks at the clock, and at the other workers.
+    #[cold]
+    fn look_around(&mut self) {
+        if let Some(hire) = self.hire.take_if(|_| self.leaves >= LEAVES_ALONE) {
+            hire(self.tree, &mut self.path);
+        }
+        self.path.share(&self.graph);
+        self.tally.look_at_clock();
+        self.tally.show(self.path.crew.as_ref().map(|crew| &crew.executions));
+        self.halted |= self.tally.must_stop() || self.path.crew.as_ref().is_some_and(|crew| crew.is_over());
     }
 
     /// Whether it is an execution.

@@ -6,13 +6,16 @@
 
 #[cfg(test)]
 pub(crate) mod as_image;
+mod crew;
 mod graph;
+mod helpers;
 mod job;
 mod language;
 mod leaves;
 mod machine;
 mod past;
 mod patch;
+mod prologue;
 mod reads;
 mod report;
 mod rounds;
@@ -29,9 +32,6 @@ pub(crate) use crate::engines::cpu::{Crash, Form, GARBAGE, HEADER_BYTES, Obstacl
 pub(crate) use job::{Job, Start, Threads, Watch};
 pub(crate) use report::{Access, Action, Awaited, Block, Cut, Event, Failure, Report, Strand, Trace, Waiter};
 
-/// The search recurses for each event. Only what it uses of this is ever mapped.
-const STACK_BYTES: usize = 1 << 30;
-
 pub(crate) fn search(job: &Job) -> Report {
     search_in(job.executable, job)
 }
@@ -42,11 +42,5 @@ pub(crate) fn search_patched(job: &Job, patches: &[(u64, crate::program::Op)]) -
 }
 
 fn search_in(image: &dyn crate::engines::cpu::Image, job: &Job) -> Report {
-    let run = || rounds::run(image, job.start, job.model, job.options);
-    std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(_) => run(),
-        }
-    })
+    rounds::run(prologue::Task { image, start: job.start, model: job.model, options: job.options })
 }

@@ -3,6 +3,7 @@
 //! It is postponed only once the search below it has met a write that it might have waited for, or if the
 //! latest write gets its thread nowhere. `docs/machine-code.md` says why that misses nothing.
 
+use super::crew::Way;
 use super::graph::{Event, EventId, Kind, NONE, Position};
 use super::search::{Guesses, Search, State};
 use super::sites::Fact;
@@ -18,7 +19,6 @@ struct Reading {
     guesses: u32,
     /// The floor with the order that it has if it writes nothing, and if it does.
     floors: [Option<Position>; 2],
-    signalled: bool,
     /// It has tried to update a write that another update follows.
     collided: bool,
 }
@@ -46,8 +46,7 @@ impl Search<'_, '_> {
         if read.piece.order == Order::Plain && self.model.is_language() {
             self.tell_of_plain_read(thread, &read);
         }
-        let mut reading =
-            Reading { thread, node, read, guesses, floors: [None; 2], signalled: false, collided: false };
+        let mut reading = Reading { thread, node, read, guesses, floors: [None; 2], collided: false };
         let latest = self.graph.writes(cell).len() - 1;
         let stale =
             self.probe.as_mut().and_then(|random| (random.u8(..4) == 0).then(|| random.usize(..=latest)));
@@ -70,7 +69,7 @@ impl Search<'_, '_> {
                 Tried::TooOld => break,
             }
         }
-        if (waits || reading.signalled || !self.tree.world.options.learning) && !self.halted {
+        if (waits || *self.path.signalled() || !self.tree.world.options.learning) && !self.halted {
             self.leave_in(thread, State::Postponed { since: self.graph.next_id(), guesses });
         }
         if may_guess {
@@ -199,7 +198,7 @@ impl Search<'_, '_> {
             }
             self.races -= u32::from(races);
         }
-        reading.signalled |= self.pop();
+        *self.path.signalled() |= self.pop();
         tried
     }
 
@@ -236,7 +235,8 @@ impl Search<'_, '_> {
         let Reading { thread, node, guesses, .. } = *reading;
         let mut index = 0;
         while let Some(&datum) = self.guesses[guesses as usize].values.get(index) {
-            if self.halted || !self.guesses[guesses as usize].overtaken {
+            // Below an open read, it may be another worker that sees it overtaken.
+            if self.halted || !(self.guesses[guesses as usize].overtaken || self.path.is_open()) {
                 return;
             }
             index += 1;
@@ -249,7 +249,7 @@ impl Search<'_, '_> {
             let id = self.push(Event { source: NONE, guesses, datum, ..event });
             self.guessed.push(id);
             self.open += 1;
-            self.go(thread, next);
+            self.go_by(Way::Guess(datum), thread, next);
             self.open -= 1;
             self.guessed.pop();
             self.pop();

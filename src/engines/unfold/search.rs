@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::crew::{Path, Way};
 use super::graph::{Event, EventId, Graph, Kind, Position};
 use super::language::{self, Psc};
 use super::machine::{Ancestors, is_harmless};
@@ -58,6 +59,11 @@ pub(super) struct Search<'s, 'a> {
     /// It is on its way out.
     pub halted: bool,
     pub ancestors: Ancestors,
+    pub path: Path,
+    /// The leaves of this round.
+    pub leaves: u64,
+    /// Called once, if the round turns out to be long.
+    pub hire: Option<&'s mut dyn FnMut(&Tree, &mut Path)>,
     psc: Psc,
 }
 
@@ -83,12 +89,29 @@ impl<'s, 'a> Search<'s, 'a> {
             probe: None,
             halted: false,
             ancestors: Ancestors::default(),
+            path: Path::alone(),
+            leaves: 0,
+            hire: None,
             psc: Psc::default(),
         }
     }
 
+    /// Explores all that no other worker has claimed.
+    pub(super) fn run(&mut self) {
+        self.path.rewind();
+        if self.path.enter(Way::Next, self.graph.next_id()) {
+            self.schedule();
+            self.path.leave();
+        }
+    }
+
+    /// Whether the round has taken something false for granted.
+    pub(super) fn is_void(&self) -> bool {
+        self.tree.has_learnt() || self.tree.world.births().len() > self.threads.len()
+    }
+
     /// Explores all that can follow, with the first thread that can move.
-    pub(super) fn schedule(&mut self) {
+    fn schedule(&mut self) {
         let count = self.threads.len();
         let first = self.probe.as_mut().map_or(0, |random| random.usize(..count));
         match (first..count).chain(0..first).find(|&thread| self.can_move(thread)) {
@@ -121,6 +144,14 @@ impl<'s, 'a> Search<'s, 'a> {
     /// Explores all that can follow with `thread` at `node`. It goes on for as long as it can.
     #[inline]
     pub(super) fn go(&mut self, thread: ThreadId, node: NodeId) {
+        self.go_by(Way::Next, thread, node);
+    }
+
+    #[inline]
+    pub(super) fn go_by(&mut self, way: Way, thread: ThreadId, node: NodeId) {
+        if !self.path.enter(way, self.graph.next_id()) {
+            return;
+        }
         let before = std::mem::replace(&mut self.threads[thread], Thread { node, state: State::Ready });
         let is_read = matches!(self.tree[node].step, Step::Act(Action::Read(read)) if !read.piece.continues);
         if is_read && self.probe.as_mut().is_some_and(|random| random.u8(..3) == 0) {
@@ -129,11 +160,16 @@ impl<'s, 'a> Search<'s, 'a> {
             self.act(thread);
         }
         self.threads[thread] = before;
+        self.path.leave();
     }
 
     /// Explores all that the other threads can do while `thread` is in this state.
     #[inline]
     pub(super) fn leave_in(&mut self, thread: ThreadId, state: State) {
+        let way = if matches!(state, State::Postponed { .. }) { Way::Postponed } else { Way::Next };
+        if !self.path.enter(way, self.graph.next_id()) {
+            return;
+        }
         let before = std::mem::replace(&mut self.threads[thread].state, state);
         if matches!(state, State::Stopped | State::Spoilt)
             && self.open == 0
@@ -145,6 +181,7 @@ impl<'s, 'a> Search<'s, 'a> {
             self.schedule();
         }
         self.threads[thread].state = before;
+        self.path.leave();
     }
 
     fn act(&mut self, thread: ThreadId) {

@@ -30,7 +30,7 @@ struct Facts {
     denied: u8,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Sites {
     facts: Vec<Facts>,
     numbers: FxHashMap<(Context, u64), Site>,
@@ -62,6 +62,16 @@ impl Sites {
     #[inline]
     pub(super) fn deny(&mut self, site: Site, fact: Fact) {
         self.facts[site.0 as usize].denied |= 1 << fact as u8;
+    }
+
+    /// Adds what another worker has seen and denied in this round.
+    pub(super) fn absorb(&mut self, other: &Sites) {
+        for (&(context, address), theirs) in &other.numbers {
+            let (site, theirs) = (self.site(context, address), other.facts[theirs.0 as usize]);
+            let facts = &mut self.facts[site.0 as usize];
+            (facts.seen, facts.denied) = (facts.seen | theirs.seen, facts.denied | theirs.denied);
+            self.learnt |= facts.seen & facts.denied != 0;
+        }
     }
 
     pub(super) fn settle(&mut self) {

@@ -1,5 +1,6 @@
 //! What a search has found so far, and whether it should stop.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use itertools::Itertools;
@@ -15,8 +16,6 @@ use crate::program::findings::FindingKind;
 
 /// Once the result cannot be `ok`, so many more leaves are searched for a failure.
 const LEAVES_AFTER_A_CUT: u64 = 1 << 18;
-/// The clock is read once in so many leaves.
-const LEAVES_PER_LOOK: u64 = 64;
 
 /// A report has one failure of each. The faults that a test checks for are told apart.
 pub(super) type FailureKind = (FindingKind, Option<Fault>);
@@ -25,6 +24,7 @@ pub(super) struct Tally<'a> {
     options: &'a Options,
     pub threads: Option<&'a Threads>,
     gauge: Option<Gauge>,
+    shown: u64,
     /// Those of this round, and of the searches that are over.
     round: Counts,
     kept: Counts,
@@ -53,10 +53,19 @@ struct Failed {
 }
 
 impl<'a> Tally<'a> {
-    pub(super) fn new(options: &'a Options, threads: Option<&'a Threads>) -> Tally<'a> {
-        let (round, kept, gauge) =
-            (Counts::default(), Counts::default(), options.meter.map(|meter| meter.start()));
-        Tally { options, threads, gauge, round, kept, leaves: 0, last_leaf: u64::MAX, stopped: None }
+    pub(super) fn new(options: &'a Options, threads: Option<&'a Threads>, gauge: Option<Gauge>) -> Tally<'a> {
+        let (round, kept) = (Counts::default(), Counts::default());
+        Tally {
+            options,
+            threads,
+            gauge,
+            shown: 0,
+            round,
+            kept,
+            leaves: 0,
+            last_leaf: u64::MAX,
+            stopped: None,
+        }
     }
 
     #[inline]
@@ -64,9 +73,17 @@ impl<'a> Tally<'a> {
         self.round.executions += u64::from(is_execution);
         self.round.dead_branches += u64::from(!is_execution);
         self.leaves += 1;
-        if self.leaves.is_multiple_of(LEAVES_PER_LOOK) {
-            self.look_at_clock();
-            self.gauge.iter().for_each(|gauge| gauge.set(self.kept.executions + self.round.executions));
+    }
+
+    /// Brings the meter up to date. A helper has none, and adds its executions to the `helpers`'.
+    pub(super) fn show(&mut self, helpers: Option<&AtomicU64>) {
+        let own = self.kept.executions + self.round.executions;
+        match (&self.gauge, helpers) {
+            (Some(gauge), _) => gauge.set(own + helpers.map_or(0, |all| all.load(Ordering::Relaxed))),
+            (None, Some(all)) => {
+                _ = all.fetch_add(own - std::mem::replace(&mut self.shown, own), Ordering::Relaxed)
+            }
+            (None, None) => {}
         }
     }
 
@@ -119,7 +136,16 @@ impl<'a> Tally<'a> {
     /// Forgets a round that took something false for granted.
     pub(super) fn void_round(&mut self) {
         self.round = Counts::default();
-        self.last_leaf = u64::MAX;
+        (self.shown, self.last_leaf) = (0, u64::MAX);
+    }
+
+    /// Adds a helper's part of this round.
+    pub(super) fn absorb(&mut self, helper: Tally) {
+        if helper.must_stop() {
+            self.last_leaf = 0;
+        }
+        self.stopped = self.stopped.take().or(helper.stopped);
+        self.round.absorb(helper.round, self.threads);
     }
 
     pub(super) fn is_out_of_time(&self) -> bool {
@@ -129,12 +155,8 @@ impl<'a> Tally<'a> {
     pub(super) fn keep_round(&mut self) {
         let (is_whole, mut round) = (!self.must_stop(), std::mem::take(&mut self.round));
         round.failures.retain(|failed| failed.is_sure || is_whole);
-        self.kept.executions += round.executions.max(round.failures.len() as u64);
-        self.kept.dead_branches += round.dead_branches;
-        self.kept.outcomes_cut |= round.outcomes_cut;
-        round.outcomes.into_iter().for_each(|(values, seen)| self.kept.add(values, seen, self.threads));
-        self.kept.failures.extend(round.failures);
-        self.kept.cut_short = self.kept.cut_short.take().or(round.cut_short);
+        round.executions = round.executions.max(round.failures.len() as u64);
+        self.kept.absorb(round, self.threads);
     }
 
     /// `names` are in the order of the outcomes' values, which leave out those that were not yet known.
@@ -171,6 +193,15 @@ impl<'a> Tally<'a> {
 }
 
 impl Counts {
+    fn absorb(&mut self, other: Counts, threads: Option<&Threads>) {
+        self.executions += other.executions;
+        self.dead_branches += other.dead_branches;
+        self.outcomes_cut |= other.outcomes_cut;
+        other.outcomes.into_iter().for_each(|(values, seen)| self.add(values, seen, threads));
+        self.failures.extend(other.failures);
+        self.cut_short = self.cut_short.take().or(other.cut_short);
+    }
+
     /// Past the limit, only forbidden outcomes are added, and as many again.
     fn add(&mut self, values: Vec<u64>, (count, racy): (u64, bool), threads: Option<&Threads>) {
         let is_forbidden =

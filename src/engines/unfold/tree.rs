@@ -195,7 +195,7 @@ impl<'a> Tree<'a> {
             node.reads =
                 self[parent].reads + u32::from(matches!(before, Action::Read(_) | Action::Join { .. }));
         }
-        (node.context, node.call_site) = (runner.context(&self.world), runner.call_site());
+        (node.context, node.call_site) = (runner.context(&self.world), runner.call_site(&self.world));
         if let Some(piece) = arrival.action.piece() {
             node.site = self.sites.site(node.context, self.world.cells()[piece.cell as usize].address);
         }

@@ -17,6 +17,8 @@ const LONGEST_TURN: usize = 256;
 const MOST_PASSES: usize = 3;
 /// For each turn of `--unroll`, so many are allowed that differ from the one before.
 const VARIED_TURNS: u32 = 16;
+/// And so many that write nothing: libstdc++ looks 17 times before it sleeps.
+const LOOKS: u32 = 2;
 
 /// One action of a turn, with its answer.
 #[derive(Clone, Copy)]
@@ -63,7 +65,9 @@ impl Tree<'_> {
             (self[turn[0].node].turns, self.fingerprint(turn), self.world.options.unroll);
         let turns =
             Turns { last, all: before.all + 1, repeated: before.repeated + u32::from(last == before.last) };
-        let too_many = turns.repeated >= unroll || turns.all > unroll.saturating_mul(VARIED_TURNS);
+        let looks = if turn.iter().all(|taken| self.write(taken).is_none()) { LOOKS } else { 1 };
+        let too_many =
+            turns.repeated >= unroll.saturating_mul(looks) || turns.all > unroll.saturating_mul(VARIED_TURNS);
         (too_many.then(|| Step::Act(Action::Obstacle(Box::new(Obstacle::Unroll(unroll))))), turns)
     }
 
