@@ -140,11 +140,13 @@ impl Runner {
     }
 
     /// Whether it can do only what it could as `earlier`, with no less order. It has read these cells since.
+    /// Unless it `may_guess`, it makes do with the doubts of this round.
     pub(crate) fn likeness(
         &self,
         earlier: &Runner,
         world: &mut World,
         reads: &[(Ordinal, CellId)],
+        may_guess: bool,
     ) -> Likeness {
         let mut guesses = Vec::new();
         for cpu in std::iter::once(&self.cpu).chain(&self.shadows) {
@@ -166,7 +168,7 @@ impl Runner {
             };
             let each = |world: &World, location| {
                 guesses.push((context, location));
-                if !world.options.back_off || world.doubts.matters(context, location) {
+                if !may_guess || world.doubts.matters(context, location) {
                     ControlFlow::Break(())
                 } else {
                     ControlFlow::Continue(())

@@ -21,7 +21,8 @@ pub(super) enum Way {
     /// The next of those that every worker finds, in the same order.
     Next,
     Postponed,
-    Guess(Datum),
+    /// A value, and what it was worked out from.
+    Guess(Datum, u64),
 }
 
 /// A way, and how many `Next` ones came before it.
@@ -173,7 +174,7 @@ impl Path {
             let (level, below) = (self.levels[depth], self.levels[depth + 1]);
             if depth == self.open.len() {
                 // Only this worker knows the values that it has guessed.
-                if [level, below].iter().any(|it| matches!(it.branch.0, Way::Guess(_))) {
+                if [level, below].iter().any(|it| matches!(it.branch.0, Way::Guess(..))) {
                     break;
                 }
                 let fork = board.signalled.len();

@@ -80,7 +80,7 @@ impl Brief<'_> {
     fn help(&self) {
         let mut tree = Tree::new(self.task.world());
         tree.world.adopt(self.knowledge.clone());
-        tree.sites = self.sites.clone();
+        (tree.sites, tree.is_long) = (self.sites.clone(), true);
         let runners = prologue(&mut tree.world, self.task.start, &mut self.choices.clone());
         let roots: Vec<_> = runners.into_iter().map(|runner| tree.root(runner)).collect();
         let mut tally = Tally::new(self.task.options, self.task.threads(), None);

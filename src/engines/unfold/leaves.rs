@@ -43,6 +43,7 @@ impl Search<'_, '_> {
     #[cold]
     fn look_around(&mut self) {
         if let Some(hire) = self.hire.take_if(|_| self.leaves >= LEAVES_ALONE) {
+            self.tree.is_long = true;
             hire(self.tree, &mut self.path);
         }
         self.path.share(&self.graph);
@@ -55,7 +56,7 @@ impl Search<'_, '_> {
     fn settle_leaf(&mut self) -> bool {
         let mut failed = false;
         for index in 0..self.guessed.len() {
-            let read = self.guessed[index];
+            let (read, _) = self.guessed[index];
             if self.graph[read].datum.life.is_freed() {
                 failed = true;
                 self.fail(Found::Crash {

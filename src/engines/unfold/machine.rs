@@ -62,7 +62,8 @@ impl Ancestors {
             if start <= *prefix {
                 *prefix = end.max(*prefix);
             }
-            events[fresh..end].iter().for_each(|&event| self.add(event));
+            // An update that is only being tried has no read yet.
+            events[..end.min(events.len())].iter().skip(fresh).for_each(|&event| self.add(event));
         }
     }
 
@@ -102,9 +103,17 @@ impl Ancestors {
         }
     }
 
-    /// Finds all that a thread's next write, which has this view, depends on.
-    pub(super) fn of_write(&mut self, graph: &Graph, world: &World, thread: ThreadId, view: View) {
+    /// Finds all that a thread's next write, which has this view, depends on. It may have `seen` one more write.
+    pub(super) fn of_write(
+        &mut self,
+        graph: &Graph,
+        world: &World,
+        thread: ThreadId,
+        view: View,
+        seen: Option<EventId>,
+    ) {
         self.begin(graph);
+        seen.into_iter().for_each(|write| self.add(write));
         self.add_view(graph, world, thread, view, true);
         self.spread(graph, world, Edges::Dependencies, NONE);
     }

@@ -134,7 +134,9 @@ impl Search<'_, '_> {
             return false;
         };
         if !std::mem::replace(&mut reading.collided, true) || self.model.has_dependencies() {
-            self.signal(reading.thread, node, &write, false);
+            let seen =
+                newer.map(|newer| self.graph.writes(piece.cell)[self.graph[newer].position as usize - 1]);
+            self.signal(reading.thread, node, &write, seen);
         }
         true
     }
@@ -234,7 +236,7 @@ impl Search<'_, '_> {
     fn guess(&mut self, reading: &Reading) {
         let Reading { thread, node, guesses, .. } = *reading;
         let mut index = 0;
-        while let Some(&datum) = self.guesses[guesses as usize].values.get(index) {
+        while let Some(&(datum, support)) = self.guesses[guesses as usize].values.get(index) {
             // Below an open read, it may be another worker that sees it overtaken.
             if self.halted || !(self.guesses[guesses as usize].overtaken || self.path.is_open()) {
                 return;
@@ -247,9 +249,9 @@ impl Search<'_, '_> {
             }
             let event = Event::access(Kind::Read, thread, node, self.tree[node].site, &reading.read.piece);
             let id = self.push(Event { source: NONE, guesses, datum, ..event });
-            self.guessed.push(id);
+            self.guessed.push((id, support));
             self.open += 1;
-            self.go_by(Way::Guess(datum), thread, next);
+            self.go_by(Way::Guess(datum, support), thread, next);
             self.open -= 1;
             self.guessed.pop();
             self.pop();

@@ -67,7 +67,8 @@ fn search<'a>(tree: &mut Tree<'a>, tally: &mut Tally<'a>, runners: &[Runner], hi
             probed += 1;
         }
         if !search.is_void() && !search.tally.must_stop() {
-            (search.probe, search.halted, search.hire) = (None, false, Some(&mut hire));
+            (search.probe, search.halted) = (None, false);
+            search.hire = Some(&mut hire);
             search.run();
             while !search.halted && search.path.wait_for_more() {
                 search.run();

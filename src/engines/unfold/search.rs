@@ -38,9 +38,13 @@ pub(super) struct Thread {
 /// The values that a read may see early, if a later write of its thread can overtake it.
 #[derive(Default)]
 pub(super) struct Guesses {
-    pub values: SmallVec<[Datum; 2]>,
+    pub values: SmallVec<[(Datum, Support); 2]>,
     pub overtaken: bool,
 }
+
+/// The earlier guesses that a guessed value was worked out from, with a bit for each of [`Search::guessed`].
+/// Without it, two guesses at a counter would feed each other without end.
+pub(super) type Support = u64;
 
 pub(super) struct Search<'s, 'a> {
     pub tree: &'s mut Tree<'a>,
@@ -50,7 +54,7 @@ pub(super) struct Search<'s, 'a> {
     pub threads: Vec<Thread>,
     pub guesses: Vec<Guesses>,
     /// The reads whose values were guessed, and how many of them no write has justified yet.
-    pub guessed: Vec<EventId>,
+    pub guessed: Vec<(EventId, Support)>,
     pub open: usize,
     pub races: u32,
     pub seq_cst: u32,

@@ -69,6 +69,8 @@ pub(super) struct Turns {
 pub(super) struct Tree<'a> {
     pub world: World<'a>,
     pub sites: Sites,
+    /// This round has had many leaves.
+    pub is_long: bool,
     nodes: Vec<Node>,
     unused: Vec<NodeId>,
     with_state: VecDeque<NodeId>,
@@ -108,6 +110,7 @@ impl<'a> Tree<'a> {
         Tree {
             world,
             sites: Sites::default(),
+            is_long: false,
             nodes: Vec::new(),
             unused: Vec::new(),
             with_state: VecDeque::new(),
@@ -122,6 +125,7 @@ impl<'a> Tree<'a> {
     pub(super) fn settle(&mut self) {
         self.world.settle();
         self.sites.settle();
+        self.is_long = false;
         self.nodes.clear();
         self.unused.clear();
         self.with_state.clear();

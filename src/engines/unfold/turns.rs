@@ -114,7 +114,9 @@ impl Tree<'_> {
         let (terms, head) = (self.terms(turn, runner)?, turn[0].node);
         let reads = turn.iter().filter_map(|taken| Some((self[taken.node].reads, self.read_cell(taken)?)));
         let reads: SmallVec<[(Ordinal, CellId); 8]> = reads.collect();
-        match runner.likeness(&self.state(head), &mut self.world, &reads) {
+        // A loop's first turn is cheaper to keep than a long round is to start again.
+        let may_guess = self.world.options.back_off && !(self.is_long && self[head].turns.all == 0);
+        match runner.likeness(&self.state(head), &mut self.world, &reads, may_guess) {
             Likeness::Different => None,
             Likeness::Guessed => Some(Step::Act(Action::Unsettled)),
             Likeness::Same => {

@@ -1,7 +1,7 @@
 //! A write picks its place in coherence order, tells the reads that came too early for it, and may justify a guess.
 
 use super::graph::{Clock, Event, EventId, Kind, NONE, Position};
-use super::search::{Search, State};
+use super::search::{Search, State, Support};
 use super::sites::Fact;
 use super::tree::NodeId;
 use crate::engines::cpu::{Datum, Obstacle, ThreadId, Write};
@@ -9,7 +9,7 @@ use crate::engines::cpu::{Datum, Obstacle, ThreadId, Write};
 impl Search<'_, '_> {
     pub(super) fn write(&mut self, thread: ThreadId, write: Write) {
         let (node, cell) = (self.threads[thread].node, write.piece.cell);
-        self.signal(thread, node, &write, true);
+        self.signal(thread, node, &write, None);
         let source = write.paired.map_or(NONE, |read| self.graph.threads[thread].reads[read as usize]);
         let latest = self.graph.writes(cell).len() - 1;
         let seen = (source != NONE).then(|| self.graph.position(source)).flatten();
@@ -50,16 +50,17 @@ impl Search<'_, '_> {
         }
     }
 
-    /// Tells the reads of its cell that a write is coming. It is `made` unless its update is just being tried.
-    pub(super) fn signal(&mut self, thread: ThreadId, node: NodeId, write: &Write, made: bool) {
+    /// Tells the reads of its cell that a write is coming. If its update is just being `tried`, that has the
+    /// write that it would see.
+    pub(super) fn signal(&mut self, thread: ThreadId, node: NodeId, write: &Write, tried: Option<EventId>) {
         let (cell, buffers) = (write.piece.cell as usize, self.model.has_dependencies());
-        if buffers && made {
+        if buffers && tried.is_none() {
             self.note_overtaken(thread, write);
         }
-        let (last, mut searched, mut exposed) = (self.graph.last(thread), false, false);
+        let (last, mut support, mut exposed) = (self.graph.last(thread), None, false);
         for index in 0..self.graph.cells[cell].reads.len() {
             let id = self.graph.cells[cell].reads[index];
-            let read = &self.graph[id];
+            let read = self.graph[id];
             if read.thread() == thread {
                 continue;
             }
@@ -67,10 +68,7 @@ impl Search<'_, '_> {
             if buffers && !self.tree.sites.has(read.site, Fact::Overtaken) {
                 self.tree.sites.deny(read.site, Fact::Overtaken);
             } else if buffers {
-                if !std::mem::replace(&mut searched, true) {
-                    let before = if made { write.piece.before } else { Default::default() };
-                    self.ancestors.of_write(&self.graph, &self.tree.world, thread, before);
-                }
+                let support = *support.get_or_insert_with(|| self.support(thread, write, tried));
                 if !self.ancestors.contains(id) {
                     is_free = true;
                     let value = if write.datum.life.is_freed() {
@@ -78,8 +76,7 @@ impl Search<'_, '_> {
                     } else {
                         write.datum
                     };
-                    let values = &mut self.guesses[read.guesses as usize].values;
-                    values.extend((!values.contains(&value)).then_some(value));
+                    self.suggest(id, value, support);
                 }
             }
             self.graph[id].signalled |= is_free;
@@ -87,6 +84,28 @@ impl Search<'_, '_> {
         }
         if exposed {
             self.tree.sites.see(self.tree[node].site, Fact::Exposed);
+        }
+    }
+
+    /// Finds the ancestors of a thread's next write, and gives the guesses that it is worked out from.
+    fn support(&mut self, thread: ThreadId, write: &Write, tried: Option<EventId>) -> Support {
+        self.ancestors.of_write(&self.graph, &self.tree.world, thread, write.piece.before, tried);
+        let guesses = self.guessed.iter().zip(0..Support::BITS);
+        let used = guesses.filter(|((guess, _), _)| self.ancestors.contains(*guess));
+        used.fold(0, |all, ((_, support), bit)| all | support | 1 << bit)
+    }
+
+    /// Gives a read a value to guess, unless that was worked out from its own guess.
+    fn suggest(&mut self, read: EventId, value: Datum, support: Support) {
+        let earlier = self.guessed.partition_point(|&(guess, _)| guess < read);
+        let bit = Support::unbounded_shl(1, earlier as u32);
+        if support & bit != 0 && self.guessed[earlier].0 == read {
+            return;
+        }
+        let support = support & bit.wrapping_sub(1);
+        let values = &mut self.guesses[self.graph[read].guesses as usize].values;
+        if !values.iter().any(|&(known, needs)| known == value && needs & !support == 0) {
+            values.push((value, support));
         }
     }
 
@@ -131,7 +150,7 @@ impl Search<'_, '_> {
     #[inline]
     fn justify(&mut self, thread: ThreadId, write: EventId, next: NodeId, first: usize) {
         for index in (first..self.guessed.len()).take(if self.open == 0 { 0 } else { usize::MAX }) {
-            let read = self.guessed[index];
+            let (read, _) = self.guessed[index];
             let Some(update) = self.fits(read, write) else { continue };
             self.graph.link(read, write);
             self.open -= 1;
