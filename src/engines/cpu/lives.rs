@@ -81,15 +81,6 @@ impl Call<'_, '_> {
         self.world.births()[self.cpu.thread()].process as u64
     }
 
-    pub(super) fn parent(&self) -> Option<u64> {
-        self.world.births()[self.cpu.thread()].parent.map(|(parent, _)| parent as u64)
-    }
-
-    /// A bit for each thread and process that this thread has created and not joined.
-    pub(super) fn children(&mut self) -> Step<u64> {
-        Ok(self.once(|cpu, _| Ok(cpu.standing.children.into()))?.bits)
-    }
-
     /// The number that the next `spawn` gives.
     pub(super) fn next_thread(&mut self) -> Step<u64> {
         Ok(self.once(|cpu, world| Ok((cpu.next_child(world, false)? as u64).into()))?.bits)
@@ -122,7 +113,6 @@ impl Call<'_, '_> {
             cpu.done();
             cpu.ordering.join(&mut world.views);
             cpu.standing.identity.joined |= 1 << thread;
-            cpu.standing.children &= !(1 << thread);
             Ok(result.bits.into())
         })?;
         Ok(result.bits)
@@ -194,7 +184,6 @@ impl Cpu {
         self.done();
         self.ordering.writes += 1;
         self.standing.identity.spawns += 1;
-        self.standing.children |= 1 << thread;
         self.standing.has_threads |= arguments.is_some();
         Ok((thread as u64).into())
     }
@@ -224,7 +213,6 @@ impl Cpu {
                 .for_each(|it| *it = independent(*it));
         }
         child.standing.identity = Identity { thread, ..Identity::default() };
-        child.standing.children = 0;
         child.standing.observed.clear();
         child.answers.push((thread as u64 + 1).into());
         child

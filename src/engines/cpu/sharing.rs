@@ -305,11 +305,6 @@ impl Sharing {
         Home::Unsettled
     }
 
-    pub(super) fn is_shared(&self, address: u64) -> bool {
-        let word = self.words.get(&(address / PAGE_BYTES)).map(|words| words[(address / 8 % 8) as usize]);
-        word.is_some_and(|word| word.shared >> (address % 8) & 1 != 0)
-    }
-
     /// Lets what was learnt take effect.
     pub(super) fn settle(&mut self) {
         let mut headers = Vec::new();

@@ -64,7 +64,6 @@ pub(super) struct Standing {
     pub identity: Identity,
     /// Whose stack it runs on: its own, or after a `fork` its parent's.
     pub area: ThreadId,
-    pub children: u64,
     pub blocks: u32,
     pub frees: u32,
     /// The address of each call that has not returned, and of the instruction after it.

@@ -12,7 +12,6 @@ pub(super) const RESULT: Reg = Reg(40);
 pub(super) const ZERO: Reg = Reg(41);
 pub(super) const CARRY: Reg = Reg(42);
 pub(super) const LESS: Reg = Reg(43);
-pub(super) const ALL: &[Reg] = &[RESULT, ZERO, CARRY, LESS];
 
 /// New values for the flags.
 #[derive(Clone, Copy)]

@@ -227,8 +227,6 @@ pub(crate) struct Convention {
     pub thread_pointer: Reg,
     /// The low 64 bits of each. The first is the result too.
     pub float_arguments: &'static [Reg],
-    /// The condition flags.
-    pub flags: &'static [Reg],
 }
 
 pub(crate) fn convention(isa: Isa) -> Convention {

@@ -63,7 +63,7 @@ impl<'f> Elf<'f> {
             for entry in entries {
                 match entry.d_tag(LE) {
                     elf::DT_NEEDED => libraries.push(entry.string(LE, strings)?),
-                    elf::DT_FLAGS_1 => is_pie = entry.d_val(LE) & u64::from(elf::DF_1_PIE.0) != 0,
+                    elf::DT_FLAGS_1 => is_pie = entry.d_val(LE) & elf::DF_1_PIE.0 != 0,
                     _ => {}
                 }
             }

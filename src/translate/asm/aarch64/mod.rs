@@ -29,7 +29,6 @@ pub(super) const CONVENTION: Convention = Convention {
     result: Reg(0),
     thread_pointer: Reg(33),
     float_arguments: super::lanes::ARGUMENTS,
-    flags: super::flags::ALL,
 };
 
 pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>) -> Decoded<Flow<'t>> {

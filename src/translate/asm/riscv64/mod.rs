@@ -23,7 +23,6 @@ pub(super) const CONVENTION: Convention = Convention {
     result: Reg(10),
     thread_pointer: Reg(4),
     float_arguments: &[Reg(74), Reg(75), Reg(76), Reg(77), Reg(78), Reg(79), Reg(80), Reg(81)],
-    flags: &[],
 };
 
 pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>) -> Decoded<Flow<'t>> {

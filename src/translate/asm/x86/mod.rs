@@ -32,7 +32,6 @@ pub(super) const CONVENTION: Convention = Convention {
     result: RAX,
     thread_pointer: operand::FS,
     float_arguments: super::lanes::ARGUMENTS,
-    flags: super::flags::ALL,
 };
 
 const NOT_LOCKABLE: Problem = Problem::Expected("no `lock`, or a destination in memory that it can lock");
