@@ -21,12 +21,14 @@ use crate::program::Op;
 /// For the searches behind the short form. A correct program may take far longer than its failure did.
 const SHORT_BUDGET: Duration = Duration::from_secs(1);
 
+/// An edit in words, and a line by which to sort it. The link is the pair that it orders.
+type Describe<'a> = dyn Fn(&Examined, &Link, Edit<Spot>) -> (u32, String) + 'a;
+
 pub(super) struct Mender<'a> {
     pub job: &'a Job<'a>,
     /// Whether an instruction is of the user's own code.
     pub is_own: &'a dyn Fn(u64) -> bool,
-    /// An edit in words, and a line by which to sort it. The link is the pair that it orders.
-    pub describe: &'a dyn Fn(&Examined, &Link, Edit<Spot>) -> (u32, String),
+    pub describe: &'a Describe<'a>,
     /// Replays another execution, in the terms that `describe` needs.
     pub examine: &'a dyn Fn(&Trace) -> Result<Examined<'_>, ReplayError>,
 }

@@ -34,7 +34,8 @@ pub(super) fn of(account: &Account, title: &str) -> Graph {
             lane.steps.push(step(&trace.events[own.start].calls, steps::action(scene, own), how, blamed));
         }
         let endings = account.endings.iter().filter(|it| it.thread == thread);
-        lane.steps.extend(endings.map(|it| step(it.calls, it.action.clone(), String::new(), true)));
+        lane.steps
+            .extend(endings.map(|it| step(it.calls, it.action.clone(), String::new(), !it.is_bystander)));
         lanes.push(lane);
     }
     let seen = shown.iter().flat_map(|&position| timeline.steps[position].clone()).filter_map(|read| {

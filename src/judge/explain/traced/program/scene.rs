@@ -98,7 +98,7 @@ impl<'a> Scene<'a> {
                     self.names.whole(access.address).map_or_else(|| self.memory(event), str::to_owned);
                 match library.filter(|_| self.names.is_on_heap(access.address)) {
                     Some(library) => format!("{library} of {object}"),
-                    None => format!("exit, which ends {object}"),
+                    None => format!("exit (the end of {object})"),
                 }
             }
             (_, Some(library)) => format!("{library} of {}", self.memory(event)),
