@@ -44,6 +44,7 @@ fn check(test: &str, arch: &str, passing: &[&str], hanging: &[&str]) {
 fn an_arm_loop_hangs_with_clrex_or_an_access_between_its_pair() {
     if !missing(&[ARM_GCC]) {
         check(COUNTER, "aarch64", &["-O2", "-O0 -DTRIES=2"], &["-DCLREX", "-O0", "-O0 -DONLY_IF_LUCKY"]);
+        run(COUNTER, "aarch64", &["-DCLREX"], "human").prints("a waits for ever: n stays 0");
     }
 }
 

@@ -176,3 +176,18 @@ fn the_graph_and_the_page_have_the_steps_and_keep_the_programs_text_as_text() {
     assert_eq!(blamed, ["faults.c"; 2]);
     assert!(page.contains("<svg") && page.contains("2 workers") && !page.contains("<b>2 workers"));
 }
+
+#[test]
+fn an_assertion_in_a_backends_own_c_is_quoted() {
+    let Some(scratch) = project(&[]) else { return };
+    scratch.write(
+        "test.yaml",
+        "name: t\nshared: {x: atomic u32}\nthreads:\n  a: fetch_or(x, 3)\nforbid: x == 0",
+    );
+    let ops = "  ops:\n    fetch_or(x, v): assert(v < 2); return 0;";
+    scratch.write("own.yaml", format!("name: own\nc:\n  includes: [stdint.h, assert.h]\n{ops}"));
+    scratch
+        .run("run test.yaml -b own.yaml -e compiled")
+        .exits(1)
+        .prints("assertion `v < 2` is false in a (line 4)");
+}

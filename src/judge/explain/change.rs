@@ -134,7 +134,7 @@ impl Search<'_> {
     }
 
     fn attempt(&self, edits: &[Edit], wants_gaps: bool) -> Trial {
-        let changed = apply(self.case.c11, edits, self.case.code);
+        let changed = apply(self.case.c11, edits);
         let mut programs = match self.case.code {
             Code::Standard(arch, _) => mapping::standard(&changed, arch),
             _ => Vec::new(),

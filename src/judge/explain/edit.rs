@@ -144,20 +144,14 @@ pub(super) fn machine_fence(isa: Isa, order: Order) -> (Fence, String) {
     fence.expect("a seq_cst fence is an instruction everywhere")
 }
 
-pub(super) fn apply(program: &Program, edits: &[Edit], code: Code) -> Program {
+pub(super) fn apply(program: &Program, edits: &[Edit]) -> Program {
     let mut program = program.clone();
     for edit in edits {
         let Some(pc) = edit.site().pc(&program) else { continue };
         let instructions = &mut program.threads[edit.site().thread].code;
         match *edit {
             Edit::Strengthen { order, .. } => instructions[pc].op = with_order(instructions[pc].op, order),
-            Edit::Fence { order, .. } => {
-                let fence = match code {
-                    Code::Compiled(isa, _) => machine_fence(isa, order).0,
-                    _ => Fence::Thread(order),
-                };
-                insert(instructions, pc, Op::Fence(fence));
-            }
+            Edit::Fence { order, .. } => insert(instructions, pc, Op::Fence(Fence::Thread(order))),
         }
     }
     program

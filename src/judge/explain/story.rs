@@ -10,11 +10,13 @@ pub(super) struct Story<'a> {
     pub program: &'a Program,
     pub failure: &'a Failure,
     pub events: &'a [Event],
+    /// By thread, how it fails or waits, where the engine knows more of that than a witness can say.
+    pub endings: &'a [(usize, String)],
 }
 
 impl<'a> Story<'a> {
     pub(super) fn new(program: &'a Program, witness: &'a Witness) -> Story<'a> {
-        Story { program, failure: &witness.failure, events: &witness.execution.events }
+        Story { program, failure: &witness.failure, events: &witness.execution.events, endings: &[] }
     }
 
     pub(super) fn instruction(&self, event: EventIndex) -> &'a Instruction {
@@ -168,7 +170,10 @@ impl<'a> Story<'a> {
                 let mut values = values.map(|(observed, value)| format!("{}={value}", observed.name));
                 format!("forbidden outcome {}", values.join(", "))
             }
-            Failure::Fault { thread, pc, fault } => format!("{fault} in {}", at(*thread, *pc)),
+            Failure::Fault { thread, pc, fault } => {
+                let fault = self.told_ending(*thread).unwrap_or_else(|| fault.to_string());
+                format!("{fault} in {}", at(*thread, *pc))
+            }
             Failure::Race { first, second } => {
                 format!("data race between {} and {}", self.whose_access(*first), self.whose_access(*second))
             }
@@ -198,14 +203,24 @@ impl<'a> Story<'a> {
                 let listing =
                     origin.filter(|_| *fault == Fault::ReadOnly).and_then(|origin| self.listing_of(origin));
                 let by = listing.map_or_else(String::new, |listing| format!(", by `{listing}`"));
-                Some((self.line_at(thread, *pc), format!("{fault}{by}")))
+                Some((
+                    self.line_at(thread, *pc),
+                    self.told_ending(thread).unwrap_or_else(|| format!("{fault}{by}")),
+                ))
             }
             Failure::Hang { waiting } => {
                 let waiter = waiting.iter().find(|waiter| waiter.thread == thread)?;
-                Some((self.line_at(thread, waiter.pc), "waits for ever".to_owned()))
+                Some((
+                    self.line_at(thread, waiter.pc),
+                    self.told_ending(thread).unwrap_or_else(|| "waits for ever".to_owned()),
+                ))
             }
             _ => None,
         }
+    }
+
+    fn told_ending(&self, thread: usize) -> Option<String> {
+        self.endings.iter().find(|(it, _)| *it == thread).map(|(_, words)| words.clone())
     }
 
     /// The reads that the waiting threads of a hang repeat.

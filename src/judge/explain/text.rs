@@ -34,6 +34,8 @@ pub(super) fn short(analysis: &Analysis) -> String {
     }
     reads.extend(story.awaited());
     let mut lines = sightings(story, reads, &overwrites);
+    let waits = story.endings.iter().filter(|_| matches!(story.failure, Failure::Hang { .. }));
+    lines.extend(waits.map(|(thread, words)| format!("{} {words}", story.program.threads[*thread].name)));
     lines.extend(reorderings(story, story, chain, |link| reason::clauses(analysis.case, story, link)));
     let (verdict, changes) = remedy(analysis);
     lines.push(if changes.is_empty() { verdict } else { format!("{verdict} {}", changes.join("; ")) });

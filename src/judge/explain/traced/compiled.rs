@@ -1,18 +1,22 @@
 //! A failure of a YAML test's compiled code, told in the test's own lines.
 
+use itertools::Itertools;
+
 use super::examined::Examined;
 use super::mend::{Mended, Mender};
 use super::spot::Spot;
 use crate::engines::compiled::Compiled;
 use crate::engines::explore::Options;
 use crate::engines::reference::ReplayError;
-use crate::engines::unfold::{Failure, Job, Trace};
+use crate::engines::unfold::{Access, Awaited, Crash, Failure, Job, Trace, Waiter};
 use crate::judge::explain::analysis::Analysis;
 use crate::judge::explain::chain::Link;
 use crate::judge::explain::change::{self, Remedy};
 use crate::judge::explain::edit::{Edit, Site};
+use crate::judge::explain::story::Story;
 use crate::judge::explain::{Case, Detail, told};
 use crate::judge::target::Code;
+use crate::program::execution::Cell;
 use crate::program::findings::Finding;
 use crate::program::{Origin, Program};
 
@@ -55,7 +59,8 @@ pub(crate) fn finding(
 ) -> Result<Finding, ReplayError> {
     let job = &terms.built.job(terms.built.model(), options);
     let examined = terms.examine(job, trace)?;
-    let (story, isa) = (examined.story(), job.executable.isa);
+    let endings = &endings(&examined);
+    let (story, isa) = (Story { endings, ..examined.story() }, job.executable.isa);
     let finding = Finding {
         line: story.failing_line(),
         witness: Some(examined.witness.clone().into()),
@@ -81,4 +86,26 @@ pub(crate) fn finding(
     };
     let explanation = told(&Analysis { case: &case, story, chain, remedy }, detail);
     Ok(Finding { explanation: Some(explanation.into()), ..finding })
+}
+
+/// A crash in the backend's own C, and the values that a wait is left with.
+fn endings(examined: &Examined) -> Vec<(usize, String)> {
+    let stays = |&Access { address, width, value, .. }: &Access| {
+        let mut locations = examined.program.locations.iter().enumerate();
+        let (location, whole) =
+            locations.find(|(_, it)| (it.address..it.address + it.bytes()).contains(&address))?;
+        let place = examined.story().place(Cell { location, offset: address - whole.address, width });
+        Some(format!("{place} stays {value}"))
+    };
+    let wait = |waiter: &Waiter| {
+        let Awaited::Cells(cells) = &waiter.awaited else { return None };
+        let values = cells.iter().filter_map(stays).join(", ");
+        (!values.is_empty()).then(|| (waiter.thread, format!("waits for ever: {values}")))
+    };
+    match &examined.trace.failure {
+        Failure::Crash { crash: Crash::Check(_) | Crash::Wild { .. }, .. } => Vec::new(),
+        Failure::Crash { thread, crash, .. } => vec![(*thread, crash.to_string())],
+        Failure::Hang { waiting } => waiting.iter().filter_map(wait).collect(),
+        Failure::Race { .. } | Failure::Forbidden { .. } => Vec::new(),
+    }
 }
