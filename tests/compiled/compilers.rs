@@ -169,3 +169,21 @@ fn gcc_12_reports_a_riscv_compare_and_swap_that_it_skipped_and_qemu_agrees() {
     let ran = scratch.run(&format!("run t.yaml --arch riscv64 {flags}")).exits(1);
     assert_eq!(statuses(&ran), ["ok", "broken", "ok", "broken", "ok"]);
 }
+
+/// gcc's full fence on x86 is a locked instruction on the stack, which is no shared access.
+#[test]
+fn a_locked_instruction_on_the_stack_is_told_as_a_fence() {
+    if std::env::consts::ARCH != "x86_64" || missing(&["gcc"]) {
+        return;
+    }
+    let scratch = Scratch::new();
+    let a = "atomic_store(x, 1, relaxed); atomic_thread_fence(seq_cst); r = atomic_load(y, relaxed);";
+    let b = "atomic_store(y, 1, relaxed); r = atomic_load(x, relaxed);";
+    let shared = "shared: {x: atomic u32, y: atomic u32}";
+    scratch.write(
+        "t.yaml",
+        format!("name: t\n{shared}\nthreads:\n  a: {a}\n  b: {b}\nforbid: a.r + b.r == 0\n"),
+    );
+    let ran = scratch.run("explain t.yaml -a x86_64 -e compiled --cc gcc").exits(1).prints("kept by a fence");
+    assert!(ran.stdout.contains("In b, ") && !ran.stdout.contains("In a, "), "{}", ran.stdout);
+}

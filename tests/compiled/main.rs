@@ -7,6 +7,7 @@ mod compilers;
 mod headers;
 mod progress;
 mod tools;
+mod waits;
 mod whole_program;
 
 use common::Ran;

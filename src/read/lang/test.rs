@@ -1,11 +1,9 @@
 //! A test that has been read and checked.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-
 use super::{Body, LocalId};
 use crate::program::{Condition, LocationId, Operation, Width};
 use crate::read::input::{InputError, Source, Span};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Test {
@@ -95,10 +93,6 @@ pub(crate) struct Clause {
 }
 
 impl Test {
-    pub(crate) fn read(path: &Path) -> Result<Test, InputError> {
-        Test::parse(Source::read(path)?)
-    }
-
     pub(crate) fn parse(source: Source) -> Result<Test, InputError> {
         super::file::parse(&source)
     }

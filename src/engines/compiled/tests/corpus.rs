@@ -10,6 +10,7 @@ use crate::base::arch::{Arch, MemoryModel};
 use crate::engines::explore::{Options, explore};
 use crate::program::Program;
 use crate::read::backend::Backend;
+use crate::read::input::Source;
 use crate::read::lang::Test;
 use crate::translate::expand::expand;
 use crate::translate::mapping;
@@ -25,7 +26,7 @@ fn corpus() -> Vec<Test> {
     let paths = entries.map(|entry| entry.unwrap().path()).sorted();
     paths
         .filter(|path| path.extension().is_some_and(|end| end == "yaml"))
-        .map(|path| Test::read(&path).unwrap())
+        .map(|path| Test::parse(Source::read(&path).unwrap()).unwrap())
         .collect()
 }
 
