@@ -20,7 +20,7 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
             *form = RmwForm::Single;
         }
         if let (Op::Cas { order, failure, .. }, false) = (&mut instruction.op, model.is_language()) {
-            *failure = Order::from_halves(order.acquires(), false);
+            (*order, *failure) = [order.releases(), false].map(|it| Order::from_halves(order.acquires(), it)).into();
         }
     }
     let searched = (model != MemoryModel::Sc).then(|| as_image::search(&program, model, options));
@@ -38,6 +38,8 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
     // What else the other threads may get to after a fault is no more than a further failure.
     if ours.fault && theirs.fault {
         (theirs.race, theirs.hang) = (ours.race, ours.hang);
+        // A check orders nothing, yet a thread that fails it shows no write that might have overtaken it.
+        theirs.outcomes.retain(|outcome| !model.has_dependencies() || ours.outcomes.contains(outcome));
     }
     let complaint = match () {
         () if we_finished && !ours.covers(&theirs) => "misses something",

@@ -106,6 +106,12 @@ impl Tree<'_> {
         if let Step::Act(Action::Write(write)) = self[taken.node].step { Some(write) } else { None }
     }
 
+    /// Whether this spurious thing happened there.
+    fn is(&self, taken: &Taken, chance: Chance) -> bool {
+        taken.answer.bits == 1
+            && matches!(self[taken.node].step, Step::Act(Action::Choose(Choice::Spurious(it))) if it == chance)
+    }
+
     fn read_cell(&self, taken: &Taken) -> Option<CellId> {
         if let Step::Act(Action::Read(read)) = self[taken.node].step { Some(read.piece.cell) } else { None }
     }
@@ -114,8 +120,9 @@ impl Tree<'_> {
         let (terms, head) = (self.terms(turn, runner)?, turn[0].node);
         let reads = turn.iter().filter_map(|taken| Some((self[taken.node].reads, self.read_cell(taken)?)));
         let reads: SmallVec<[(Ordinal, CellId); 8]> = reads.collect();
-        // A loop's first turn is cheaper to keep than a long round is to start again.
-        let may_guess = self.world.options.back_off && !(self.is_long && self[head].turns.all == 0);
+        // An update's first spurious failure is cheaper to keep than a long round is to start again.
+        let is_kept = self.is_long && self[head].turns.all == 0 && turn.iter().any(|it| self.is(it, Chance::Failure));
+        let may_guess = self.world.options.back_off && !is_kept;
         match runner.likeness(&self.state(head), &mut self.world, &reads, may_guess) {
             Likeness::Different => None,
             Likeness::Guessed => Some(Step::Act(Action::Unsettled)),
@@ -129,10 +136,7 @@ impl Tree<'_> {
     /// None if the turn's writes may be needed.
     fn terms(&self, turn: &[Taken], runner: &Runner) -> Option<Terms> {
         // What a call does to go to sleep, it undoes when it wakes for no reason.
-        let woke = |taken: &&Taken| {
-            taken.answer.bits == 1
-                && matches!(self[taken.node].step, Step::Act(Action::Choose(Choice::Spurious(Chance::Wake))))
-        };
+        let woke = |taken: &&Taken| self.is(taken, Chance::Wake);
         let woken: SmallVec<[_; 2]> =
             turn.iter().filter(woke).map(|taken| self[taken.node].call_site).collect();
         let counts = |index: &usize| {

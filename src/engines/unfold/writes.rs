@@ -70,13 +70,17 @@ impl Search<'_, '_> {
             } else if buffers {
                 let support = *support.get_or_insert_with(|| self.support(thread, write, tried));
                 if !self.ancestors.contains(id) {
-                    is_free = true;
+                    // Unless the write comes after the read, waiting for it gives the same execution.
+                    let follows = |seen| self.graph.covers(self.graph.clock(seen, Clock::Causal), id);
+                    let is_cycle = !std::mem::replace(&mut is_free, true) || tried.is_some_and(follows);
                     let value = if write.datum.life.is_freed() {
                         Datum { bits: read.datum.bits, ..write.datum }
                     } else {
                         write.datum
                     };
-                    self.suggest(id, value, support);
+                    if is_cycle {
+                        self.suggest(id, value, support);
+                    }
                 }
             }
             self.graph[id].signalled |= is_free;
@@ -178,7 +182,7 @@ impl Search<'_, '_> {
             return None;
         }
         // Without a cycle, waiting for the write gives the same execution.
-        if self.guessed.len() == 1 && !graph.covers(graph.clock(write, Clock::Causal), guess) {
+        if !graph.covers(graph.clock(write, Clock::Causal), guess) {
             return None;
         }
         let (history, position, mut update) =
