@@ -33,8 +33,17 @@ pub(super) struct Access {
 pub(super) struct Change {
     pub bits: u128,
     pub view: View,
-    /// What was read chose it, as in a compare-and-swap.
-    pub is_picked: bool,
+    pub origin: Origin,
+}
+
+/// What an update's own read has to do with what it writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Unrelated,
+    /// As in a compare-and-swap, whose expected value depends on these.
+    Picked(View),
+    /// As in a fetch-and-add.
+    Computed,
 }
 
 pub(super) struct Updated {
@@ -55,7 +64,13 @@ impl Access {
     }
 
     fn kind(&self, world: &World, order: Order) -> Kind {
-        Kind { model: world.model, order, form: self.form, by_library: self.by != By::Machine }
+        Kind {
+            model: world.model,
+            order,
+            form: self.form,
+            by_library: self.by != By::Machine,
+            is_conditional: false,
+        }
     }
 
     #[inline]
@@ -134,6 +149,7 @@ impl Cpu {
                     (access.address.bits, access.bytes, (!cells.is_empty()).then_some(first));
                 self.reservation = Some(Reservation { address, bytes, value: seen.bits as u64, read, view });
             }
+            let view = cells.fold(view, |all, cell| world.views.union(all, self.own.get(cell).computed));
             (Value { bits: seen.bits as u64, view, doubt: seen.doubt }, seen.life)
         };
         self.ordering.address(&mut world.views, access.address.view);
@@ -198,7 +214,7 @@ impl Cpu {
         reserved: Reservation,
     ) -> Step<View> {
         let cells = self.cells(world, access, true)?.unwrap_or_default();
-        let paired = Some(Paired { first: reserved.read, view: reserved.view, picks: false });
+        let paired = Some(Paired { first: reserved.read, view: reserved.view, origin: Origin::Unrelated });
         let value = Value { doubt: value.doubt.within(u8::MAX >> (8 - access.bytes)), ..value };
         let stored = Stored { bits: world.known(value).into(), data: value.view, paired };
         self.write(world, self.ordering, access, &cells, stored)
@@ -218,18 +234,20 @@ impl Cpu {
         }
         let earlier = cells.clone().next().map_or(View::EMPTY, |cell| self.own.get(cell).reads);
         let (mut change, first, mut ordering) = (change(seen.bits), self.ordering.reads, self.ordering);
-        if change.is_some()
-            && access.is_weak
-            && self.ask(world, Action::Choose(Choice::Spurious(Chance::Failure)))?.bits != 0
+        let is_loose = !world.solo && world.doubts.is_loose(world.code.instruction(self.at).address);
+        let excuse = is_loose.then_some(Choice::Pretence);
+        if let Some(choice) = access.is_weak.then_some(Choice::Spurious(Chance::Failure)).or(excuse)
+            && change.is_some()
+            && self.ask(world, Action::Choose(choice))?.bits != 0
         {
             change = None;
         }
-        let order = if change.is_some() { access.order } else { access.failure };
+        // What more an instruction orders by writing, its write passes on.
+        let order = if change.is_some() && access.by != By::Machine { access.order } else { access.failure };
         let read = self.add_read(world, &mut ordering, access, &cells, order, seen.before);
         let write = match change {
-            Some(Change { bits, view, is_picked }) => {
-                let paired =
-                    Paired { first: (!cells.is_empty()).then_some(first), view: read, picks: is_picked };
+            Some(Change { bits, view, origin }) => {
+                let paired = Paired { first: (!cells.is_empty()).then_some(first), view: read, origin };
                 Some(self.write(
                     world,
                     ordering,
@@ -333,6 +351,9 @@ impl Cpu {
         let earlier = cells.clone().map(|cell| self.own.get(cell).overwritten);
         let inputs = earlier.chain([paired]).fold(carried, |all, view| world.views.union(all, view));
         let before = ordering.before(&mut world.views, kind, true, inputs);
+        if let Some(suspect) = ordering.suspect.filter(|_| world.views.sure(before) != before) {
+            world.doubts.loosen(suspect);
+        }
         let conditions = world.views.union(access.address.view, ordering.control);
         world.dependencies =
             Dependencies { address: access.address.view, data: stored.data, control: ordering.control };
@@ -344,15 +365,26 @@ impl Cpu {
             self.ask(world, Action::Write(Write { piece, datum, paired, conditions }))?;
         }
         self.done();
+        let origin = stored.paired.map_or(Origin::Unrelated, |paired| paired.origin);
+        if let (Origin::Picked(expected), true) = (origin, world.model.has_dependencies()) {
+            let deciders = world.views.union(paired, expected);
+            let here = world.code.instruction(self.at).address;
+            ordering.decide(&mut world.views, deciders, (!world.doubts.is_loose(here)).then_some(here));
+        }
+        let kind = Kind { is_conditional: matches!(origin, Origin::Picked(_)), ..kind };
         let view = ordering.add(&mut world.views, kind, true, cells.len() as u32, before);
+        // The read is there whether it writes or not.
+        let view = world.views.union(view, paired);
         ordering.address(&mut world.views, access.address.view);
         self.ordering = ordering;
 
         // RISC-V orders an atomic write before a read that sees it. Arm orders its read, before one that acquires.
         let forwarded = match stored.paired {
             Some(_) if world.model == MemoryModel::Rvwmo => view,
-            Some(Paired { picks: true, .. }) => {
+            Some(_) if origin != Origin::Unrelated => {
                 let picked = world.views.picked(paired);
+                let carried =
+                    if kind.is_conditional { ordering.owed(&mut world.views, carried) } else { carried };
                 world.views.union(carried, picked)
             }
             _ => carried,
@@ -366,9 +398,10 @@ impl Cpu {
         }
         self.standing.has_threads |= !layout::survives_fork(address);
         self.standing.undrained = world.sends_events;
+        let computed = if origin == Origin::Computed { paired } else { View::EMPTY };
         for cell in cells.clone().filter(|_| world.model.has_dependencies()) {
             *self.own.get_mut(cell) =
-                Own { forwarded, acquired: paired, reads: View::EMPTY, overwritten: view };
+                Own { forwarded, computed, acquired: paired, reads: View::EMPTY, overwritten: view };
         }
         Ok(view)
     }
@@ -408,7 +441,13 @@ impl Cpu {
     ) -> Step<()> {
         for cell in cells {
             self.once(|cpu| {
-                let kind = Kind { model: world.model, order, form: Form::Ordinary, by_library: true };
+                let kind = Kind {
+                    model: world.model,
+                    order,
+                    form: Form::Ordinary,
+                    by_library: true,
+                    is_conditional: false,
+                };
                 let before = cpu.ordering.before(&mut world.views, kind, true, cpu.own.get(cell).overwritten);
                 let (form, conditions) = (Form::Ordinary, cpu.ordering.control);
                 let piece =
@@ -456,5 +495,5 @@ struct Stored {
 struct Paired {
     first: Option<Ordinal>,
     view: View,
-    picks: bool,
+    origin: Origin,
 }

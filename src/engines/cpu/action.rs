@@ -133,6 +133,9 @@ pub(crate) enum Choice {
     Among(u64),
     /// 1 if it happens, else 0.
     Spurious(Chance),
+    /// With 1, a compare-and-swap writes nothing although it should. No execution has that. It only shows the
+    /// search what may overtake it when it does fail.
+    Pretence,
 }
 
 impl Choice {

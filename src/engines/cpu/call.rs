@@ -8,7 +8,7 @@
 
 use std::rc::Rc;
 
-use super::access::{Access, Change};
+use super::access::{Access, Change, Origin};
 use super::action::{Action, By, Choice, Crash, Form, Obstacle, Step, Stop};
 use super::layout::{self, BACK_TO_MODEL};
 use super::state::{Cpu, Pending, Suspended};
@@ -366,5 +366,5 @@ impl<'a> Call<'_, 'a> {
 }
 
 fn change(bits: u128) -> Change {
-    Change { bits, view: View::EMPTY, is_picked: false }
+    Change { bits, view: View::EMPTY, origin: Origin::Unrelated }
 }

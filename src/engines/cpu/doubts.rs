@@ -5,7 +5,7 @@
 
 use std::num::NonZeroU32;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::ThreadId;
 
@@ -33,6 +33,9 @@ pub(super) struct Doubts {
     numbers: FxHashMap<(Context, Location), usize>,
     /// Those of this round.
     held: FxHashMap<Context, Vec<(Location, Hypothesis)>>,
+    /// The addresses of the compare-and-swaps whose success orders a write that may overtake their failure: all
+    /// that are known, and those of this round.
+    loose: [FxHashSet<u64>; 2],
     /// The next round will differ.
     pub learnt: bool,
 }
@@ -61,9 +64,19 @@ impl Doubts {
         self.learnt = true;
     }
 
+    pub(super) fn is_loose(&self, instruction: u64) -> bool {
+        self.loose[1].contains(&instruction)
+    }
+
+    pub(super) fn loosen(&mut self, instruction: u64) {
+        self.loose[0].insert(instruction);
+        self.learnt = true;
+    }
+
     /// Lets what was learnt take effect.
     pub(super) fn settle(&mut self) {
         self.held.clear();
+        self.loose[1] = self.loose[0].clone();
         let numbers = (1..).filter_map(NonZeroU32::new).map(Hypothesis);
         for (&(context, location, _), hypothesis) in self.all.iter().zip(numbers).filter(|(it, _)| !it.2) {
             self.held.entry(context).or_default().push((location, hypothesis));

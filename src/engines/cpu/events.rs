@@ -3,7 +3,7 @@
 //! The causes are a `sevl`, a `sev` of any thread, and a change to what the thread's last load-exclusive
 //! read. A `sev` reaches the others only after a `dsb`: without one it may overtake the store that it announces.
 
-use super::access::{Access, Change};
+use super::access::{Access, Change, Origin};
 use super::action::{Action, By, Choice, Form, Step};
 use super::layout::SENT_EVENTS;
 use super::state::Cpu;
@@ -67,7 +67,11 @@ impl Cpu {
     ) -> Step<bool> {
         let access = Access::new(SENT_EVENTS.into(), 8, order, Form::Amo, By::Library);
         let change = |old| {
-            new(old as u64).map(|bits| Change { bits: bits.into(), view: View::EMPTY, is_picked: false })
+            new(old as u64).map(|bits| Change {
+                bits: bits.into(),
+                view: View::EMPTY,
+                origin: Origin::Unrelated,
+            })
         };
         Ok(self.update(world, &access, change)?.write.is_some())
     }

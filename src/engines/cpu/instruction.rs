@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::access::{Access, Change};
+use super::access::{Access, Change, Origin};
 use super::action::{Action, Choice, Crash, Form, Obstacle, Step};
 use super::code::{At, Body, Destination, Flow, Link, Machine};
 use super::state::Cpu;
@@ -10,7 +10,7 @@ use super::value::{Doubt, Value};
 use super::views::View;
 use super::world::{Note, World};
 use crate::base::arch::MemoryModel;
-use crate::program::{Address, Chance, Fault, Fence, Op, Order, Reg, Width};
+use crate::program::{Address, Chance, Fault, Fence, Op, Order, Reg, RmwOp, Width};
 
 /// Stands for the instruction after a call that nothing returns to.
 const NO_RETURN: u64 = u64::MAX;
@@ -187,7 +187,8 @@ impl Cpu {
                     (self.access(world, address, width, order, amo(dst)), self.get(operand));
                 let bits = world.known(cut(operand, width));
                 let new = |old| op.apply(old as u64, bits, width).into();
-                let change = |old| Some(Change { bits: new(old), view: operand.view, is_picked: false });
+                let origin = if op == RmwOp::Exchange { Origin::Unrelated } else { Origin::Computed };
+                let change = |old| Some(Change { bits: new(old), view: operand.view, origin });
                 let updated = self.update(world, &access, change)?;
                 // A locked instruction on the stack is x86's usual full fence.
                 if updated.pieces == 0 && world.model == MemoryModel::Tso && !world.solo {
@@ -272,7 +273,7 @@ impl Cpu {
         let mut may_keep = false;
         let result = self.once(|cpu| {
             let updated = cpu.update(world, access, |old| {
-                (old == wanted).then_some(Change { bits, view, is_picked: true })
+                (old == wanted).then_some(Change { bits, view, origin: Origin::Picked(expected.view) })
             })?;
             let (views, mut result) =
                 (&mut world.views, Value { view: updated.read, ..Value::from(updated.old as u64) });
@@ -283,7 +284,8 @@ impl Cpu {
                         (views.union(updated.read, updated.earlier), views.picked(updated.read));
                     may_keep = !views.includes(implied, expected.view);
                     if !may_keep {
-                        result.view = views.union(expected.view, picked);
+                        let kept = cpu.ordering.owed(views, expected.view);
+                        result.view = views.union(kept, picked);
                     }
                 }
                 _ => {}
@@ -294,7 +296,8 @@ impl Cpu {
             && self.choose(world, Choice::Among(2))? == 1
         {
             let picked = world.views.picked(result.view);
-            return Ok(Value { view: world.views.union(expected.view, picked), ..result });
+            let kept = self.ordering.owed(&mut world.views, expected.view);
+            return Ok(Value { view: world.views.union(kept, picked), ..result });
         }
         Ok(result)
     }

@@ -28,6 +28,11 @@ pub(super) struct Ordering {
     addresses: View,
     /// What stays before a later RCsc access.
     released: View,
+    /// The reads that made a compare-and-swap succeed, until they stay before every later write. Till then a
+    /// write may overtake them, and so owe its place to a success that the final execution does not have.
+    deciders: View,
+    /// The address of the first such instruction that is not known to be loose.
+    pub suspect: Option<u64>,
 }
 
 /// What the rules ask of an access.
@@ -38,6 +43,8 @@ pub(super) struct Kind {
     pub form: Form,
     /// A call into the C library promises no more than RCpc.
     pub by_library: bool,
+    /// It is the write of a compare-and-swap.
+    pub is_conditional: bool,
 }
 
 impl Kind {
@@ -101,7 +108,20 @@ impl Ordering {
         }
         let standing = if write { self.before_writes } else { self.before_reads };
         let released = if kind.rcsc(write).0 { self.released } else { View::EMPTY };
-        views.all([standing, inputs, released])
+        let all = views.all([standing, inputs, released]);
+        if self.deciders == View::EMPTY { views.assured(all) } else { all }
+    }
+
+    /// A compare-and-swap succeeds because of these reads.
+    pub(super) fn decide(&mut self, views: &mut Views, reads: View, suspect: Option<u64>) {
+        self.suspect = self.suspect.or(suspect);
+        self.deciders = views.union(self.deciders, views.sure(reads));
+        self.order(views, View::EMPTY, Accesses::Writes);
+    }
+
+    /// What a compare-and-swap passes on only because it has succeeded.
+    pub(super) fn owed(&self, views: &mut Views, view: View) -> View {
+        if self.deciders == View::EMPTY { view } else { views.unsure(view) }
     }
 
     /// Adds an access of so many `pieces`, and gives them together with what is `before` them.
@@ -121,11 +141,13 @@ impl Ordering {
         if kind.model.is_language() {
             return view;
         }
+        let view = if kind.is_conditional { self.owed(views, view) } else { view };
         let is_load = match write {
             true => kind.model == Rvwmo && kind.is_amo(),
             false => kind.model != Armv8 || kind.form != Form::AmoWithoutResult,
         };
         if is_load {
+            let own = if kind.is_conditional { self.owed(views, own) } else { own };
             self.loads = views.union(self.loads, own);
         }
         if kind.precedes_all(write) {
@@ -168,7 +190,10 @@ impl Ordering {
             Fence::Barrier { before, after } => {
                 let ordered = match before {
                     Accesses::Reads => self.loads,
-                    Accesses::Writes => self.stores(views),
+                    Accesses::Writes => {
+                        let stores = self.stores(views);
+                        self.owed(views, stores)
+                    }
                     Accesses::All => self.everything(views),
                 };
                 self.order(views, ordered, after);
@@ -191,6 +216,10 @@ impl Ordering {
         }
         if after != Accesses::Reads {
             self.before_writes = views.union(self.before_writes, ordered);
+            let sure = |view| views.before(views.sure(view), true);
+            if sure(self.before_writes).includes(sure(self.deciders)) {
+                (self.deciders, self.suspect) = (View::EMPTY, None);
+            }
         }
     }
 

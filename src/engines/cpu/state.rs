@@ -108,6 +108,8 @@ pub(super) struct Own {
     /// What its last write passes on to a read, and to one that acquires.
     pub forwarded: View,
     pub acquired: View,
+    /// What the value of that write was computed from in the same instruction. That does not hold a read back.
+    pub computed: View,
     /// Its reads since then, and what they pass on to a write.
     pub reads: View,
     pub overwritten: View,

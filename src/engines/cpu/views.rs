@@ -38,6 +38,11 @@ impl Runs {
         self.0.iter().any(|run| run.start < range.end && range.start < run.end)
     }
 
+    #[inline]
+    pub(super) fn includes(&self, part: &Runs) -> bool {
+        part.0.iter().all(|part| self.0.iter().any(|run| run.start <= part.start && part.end <= run.end))
+    }
+
     /// The numbers below `end` that it lacks.
     pub(crate) fn gaps(&self, end: Ordinal) -> impl Iterator<Item = Ordinal> + '_ {
         let starts = std::iter::once(0).chain(self.0.iter().map(|run| run.end));
@@ -64,6 +69,8 @@ struct Sets {
     direct: Runs,
     /// Those, and the ones that order only a write: Arm's pick dependencies.
     any: Runs,
+    /// The part that is left if a compare-and-swap fails instead, unless that is all.
+    sure: Option<View>,
 }
 
 #[derive(Debug)]
@@ -95,7 +102,7 @@ impl Views {
             return view;
         }
         let runs = Runs::of([events]);
-        let view = self.name(Sets { direct: runs.clone(), any: runs });
+        let view = self.name(Sets { direct: runs.clone(), any: runs, sure: None });
         self.runs.insert(key, view);
         view
     }
@@ -120,7 +127,9 @@ impl Views {
             return view;
         }
         let [first, second] = [a, b].map(|view| &self.sets[view.0 as usize]);
-        let sets = Sets { direct: first.direct.union(&second.direct), any: first.any.union(&second.any) };
+        let (direct, any) = (first.direct.union(&second.direct), first.any.union(&second.any));
+        let sure = first.sure.or(second.sure).map(|_| self.union(self.sure(a), self.sure(b)));
+        let sets = Sets { direct, any, sure };
         let view = self.name(sets);
         self.unions.insert((a, b), view);
         view
@@ -130,22 +139,54 @@ impl Views {
     pub(super) fn picked(&mut self, view: View) -> View {
         match view {
             View::EMPTY => view,
-            _ => self.name(Sets { direct: Runs::default(), any: self.before(view, true).clone() }),
+            _ => {
+                let sure = self.sets[view.0 as usize].sure.map(|sure| self.picked(sure));
+                self.name(Sets { direct: Runs::default(), any: self.before(view, true).clone(), sure })
+            }
         }
     }
 
     /// With its pick dependencies as full ones, as a branch or a write passes them on.
     #[inline]
     pub(super) fn firm(&mut self, view: View) -> View {
-        let Sets { direct, any } = &self.sets[view.0 as usize];
-        if direct == any { view } else { self.name(Sets { direct: any.clone(), any: any.clone() }) }
+        let Sets { direct, any, sure } = &self.sets[view.0 as usize];
+        if direct == any && sure.is_none() {
+            return view;
+        }
+        let (any, sure) = (any.clone(), sure.map(|sure| self.firm(sure)));
+        self.name(Sets { direct: any.clone(), any, sure })
+    }
+
+    /// The part that does not rest on the success of a compare-and-swap.
+    #[inline]
+    pub(super) fn sure(&self, view: View) -> View {
+        self.sets[view.0 as usize].sure.unwrap_or(view)
+    }
+
+    /// The same events, all of which rest on one.
+    pub(super) fn unsure(&mut self, view: View) -> View {
+        self.name(Sets { sure: Some(View::EMPTY), ..self.sets[view.0 as usize].clone() })
+    }
+
+    /// The same events, none of which does.
+    #[inline]
+    pub(super) fn assured(&mut self, view: View) -> View {
+        match &self.sets[view.0 as usize] {
+            Sets { sure: None, .. } => view,
+            sets => self.name(Sets { sure: None, ..sets.clone() }),
+        }
     }
 
     pub(super) fn includes(&mut self, view: View, part: View) -> bool {
         self.union(view, part) == view
     }
 
-    fn name(&mut self, sets: Sets) -> View {
+    fn name(&mut self, mut sets: Sets) -> View {
+        let is_all = |sure: &mut View| {
+            let part = &self.sets[sure.0 as usize];
+            part.direct == sets.direct && part.any == sets.any
+        };
+        sets.sure.take_if(is_all);
         *self.names.entry(sets).or_insert_with_key(|sets| {
             self.sets.push(sets.clone());
             View(self.sets.len() as u32 - 1)
@@ -165,6 +206,16 @@ mod tests {
         let all = views.all([far, low, high]);
         assert_eq!(views.before(all, false).gaps(10).collect_vec(), [5, 6, 8, 9]);
         assert!(views.includes(all, high) && !views.includes(high, all));
+    }
+
+    #[test]
+    fn what_is_unsure_stays_so_in_a_union() {
+        let mut views = Views::default();
+        let [first, second] = [0..1, 1..2].map(|run| views.run(run));
+        let unsure = views.unsure(first);
+        let both = views.union(unsure, second);
+        assert_eq!((views.sure(both), views.assured(both)), (second, views.run(0..2)));
+        assert_eq!(views.union(both, first), views.run(0..2));
     }
 
     #[test]

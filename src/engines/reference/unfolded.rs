@@ -20,7 +20,8 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
             *form = RmwForm::Single;
         }
         if let (Op::Cas { order, failure, .. }, false) = (&mut instruction.op, model.is_language()) {
-            (*order, *failure) = [order.releases(), false].map(|it| Order::from_halves(order.acquires(), it)).into();
+            (*order, *failure) =
+                [order.releases(), false].map(|it| Order::from_halves(order.acquires(), it)).into();
         }
     }
     let searched = (model != MemoryModel::Sc).then(|| as_image::search(&program, model, options));

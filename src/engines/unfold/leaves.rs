@@ -265,7 +265,7 @@ impl Search<'_, '_> {
                     );
                     self.tree.next(node)
                 }
-                Step::Act(Action::Fence(_)) => self.tree.next(node),
+                Step::Act(Action::Fence(_) | Action::Choose(Choice::Pretence)) => self.tree.next(node),
                 Step::Act(Action::Choose(Choice::Spurious(chance))) => {
                     self.tree.child(node, u64::from(chance == Chance::Timeout).into())
                 }

@@ -53,7 +53,8 @@ pub(super) struct Search<'s, 'a> {
     pub graph: Graph,
     pub threads: Vec<Thread>,
     pub guesses: Vec<Guesses>,
-    /// The reads whose values were guessed, and how many of them no write has justified yet.
+    /// The reads whose values were guessed, and how many of them no write has justified yet. A pretence
+    /// counts as one that none can.
     pub guessed: Vec<(EventId, Support)>,
     pub open: usize,
     pub races: u32,
@@ -242,7 +243,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let first = match (&mut self.probe, choice) {
             (Some(random), Choice::Among(_)) => random.u64(..options),
             (Some(random), Choice::Spurious(_)) => u64::from(random.u8(..6) == 0),
-            (None, _) => 0,
+            (None, _) | (_, Choice::Pretence) => 0,
         };
         for answer in (first..options).chain(0..first) {
             let next = self.tree.child(node, answer.into());
@@ -250,7 +251,10 @@ impl<'s, 'a> Search<'s, 'a> {
             let is_idle =
                 matches!(choice, Choice::Spurious(chance) if chance != Chance::Timeout && answer == 1);
             if !(is_idle && self.tree.dies(next)) {
+                let pretends = usize::from(choice == Choice::Pretence && answer == 1);
+                self.open += pretends;
                 self.go(thread, next);
+                self.open -= pretends;
                 self.tree.leave(next);
             }
             if self.halted {

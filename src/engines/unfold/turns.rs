@@ -121,7 +121,8 @@ impl Tree<'_> {
         let reads = turn.iter().filter_map(|taken| Some((self[taken.node].reads, self.read_cell(taken)?)));
         let reads: SmallVec<[(Ordinal, CellId); 8]> = reads.collect();
         // An update's first spurious failure is cheaper to keep than a long round is to start again.
-        let is_kept = self.is_long && self[head].turns.all == 0 && turn.iter().any(|it| self.is(it, Chance::Failure));
+        let is_kept =
+            self.is_long && self[head].turns.all == 0 && turn.iter().any(|it| self.is(it, Chance::Failure));
         let may_guess = self.world.options.back_off && !is_kept;
         match runner.likeness(&self.state(head), &mut self.world, &reads, may_guess) {
             Likeness::Different => None,
