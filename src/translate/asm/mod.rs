@@ -23,7 +23,7 @@ use crate::base::arch::Isa;
 use crate::program::{Op, Operand, Reg, Width};
 pub(crate) use aarch64::Signal;
 use emitter::Emitter;
-pub(crate) use progress::unpromised;
+pub(crate) use progress::{Breach, unpromised};
 use text::Line;
 pub(crate) use text::{integer, readable};
 pub(crate) use x86::register_name as x86_register_name;

@@ -19,7 +19,10 @@ mod variables;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
+
+use rustc_hash::FxHashMap;
 
 use crate::base::arch::Isa;
 use crate::base::files;
@@ -60,6 +63,8 @@ pub(crate) struct Executable {
     symbols: Symbols,
     listing: Listing,
     lines: Lines,
+    /// By the start of each function that has been asked about, its store-exclusives without a promise.
+    breaches: Mutex<FxHashMap<u64, Vec<(u64, asm::Breach)>>>,
 }
 
 /// It is zero past the end of `bytes`.
@@ -132,6 +137,7 @@ impl Executable {
             symbols: Symbols::default(),
             listing,
             lines: Lines::new(Vec::new(), 0),
+            breaches: Mutex::default(),
         })
     }
 
@@ -165,6 +171,7 @@ impl Executable {
             symbols,
             listing: Listing::default(),
             lines: Lines::new(bytes, base),
+            breaches: Mutex::default(),
         };
         Ok((executable, base))
     }
@@ -212,8 +219,11 @@ impl Executable {
 
     /// Why this store-exclusive may fail for ever, if the architecture lets it.
     pub(crate) fn unpromised(&self, store_exclusive: u64) -> Option<String> {
-        let breaches = asm::unpromised(self.isa, &self.listing.function_around(store_exclusive));
-        let (_, breach) = breaches.into_iter().find(|(store, _)| *store == store_exclusive)?;
+        let function = self.listing.function_around(store_exclusive);
+        let mut known = self.breaches.lock().unwrap_or_else(PoisonError::into_inner);
+        let breaches =
+            known.entry(function.first()?.0).or_insert_with(|| asm::unpromised(self.isa, &function));
+        let (_, breach) = breaches.iter().find(|(store, _)| *store == store_exclusive)?;
         Some(breach.describe(store_exclusive, |at| self.text(at).map(asm::readable).unwrap_or_default()))
     }
 
