@@ -8,8 +8,11 @@ use crate::engines::cpu::call::{Call, Model};
 use crate::engines::cpu::value::Value;
 use crate::program::{Order, Width};
 
+type Class = fn(&u8) -> bool;
+type Entry = fn(u64) -> u64;
+
 /// In glibc's order, which gives each its bit.
-const CLASSES: [(&str, fn(&u8) -> bool); 12] = [
+const CLASSES: [(&str, Class); 12] = [
     ("blank", |byte| b" \t".contains(byte)),
     ("cntrl", u8::is_ascii_control),
     ("punct", u8::is_ascii_punctuation),
@@ -25,7 +28,7 @@ const CLASSES: [(&str, fn(&u8) -> bool); 12] = [
 ];
 
 /// The tables of a `locale_t`: where it points to each, and each one's entries, from -128 to 255.
-const TABLES: [(u64, Width, fn(u64) -> u64); 3] =
+const TABLES: [(u64, Width, Entry); 3] =
     [(104, Width::U16, classes), (112, Width::U32, to_lower), (120, Width::U32, to_upper)];
 const HEADER: u64 = 256;
 const TABLE: u64 = 4 * 384;

@@ -33,7 +33,7 @@ fn sort(call: &mut Call) -> Step<Value> {
     let (count, size) = (call.number(1)?, call.number(2)?);
     match count.saturating_mul(size) {
         0 => done(),
-        ..=LARGEST => {
+        1..=LARGEST => {
             Err(call.again(insert, &[base, compare, context, pack(count, size), Value::from(1), pack(0, 1)]))
         }
         _ => unsupported(call, format!("`qsort` of more than {LARGEST} bytes")),
