@@ -1,13 +1,13 @@
-//! The explorer on large tests: beside GenMC, `isa` against `c11`, memory, and two cores against one.
+//! The explorer on large tests: `isa` against `c11`, memory, and two cores against one.
 //!
-//! `cargo bench --bench models`, with `genmc` on `PATH` for its column.
+//! `cargo bench --bench models`.
 
 pub mod common;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use common::{corpus, litmus, median, on_cores, peak_mib, peer, seconds};
+use common::{corpus, litmus, median, on_cores, peak_mib, seconds};
 
 const RUNS: usize = 9;
 const PAIRS: usize = 5;
@@ -20,7 +20,7 @@ fn check(cores: usize, test: &Path, engine: &str, arch: &str) -> Command {
 }
 
 fn main() {
-    beside_genmc();
+    isa_against_c11();
     let folder = tempfile::tempdir().expect("a temporary folder");
     println!(
         "\n{:<16} {:>10} {:>10} {:>9} {:>9}",
@@ -39,36 +39,21 @@ fn main() {
     }
 }
 
-fn beside_genmc() {
-    let genmc = peer("genmc");
+fn isa_against_c11() {
     let files = std::fs::read_dir(corpus("scale")).expect("the corpus is readable");
     let mut tests: Vec<PathBuf> = files.map(|entry| entry.expect("an entry").path()).collect();
     tests.retain(|path| path.extension().is_some_and(|extension| extension == "yaml"));
     tests.sort();
+    tests.push(corpus("faults/whole-program").join("own-cells.yaml"));
 
-    println!(
-        "{:<16} {:>10} {:>10} {:>8} {:>9}  isa / c11 on {}",
-        "one core",
-        "GenMC",
-        "c11",
-        "ratio",
-        "peak MiB",
-        ARCHES.join(", ")
-    );
+    println!("{:<16} {:>10} {:>9}  isa / c11 on {}", "one core", "c11", "peak MiB", ARCHES.join(", "));
     for test in tests {
         let time = |engine, arch| median(RUNS, || seconds(&mut check(1, &test, engine, arch)));
         let c11 = time("c11", "riscv64");
         let isa = ARCHES.map(|arch| format!("{:.2}", time("isa", arch) / c11)).join(", ");
-        let theirs = genmc.as_ref().map_or(f64::NAN, |genmc| {
-            median(3, || {
-                seconds(
-                    on_cores(1, genmc).args(["-rc11", "-disable-estimation"]).arg(test.with_extension("c")),
-                )
-            })
-        });
         let name = test.file_stem().unwrap_or_default().to_string_lossy();
         let peak = peak_mib(&check(1, &test, "c11", "riscv64"));
-        println!("{name:<16} {theirs:>8.3} s {c11:>8.4} s {:>7.0}x {peak:>9.1}  {isa}", theirs / c11);
+        println!("{name:<16} {c11:>8.4} s {peak:>9.1}  {isa}");
     }
 }
 

@@ -161,9 +161,17 @@ impl Cpu {
             return Ok(true);
         }
         match world.marks.checks.iter().copied().find(|(check, _)| *check == address) {
-            Some((_, fault)) if world.known(value) == 0 => Err(world.crash(Crash::Check(fault))),
+            Some((_, fault)) if world.known(value) == 0 => self.fail_check(world, fault).map(|()| true),
             found => Ok(found.is_some()),
         }
+    }
+
+    /// A check orders nothing, so the writes after it may be what lets it pass.
+    #[cold]
+    fn fail_check(&mut self, world: &mut World, fault: Fault) -> Step<()> {
+        let may_pretend = world.model.has_dependencies() && !world.solo && fault != Fault::IndexOutOfRange;
+        let pretends = may_pretend && self.choose(world, Choice::Pretence)? == 1;
+        if pretends { Ok(()) } else { Err(world.crash(Crash::Check(fault))) }
     }
 
     pub(super) fn observe(&mut self, key: u64, value: u64) {
@@ -180,7 +188,7 @@ impl Cpu {
         let cut = |value: Value, width| Value { doubt: value.doubt.cut(width), ..value };
         match *op {
             Op::Check { condition, fault } if world.known(self.get(condition)) == 0 => {
-                return Err(world.crash(Crash::Check(fault)));
+                self.fail_check(world, fault)?;
             }
             Op::Rmw { dst, op, operand, address, width, order, .. } => {
                 let (access, operand) =

@@ -39,8 +39,6 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
     // What else the other threads may get to after a fault is no more than a further failure.
     if ours.fault && theirs.fault {
         (theirs.race, theirs.hang) = (ours.race, ours.hang);
-        // A check orders nothing, yet a thread that fails it shows no write that might have overtaken it.
-        theirs.outcomes.retain(|outcome| !model.has_dependencies() || ours.outcomes.contains(outcome));
     }
     let complaint = match () {
         () if we_finished && !ours.covers(&theirs) => "misses something",
