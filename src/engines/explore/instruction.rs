@@ -374,7 +374,8 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
             && succeeds.is_ok()
             && !self.runner.traits().results_depend_on_writes
             && (expected.taint.any.is_empty()
-                || self.runner.decide(slots.decision, Decision::KeepsExpected)?);
+                // All that follows an acquire is behind its read anyway, so the other form allows no more.
+                || !load.acquires() && self.runner.decide(slots.decision, Decision::KeepsExpected)?);
         Ok(if keeps_expected { expected.taint | comparison } else { read | write })
     }
 

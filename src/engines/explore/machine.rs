@@ -70,20 +70,23 @@ pub(super) struct Cuts {
     pub unroll: Option<Limit>,
     /// `Plan::yields`, which another round of the search can raise.
     pub yields: Option<Limit>,
+    /// The branches that it ended.
+    pub unyielded: u64,
 }
 
 impl Cuts {
     pub(super) fn beyond_unroll(&mut self, limit: Limit) {
-        self.merge(Cuts { unroll: Some(limit), yields: None });
+        self.merge(Cuts { unroll: Some(limit), ..Cuts::default() });
     }
 
     pub(super) fn beyond_yields(&mut self, limit: Limit) {
-        self.merge(Cuts { unroll: None, yields: Some(limit) });
+        self.merge(Cuts { unroll: None, yields: Some(limit), unyielded: 1 });
     }
 
     pub(super) fn merge(&mut self, other: Cuts) {
         self.unroll = self.unroll.into_iter().chain(other.unroll).min();
         self.yields = self.yields.into_iter().chain(other.yields).min();
+        self.unyielded += other.unyielded;
     }
 }
 

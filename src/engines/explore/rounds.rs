@@ -22,6 +22,8 @@ const FIRST_YIELDS: u32 = 2;
 const BRANCHES_PER_TURN: u64 = 1 << 14;
 /// The same, when the verdict is already known and only the list of outcomes can grow.
 const BRANCHES_PER_TURN_AFTER_FAILURE: u64 = 1 << 7;
+/// A cut is rare if it ends at most one in so many branches.
+const RARE_CUTS: u64 = 64;
 
 pub(super) fn rounds(program: &Program, model: MemoryModel, options: &Options) -> Tally {
     let mut grains: Vec<_> = program.locations.iter().map(|location| location.width).collect();
@@ -68,5 +70,10 @@ fn is_worth_more_yields(tally: &Tally, yields: u32, options: &Options) -> bool {
     let per_turn = if tally.has_failure() { BRANCHES_PER_TURN_AFTER_FAILURE } else { BRANCHES_PER_TURN };
     tally.cuts.yields.is_some()
         && yields < options.unroll
-        && tally.branches <= per_turn * u64::from(options.unroll)
+        && (tally.branches <= per_turn * u64::from(options.unroll) || is_nearly_whole(tally))
+}
+
+/// Whether the bound cut so little off a round that the next will hardly cost more.
+fn is_nearly_whole(tally: &Tally) -> bool {
+    !tally.has_failure() && tally.cuts.unyielded * RARE_CUTS <= tally.branches
 }
