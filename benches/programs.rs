@@ -60,7 +60,8 @@ fn genmc(program: &Path, model: &str, file: &Path, cflags: &str) -> (f64, u64) {
     let seconds = start.elapsed().as_secs_f64();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8_lossy(&output.stdout);
-    let count = text.split("complete executions explored:").nth(1).and_then(|it| it.split_whitespace().next());
+    let count =
+        text.split("complete executions explored:").nth(1).and_then(|it| it.split_whitespace().next());
     (seconds, count.and_then(|count| count.parse().ok()).expect("GenMC's count of executions"))
 }
 
@@ -95,7 +96,8 @@ fn beside_genmc(folder: &Path) {
             let (theirs, count) = program.as_ref().map_or((f64::NAN, 0), |it| genmc(it, model, file, cflags));
             for arch in arches {
                 let check = Check { file, cflags, engine, arch };
-                let (ours, peak) = (median(RUNS, || check.cold(1, seconds)), check.cold(1, |it| peak_mib(it)));
+                let (ours, peak) =
+                    (median(RUNS, || check.cold(1, seconds)), check.cold(1, |it| peak_mib(it)));
                 let (label, executions) = (if engine == "c11" { engine } else { arch }, check.executions());
                 print!("| `{name} {cflags}` | `{model}` | {theirs:.1} s | {count} ");
                 println!("| `{label}` | {ours:.2} s | {executions} | {peak:.0} | {:.1} |", theirs / ours);

@@ -1,15 +1,7 @@
-//! The models of the C library. Each file of `calls/` has many small programs, and is built once for a target.
+//! The models of the C library.
 
-use crate::common::{self, Scratch};
-use crate::{CLANG, RISCV_GCC, project, results, shell};
-
-/// A case, and what must be in its status and messages.
-type Cases = &'static [(&'static str, &'static str)];
-
-const OK: &str = "ok";
-const ASSERTION: &str = "broken: assertion";
-const RACE: &str = "broken: race";
-const HANG: &str = "broken: hang";
+use crate::cases::{ASSERTION, Cases, HANG, OK, RACE, check, source};
+use crate::{CLANG, RISCV_GCC, project, shell};
 
 const THREADS: Cases = &[
     ("join", OK),
@@ -169,35 +161,6 @@ const CXX: Cases = &[
 
 const LARGE_CXX: Cases = &[("future", OK), ("streams", OK)];
 
-fn source(name: &str) -> String {
-    common::repository("tests/programs/calls").join(name).display().to_string()
-}
-
-/// As `broken: hang ...`.
-fn describe(engine: &serde_json::Value) -> String {
-    let failures = engine["failures"].as_array().into_iter().flatten();
-    let messages =
-        failures.flat_map(|it| [it["kind"].as_str().filter(|&kind| kind != "fault"), it["message"].as_str()]);
-    let words = [engine["status"].as_str(), engine["reason"].as_str()].into_iter().chain(messages);
-    words.flatten().collect::<Vec<_>>().join(": ")
-}
-
-#[track_caller]
-fn check(scratch: &Scratch, file: &str, cases: &[(&str, &str)], options: &str) {
-    for (case, _) in cases {
-        let program =
-            serde_json::json!({"sources": [source(file)], "cflags": ["-fno-builtin"], "args": [case]});
-        scratch.write(&format!("cases/{case}.yaml"), format!("name: {case}\nprogram: {program}\n"));
-    }
-    let results = results(&scratch.run(&format!("run cases {options} -f json")));
-    let wrong = cases.iter().filter_map(|&(case, expected)| {
-        let found = describe(&results.iter().find(|result| result["test"] == case).unwrap()["engines"][0]);
-        let is_right = if expected == OK { found == OK } else { found.contains(expected) };
-        (!is_right).then(|| format!("{case}: wanted {expected}, found {found}"))
-    });
-    assert_eq!(wrong.collect::<Vec<_>>(), [""; 0], "with {options}");
-}
-
 #[test]
 fn blocking_calls_order_what_they_promise_and_no_more() {
     let Some(scratch) = project(&[RISCV_GCC]) else { return };
@@ -230,8 +193,7 @@ fn the_hooks_of_c11_carry_each_value_order_and_plain_access() {
 #[test]
 fn the_cxx_library_runs_on_the_models() {
     let Some(scratch) = project(&["g++", "aarch64-linux-gnu-g++"]) else { return };
-    // `std::atomic::wait` looks 17 times before it sleeps.
-    check(&scratch, "library.cc", CXX, "-e c11 --cflags -std=c++20 --unroll 40");
-    check(&scratch, "library.cc", CXX, "-e compiled -a aarch64 --cflags '-O2 -std=c++20' --unroll 40");
+    check(&scratch, "library.cc", CXX, "-e c11 --cflags -std=c++20");
+    check(&scratch, "library.cc", CXX, "-e compiled -a aarch64 --cflags '-O2 -std=c++20'");
     check(&scratch, "large.cc", LARGE_CXX, "-e c11");
 }

@@ -1,6 +1,7 @@
 //! Whole programs, as their users check them.
 
 mod building;
+mod cases;
 #[path = "../common/mod.rs"]
 pub mod common;
 mod engines;
@@ -10,6 +11,7 @@ mod inputs;
 mod libc;
 mod results;
 mod saved;
+mod savings;
 
 use common::{Ran, Scratch};
 use serde_json::Value;

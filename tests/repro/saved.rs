@@ -96,7 +96,7 @@ fn a_compilers_failure_is_explained_in_its_instructions_and_goes_with_another_co
     let ran = scratch
         .run("explain stack-push-fixed -a riscv64 --cc riscv64-linux-gnu-gcc-12 --save f.json")
         .exits(1);
-    ran.prints("sc.w.aq").prints("releases nothing").prints("put `fence rw,w` before");
+    ran.prints("sc.w.aq").prints("releases nothing").prints("put `fence r,rw` before");
     scratch.run("repro f.json").exits(1).prints("the saved execution");
     scratch.run("repro f.json --cc clang-19").exits(0);
 }

@@ -354,7 +354,11 @@ impl Cpu {
         if let Some(suspect) = ordering.suspect.filter(|_| world.views.sure(before) != before) {
             world.doubts.loosen(suspect);
         }
-        let conditions = world.views.union(access.address.view, ordering.control);
+        let obscured =
+            if world.code.instruction(self.at).body.obscures() { ordering.reads } else { self.obscured };
+        let obscured = world.views.run(0..obscured);
+        let conditions =
+            world.views.all([access.address.view, ordering.control, ordering.addresses, obscured]);
         world.dependencies =
             Dependencies { address: access.address.view, data: stored.data, control: ordering.control };
         for cell in cells.clone() {

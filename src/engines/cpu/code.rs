@@ -60,6 +60,18 @@ pub(super) enum Body {
     Nothing,
 }
 
+impl Body {
+    /// Whether it may act on a value without passing on what that depends on. Of the models, only the hooks
+    /// that stand for one load or store do not.
+    pub(super) fn obscures(&self) -> bool {
+        let Body::Library(_, name) = self else { return matches!(self, Body::BackToModel) };
+        let is_plain = |hook: &str| {
+            ["read", "write", "func_", "_load", "_store", "_fence"].iter().any(|part| hook.contains(part))
+        };
+        !name.strip_prefix("__tsan_").is_some_and(is_plain)
+    }
+}
+
 pub(super) struct Machine {
     pub ops: Box<[Op]>,
     pub flow: Flow,

@@ -75,6 +75,11 @@ impl Cpu {
         let dead = if layout::region(dead.end) == Region::Stack(self.standing.area) { dead } else { 0..0 };
         for page in self.memory.changed(&other.memory) {
             let pages = [self, other].map(|cpu| cpu.page(world, page));
+            let [ours, theirs] = &pages;
+            let lacks_values = world.model.is_language() && theirs.unwritten & !ours.unwritten != 0;
+            if layout::region(page) == Region::Heap && (ours.freed != theirs.freed || lacks_values) {
+                each(world, Location::Lives)?;
+            }
             for address in (page..page + PAGE_BYTES).step_by(4).filter(|address| !dead.contains(address)) {
                 let [ours, theirs] =
                     pages.each_ref().map(|it| it.load(&mut world.views, self.thread(), address, 4).0);
@@ -100,6 +105,7 @@ impl Cpu {
         let address = match location {
             Location::Register(reg) => return self.set(Reg(reg), Value { doubt, ..self.register(Reg(reg)) }),
             Location::Reservation => return self.reservation_doubt = Some(hypothesis),
+            Location::Lives => return world.refute(hypothesis),
             Location::Own(offset) => layout::area(self.standing.area) + offset,
             Location::Memory(thread, address) if thread == self.thread() => address,
             Location::Memory(..) => return,
@@ -119,6 +125,14 @@ impl Cpu {
         let _ = self.differences(other, world, |_, view| view, collect);
         locations.iter().for_each(|&location| self.doubt(world, location, hypothesis));
         !locations.is_empty()
+    }
+
+    /// Whether the two have the same values, doubtful ones included.
+    pub(super) fn has_values_of(&self, other: &Cpu, world: &mut World) -> bool {
+        let registers = |cpu: &Cpu| cpu.registers.iter().map(|value| value.bits).collect::<Vec<_>>();
+        registers(self) == registers(other)
+            && (self.memory.changed(&other.memory))
+                .all(|page| self.page(world, page).bytes == other.page(world, page).bytes)
     }
 
     pub(super) fn covers(&self, other: &Cpu, world: &mut World) -> bool {

@@ -24,6 +24,8 @@ pub(super) enum Location {
     Own(u64),
     Memory(ThreadId, u64),
     Reservation,
+    /// Which heap blocks are freed, and which of their bytes have no value. That is never in doubt.
+    Lives,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -48,7 +50,8 @@ impl Doubts {
     /// Whether it is too late to guess that: the guess is refuted, or is held and has not helped.
     pub(super) fn matters(&self, context: Context, location: Location) -> bool {
         let held = || self.at(context).iter().any(|(known, _)| *known == location);
-        self.numbers.get(&(context, location)).is_some_and(|&number| self.all[number].2 || held())
+        location == Location::Lives
+            || self.numbers.get(&(context, location)).is_some_and(|&number| self.all[number].2 || held())
     }
 
     pub(super) fn guess(&mut self, context: Context, location: Location) {

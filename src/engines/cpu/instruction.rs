@@ -25,14 +25,17 @@ impl Cpu {
     #[inline]
     pub(super) fn step(&mut self, world: &mut World) -> Step<Option<Fork>> {
         let instruction = Rc::clone(world.code.instruction(self.at));
-        match &instruction.body {
+        let ran = match &instruction.body {
             Body::Machine(machine) => return self.execute(world, instruction.address, machine),
-            Body::Library(model, _) => self.run_model(world, Some(*model))?,
-            Body::BackToModel => self.run_model(world, None)?,
+            Body::Library(model, _) => self.run_model(world, Some(*model)),
+            Body::BackToModel => self.run_model(world, None),
             Body::Unknown(obstacle) => return Err(world.obstacle(obstacle.clone())),
             Body::Nothing => return Err(world.crash(Crash::Jump { address: instruction.address })),
+        };
+        if instruction.body.obscures() {
+            self.obscured = self.ordering.reads;
         }
-        Ok(None)
+        ran.map(|()| None)
     }
 
     #[inline]

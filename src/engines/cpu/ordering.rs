@@ -25,7 +25,7 @@ pub(super) struct Ordering {
     /// What the branches so far depend on.
     pub control: View,
     /// What the addresses so far depend on.
-    addresses: View,
+    pub addresses: View,
     /// What stays before a later RCsc access.
     released: View,
     /// The reads that made a compare-and-swap succeed, until they stay before every later write. Till then a

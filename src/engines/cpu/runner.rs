@@ -18,6 +18,9 @@ use crate::translate::executable::Frame;
 
 /// How many shadows may be run on the way to one action.
 const MOST_SHADOWS: usize = 1024;
+/// How far a back-off is rehearsed. That many turns take a doubled delay through every value.
+const REHEARSED_TURNS: usize = 64;
+const REHEARSED_STEPS: u64 = 1 << 15;
 
 #[derive(Clone)]
 pub(crate) struct Runner {
@@ -182,6 +185,23 @@ impl Runner {
         if guesses.is_empty() { Likeness::Same } else { Likeness::Guessed }
     }
 
+    /// Shadows take a loop on a doubtful value to end. So it repeats an idle turn, which has these answers, with
+    /// the values that it really has. If it gets stuck, the doubts there are refuted.
+    pub(crate) fn rehearse(&self, world: &mut World, answers: &[Datum]) {
+        let (mut cpu, doubts) = (self.cpu.clone(), world.doubts.at(self.context(world)).to_vec());
+        let (dependencies, mut steps) = (world.dependencies, REHEARSED_STEPS);
+        for &answer in answers.iter().cycle().take(REHEARSED_TURNS * answers.len() * doubts.len().min(1)) {
+            cpu.answers.push(answer);
+            match cpu.run_alone(world, &mut steps) {
+                Some(Action::Read(_) | Action::Write(_) | Action::Fence(_) | Action::Choose(_)) => continue,
+                Some(Action::Loops) => doubts.iter().for_each(|&(_, hypothesis)| world.refute(hypothesis)),
+                _ => {}
+            }
+            break;
+        }
+        world.dependencies = dependencies;
+    }
+
     pub(crate) fn context(&self, world: &World) -> Context {
         self.cpu.context(world)
     }
@@ -258,6 +278,25 @@ fn unordered(action: &Action) -> Action {
 }
 
 impl Cpu {
+    /// To its next action, with no shadows. There is none if it runs out of `steps`.
+    fn run_alone(&mut self, world: &mut World, steps: &mut u64) -> Option<Action> {
+        (self.logged, self.depth, self.answered) = (0, 0, 0);
+        let mut mark = None::<Cpu>;
+        for done in 1_u64.. {
+            *steps = steps.checked_sub(1)?;
+            if let Err(Stop::Action) = self.step(world) {
+                break;
+            }
+            if mark.as_ref().is_some_and(|mark| mark.is_comparable(self) && mark.has_values_of(self, world)) {
+                return Some(Action::Loops);
+            }
+            if done >= 64 && done.is_power_of_two() {
+                mark = Some(self.clone());
+            }
+        }
+        world.action.take()
+    }
+
     /// To its next action. A shadow has none if it branches first.
     fn run(&mut self, world: &mut World, forks: &mut Forks) -> Option<Action> {
         (self.logged, self.depth, self.answered) = (0, 0, 0);

@@ -126,6 +126,8 @@ pub(super) struct Block {
     /// In this round, its end is a write to each of its cells.
     pub ends_shared: bool,
     pub ever_freed: bool,
+    /// A bit for each thread that frees it in some execution.
+    enders: u64,
 }
 
 /// Where an access goes.
@@ -232,8 +234,12 @@ impl Sharing {
     pub(super) fn end(&mut self, who: Option<Identity>, address: u64, range: Range<u64>) -> Range<CellId> {
         let Some((block, births)) = self.object(address) else { return 0..0 };
         block.ever_freed = true;
-        let (learnt, ends_shared) =
-            (who.is_some_and(|who| block.users.add(who, true, births)), block.ends_shared);
+        let (rivals, ends_shared) = (block.rivals(), block.ends_shared);
+        if let Some(who) = who {
+            block.users.add(who, true, births);
+            block.enders |= 1 << who.thread;
+        }
+        let learnt = block.rivals() != rivals || block.users.contested != ends_shared;
         self.learnt |= learnt;
         if ends_shared && who.is_some() { self.cells_among(range) } else { 0..0 }
     }
@@ -334,14 +340,22 @@ impl Sharing {
 impl Block {
     fn new(request: Request) -> Block {
         let (users, first_users) = Default::default();
-        Block { request, users, first_users, starts_shared: false, ends_shared: false, ever_freed: false }
+        Block {
+            request,
+            users,
+            first_users,
+            starts_shared: false,
+            ends_shared: false,
+            ever_freed: false,
+            enders: 0,
+        }
     }
 
     /// A bit for each thread whose accesses may race with its start or its end.
     #[inline]
     fn rivals(&self) -> u64 {
         let others = |users: &Users| users.writer.filter(|_| users.contested).map_or(0, |(by, _)| !(1 << by));
-        others(&self.users) | others(&self.first_users)
+        if self.enders.count_ones() > 1 { u64::MAX } else { others(&self.users) | others(&self.first_users) }
     }
 }
 

@@ -47,6 +47,8 @@ pub(super) struct Cpu {
     /// The search's answers to the access or call that is under way, and how many have been used again.
     pub answers: SmallVec<[Datum; 2]>,
     pub answered: usize,
+    /// Its reads before its last call of a model, whose results need not say what they depend on.
+    pub obscured: Ordinal,
     /// What the sanitizer's hooks last told of: a read, and a write.
     pub announced: [Range<u64>; 2],
     /// It read what was never written here, which is right only if it is setting a bit-field.

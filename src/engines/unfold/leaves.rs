@@ -3,28 +3,18 @@
 use smallvec::SmallVec;
 
 use super::graph::EventId;
+use super::hang::Stuck;
 use super::job::Watch;
 use super::language;
 use super::report::Cut;
 use super::search::{Search, State, Thread};
 use super::trace::Found;
 use super::tree::{NodeId, Step};
-use crate::engines::cpu::{Action, CellId, Choice, Datum, Obstacle, ThreadId};
-use crate::program::Chance;
+use crate::engines::cpu::{Action, CellId, Obstacle, ThreadId};
 
 const LEAVES_PER_LOOK: u64 = if cfg!(test) { 2 } else { 64 };
 /// A round spreads over the cores after so many leaves. Tests have even small ones do so.
 const LEAVES_ALONE: u64 = if cfg!(test) { 16 } else { 1 << 13 };
-
-/// A thread that waits for ever, and where the turn that it repeats starts.
-#[derive(Clone, Copy)]
-pub(super) struct Stuck {
-    pub thread: ThreadId,
-    pub head: Option<NodeId>,
-}
-
-/// A thread's own writes, over the final values.
-type Overlay = SmallVec<[(CellId, Datum); 4]>;
 
 impl Search<'_, '_> {
     pub(super) fn leaf(&mut self) {
@@ -201,93 +191,6 @@ impl Search<'_, '_> {
         }
         if self.tally.threads.and_then(|it| it.forbid.as_ref()).is_some_and(|forbid| forbid.holds(&values)) {
             self.fail(Found::Forbidden(values.to_vec()));
-        }
-    }
-
-    /// The unfinished threads, if none of them can ever go on.
-    fn all_stuck(&mut self) -> Option<SmallVec<[Stuck; 8]>> {
-        let mut stuck = SmallVec::new();
-        for thread in 0..self.threads.len() {
-            let Thread { node, state } = self.threads[thread];
-            match state {
-                State::Absent | State::Ended(_) => {}
-                State::Ready => stuck.push(Stuck { thread, head: None }),
-                State::Spoilt => return None,
-                State::Postponed { .. } | State::Stopped => {
-                    let head = self.repeats(node, self.tree[node].depth, Overlay::new(), SmallVec::new())?;
-                    stuck.push(Stuck { thread, head });
-                    if state != State::Stopped && self.will_time_out(node) {
-                        return None;
-                    }
-                }
-            }
-        }
-        Some(stuck)
-    }
-
-    /// Whether this read is of a timed wait that was to end otherwise.
-    fn will_time_out(&self, node: NodeId) -> bool {
-        let path = std::iter::successors(Some(node), |&it| Some(self.tree[it].parent))
-            .take(self.tree[node].depth as usize);
-        let mut own =
-            path.take_while(|&it| self.tree[self.tree[it].parent].call_site == self.tree[node].call_site);
-        let is_timed = |it: &NodeId| {
-            matches!(
-                self.tree[self.tree[*it].parent].step,
-                Step::Act(Action::Choose(Choice::Spurious(Chance::Timeout)))
-            )
-        };
-        own.find(is_timed).is_some_and(|it| self.tree[it].answer.bits == 0)
-    }
-
-    /// Runs a thread alone from `node`, on the final values and with nothing spurious. If it repeats a turn that
-    /// started by this `depth`, and leaves memory as it is, that gives the turn's start.
-    fn repeats(
-        &mut self,
-        mut node: NodeId,
-        depth: u32,
-        mut overlay: Overlay,
-        mut heads: SmallVec<[NodeId; 2]>,
-    ) -> Option<Option<NodeId>> {
-        loop {
-            node = match self.tree[node].step {
-                Step::Act(Action::Read(read)) => {
-                    let own =
-                        overlay.iter().rfind(|(cell, _)| *cell == read.piece.cell).map(|(_, datum)| *datum);
-                    let datum = own.unwrap_or_else(|| self.graph.final_value(read.piece.cell));
-                    (!datum.life.is_freed()).then(|| self.tree.child(node, datum))?
-                }
-                Step::Act(Action::Write(write)) => {
-                    overlay.retain(|(cell, _)| *cell != write.piece.cell);
-                    overlay.extend(
-                        (write.datum != self.graph.final_value(write.piece.cell))
-                            .then_some((write.piece.cell, write.datum)),
-                    );
-                    self.tree.next(node)
-                }
-                Step::Act(Action::Fence(_) | Action::Choose(Choice::Pretence)) => self.tree.next(node),
-                Step::Act(Action::Choose(Choice::Spurious(chance))) => {
-                    self.tree.child(node, u64::from(chance == Chance::Timeout).into())
-                }
-                Step::Act(Action::Choose(Choice::Among(count))) => {
-                    for answer in 1..count {
-                        let other = self.tree.child(node, answer.into());
-                        self.repeats(other, depth, overlay.clone(), heads.clone())?;
-                    }
-                    self.tree.next(node)
-                }
-                Step::Act(Action::Loops) => {
-                    return (self.tree[node].depth <= depth + 1 && overlay.is_empty()).then_some(None);
-                }
-                Step::Idle { head, .. } if overlay.is_empty() && self.tree[head].depth <= depth => {
-                    if heads.contains(&head) {
-                        return Some(Some(head));
-                    }
-                    heads.push(head);
-                    head
-                }
-                _ => return None,
-            };
         }
     }
 }

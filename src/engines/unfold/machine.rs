@@ -74,12 +74,9 @@ impl Ancestors {
         if !world.model.is_language() && event.kind != Kind::Initial {
             self.add_view(graph, world, event.thread(), event.before, event.kind != Kind::Read);
         }
+        let orders = |source| world.model.is_language() || graph.is_foreign(source, event.thread());
         match event.kind {
-            Kind::Read | Kind::Join if event.source != NONE => {
-                if world.model.is_language() || graph.is_foreign(event.source, event.thread()) {
-                    self.add(event.source);
-                }
-            }
+            Kind::Read | Kind::Join if event.source != NONE && orders(event.source) => self.add(event.source),
             Kind::Write if edges == Edges::All => {
                 let older = graph.writes(event.cell)[event.position as usize - 1];
                 self.add(older);

@@ -8,6 +8,7 @@
 pub(crate) mod as_image;
 mod crew;
 mod graph;
+mod hang;
 mod helpers;
 mod job;
 mod language;

@@ -41,7 +41,7 @@ impl Search<'_, '_> {
         };
         let may_guess = since == 0 && self.model.has_dependencies();
         if may_guess {
-            self.guesses.push(Guesses::default());
+            self.guesses.push(Guesses { earlier: self.guessed.len(), ..Guesses::default() });
         }
         if read.piece.order == Order::Plain && self.model.is_language() {
             self.tell_of_plain_read(thread, &read);

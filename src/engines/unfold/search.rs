@@ -40,11 +40,15 @@ pub(super) struct Thread {
 pub(super) struct Guesses {
     pub values: SmallVec<[(Datum, Support); 2]>,
     pub overtaken: bool,
+    /// How many reads had been guessed when its thread got to it.
+    pub earlier: usize,
 }
 
 /// The earlier guesses that a guessed value was worked out from, with a bit for each of [`Search::guessed`].
 /// Without it, two guesses at a counter would feed each other without end.
 pub(super) type Support = u64;
+
+type Hire<'s> = &'s mut dyn FnMut(&Tree, &mut Path);
 
 pub(super) struct Search<'s, 'a> {
     pub tree: &'s mut Tree<'a>,
@@ -68,7 +72,7 @@ pub(super) struct Search<'s, 'a> {
     /// The leaves of this round.
     pub leaves: u64,
     /// Called once, if the round turns out to be long.
-    pub hire: Option<&'s mut dyn FnMut(&Tree, &mut Path)>,
+    pub hire: Option<Hire<'s>>,
     psc: Psc,
 }
 

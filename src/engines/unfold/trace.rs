@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::graph::{EventId, Kind, NONE};
-use super::leaves::Stuck;
+use super::hang::Stuck;
 use super::report::{Access, Action, Awaited, Block, Event, Failure, Strand, Trace, Waiter};
 use super::search::{Search, State};
 use super::tally::FailureKind;

@@ -6,6 +6,8 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::sites::{Site, Sites};
 use crate::engines::cpu::{Action, Choice, Context, Datum, Life, Obstacle, Ordinal, Runner, World, Write};
 use crate::program::Chance;
@@ -71,6 +73,8 @@ pub(super) struct Tree<'a> {
     pub sites: Sites,
     /// This round has had many leaves.
     pub is_long: bool,
+    /// The heads of the loops whose back-off has been tried in this round.
+    pub rehearsed: FxHashSet<Context>,
     nodes: Vec<Node>,
     unused: Vec<NodeId>,
     with_state: VecDeque<NodeId>,
@@ -111,6 +115,7 @@ impl<'a> Tree<'a> {
             world,
             sites: Sites::default(),
             is_long: false,
+            rehearsed: FxHashSet::default(),
             nodes: Vec::new(),
             unused: Vec::new(),
             with_state: VecDeque::new(),
@@ -126,6 +131,7 @@ impl<'a> Tree<'a> {
         self.world.settle();
         self.sites.settle();
         self.is_long = false;
+        self.rehearsed.clear();
         self.nodes.clear();
         self.unused.clear();
         self.with_state.clear();

@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 use super::sites::{Fact, Site};
 use super::tree::{NodeId, Step, Tree, Turns};
 use crate::base::arch::MemoryModel;
-use crate::engines::cpu::{Action, CellId, Choice, Datum, Life, Likeness, Obstacle, Ordinal, Runner, Write};
+use crate::engines::cpu::{
+    Action, CellId, Choice, Datum, Life, Likeness, Obstacle, Ordinal, Runner, Write, behind_kernel_word,
+};
 use crate::program::Chance;
 
 /// How far back a turn may start, in actions and in passes of its loop.
@@ -128,6 +130,9 @@ impl Tree<'_> {
             Likeness::Different => None,
             Likeness::Guessed => Some(Step::Act(Action::Unsettled)),
             Likeness::Same => {
+                if self.rehearsed.insert(self[head].context) {
+                    runner.rehearse(&mut self.world, &turn.iter().map(|taken| taken.answer).collect_vec());
+                }
                 terms.denied.into_iter().for_each(|(site, fact)| self.sites.deny(site, fact));
                 Some(Step::Idle { head, parks: terms.parks })
             }
@@ -140,6 +145,17 @@ impl Tree<'_> {
         let woke = |taken: &&Taken| self.is(taken, Chance::Wake);
         let woken: SmallVec<[_; 2]> =
             turn.iter().filter(woke).map(|taken| self[taken.node].call_site).collect();
+        // But others may take a mutex while the call has let go of it. They can as well do so in the next such
+        // call only if the turn ends there, with nothing read in between.
+        let lets_go = |taken: &Taken| {
+            let is_programs = |write: Write| {
+                behind_kernel_word(self.world.cells()[write.piece.cell as usize].address).is_none()
+            };
+            woken.contains(&self[taken.node].call_site) && self.write(taken).is_some_and(is_programs)
+        };
+        if turn.iter().any(lets_go) && !woken.contains(&self[turn[0].node].call_site) {
+            return None;
+        }
         let counts = |index: &usize| {
             self.write(&turn[*index]).is_some() && !woken.contains(&self[turn[*index].node].call_site)
         };

@@ -1,7 +1,7 @@
 //! A write picks its place in coherence order, tells the reads that came too early for it, and may justify a guess.
 
 use super::graph::{Clock, Event, EventId, Kind, NONE, Position};
-use super::search::{Search, State, Support};
+use super::search::{Guesses, Search, State, Support};
 use super::sites::Fact;
 use super::tree::NodeId;
 use crate::engines::cpu::{Datum, Obstacle, ThreadId, Write};
@@ -101,13 +101,12 @@ impl Search<'_, '_> {
 
     /// Gives a read a value to guess, unless that was worked out from its own guess.
     fn suggest(&mut self, read: EventId, value: Datum, support: Support) {
-        let earlier = self.guessed.partition_point(|&(guess, _)| guess < read);
-        let bit = Support::unbounded_shl(1, earlier as u32);
-        if support & bit != 0 && self.guessed[earlier].0 == read {
+        let Guesses { values, earlier, .. } = &mut self.guesses[self.graph[read].guesses as usize];
+        let bit = Support::unbounded_shl(1, *earlier as u32);
+        if support & bit != 0 && self.guessed.get(*earlier).is_some_and(|&(guess, _)| guess == read) {
             return;
         }
         let support = support & bit.wrapping_sub(1);
-        let values = &mut self.guesses[self.graph[read].guesses as usize].values;
         if !values.iter().any(|&(known, needs)| known == value && needs & !support == 0) {
             values.push((value, support));
         }

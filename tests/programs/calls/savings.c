@@ -1,0 +1,133 @@
+/* Failures that hide in what the search would like to leave out, each beside a twin that has none. */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "cases.h"
+
+#define GET(x) atomic_load_explicit(&(x), memory_order_relaxed)
+#define SET(x, value) atomic_store_explicit(&(x), value, memory_order_relaxed)
+#define ADD(x, value) atomic_fetch_add_explicit(&(x), value, memory_order_relaxed)
+#define THREAD(name) static void *name(void *arg)
+
+static atomic_int flag, data, other;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t cond = PTHREAD_COND_INITIALIZER;
+
+static void both(void *(*one)(void *), void *(*two)(void *))
+{
+    pthread_t a, b;
+    pthread_create(&a, NULL, one, (void *)1);
+    pthread_create(&b, NULL, two, (void *)2);
+    pthread_join(a, NULL);
+    pthread_join(b, NULL);
+}
+
+THREAD(raises) { flag = 1; return arg; }
+
+/* Whoever lets go last frees it. */
+
+static struct { atomic_int owners; volatile int hits; } *object;
+static void share(void *(*one)(void *), void *(*two)(void *)) { object = malloc(sizeof *object); object->owners = 2; both(one, two); }
+THREAD(lets_go) { if (object->owners-- == 1) free(object); return arg; }
+THREAD(hits_first) { object->hits = 1; return lets_go(arg); }
+THREAD(hits_late) { if (object->owners-- == 1) free(object); else object->hits = 1; return arg; }
+CASE(either_frees) { share(lets_go, hits_first); }
+CASE(used_after_second_frees) { share(lets_go, hits_late); }
+CASE(used_after_first_frees) { share(hits_late, lets_go); }
+
+/* A store that only a failed try makes. */
+
+THREAD(holds) { pthread_mutex_lock(&mutex); pthread_mutex_unlock(&mutex); return arg; }
+THREAD(tries) { while (pthread_mutex_trylock(&mutex)) SET(data, 1); pthread_mutex_unlock(&mutex); return arg; }
+THREAD(swaps) { for (int one; one = 1, !atomic_compare_exchange_strong(&flag, &one, 2);) SET(data, 1); return arg; }
+CASE(failed_try_ends) { both(holds, tries); }
+CASE(failed_try_stores) { both(holds, tries); assert(!data); }
+CASE(failed_swap_stores) { both(raises, swaps); assert(!data); }
+
+/* A spurious wake-up lets go of the mutex. */
+
+static int ready;
+THREAD(readies) { pthread_mutex_lock(&mutex); ready = 1; pthread_mutex_unlock(&mutex); data = 1; pthread_cond_signal(&cond); return arg; }
+static int awaited(void)
+{
+    pthread_t thread;
+    pthread_mutex_lock(&mutex);
+    pthread_create(&thread, NULL, readies, NULL);
+    while (!ready) pthread_cond_wait(&cond, &mutex);
+    int seen = data;
+    pthread_mutex_unlock(&mutex);
+    pthread_join(thread, NULL);
+    return seen;
+}
+CASE(wakes) { awaited(); }
+CASE(wakes_before_the_signal) { assert(awaited()); }
+
+/* A count of spins that matters after all. */
+
+static unsigned spin(void) { unsigned spins = 0; while (!flag) spins++; return spins; }
+THREAD(counts) { spin(); return arg; }
+THREAD(frees_by_count)
+{
+    int *volatile a = malloc(4), *volatile b = malloc(4);
+    if (spin() < 5) free(a); else free(b);
+    flag = 2;
+    *(volatile int *)b = 1;
+    return arg;
+}
+THREAD(writes_by_count) { volatile int *p = malloc(4); if (spin() < 5) *p = 1; flag = 2; data = *p; return arg; }
+static void back_off(unsigned most)
+{
+    for (unsigned delay = 32; !flag; delay *= delay < most ? 2 : 1)
+        for (volatile unsigned char i = 0; i < delay; i++) {}
+}
+THREAD(delays) { back_off(128); return arg; }
+THREAD(overflows) { back_off(1024); return arg; }
+CASE(count_unused) { both(raises, counts); }
+CASE(count_picks_the_free) { both(raises, frees_by_count); }
+CASE(count_skips_the_write) { both(raises, writes_by_count); }
+CASE(delay_ends) { both(raises, delays); }
+CASE(delay_overflows) { both(raises, overflows); }
+
+/* Waits that keep overwriting each other. */
+
+THREAD(scribbles) { do SET(data, (long)arg); while (!flag); return arg; }
+THREAD(scribblers) { both(scribbles, scribbles); return arg; }
+CASE(scribblers_released) { both(scribblers, raises); }
+CASE(scribblers_stuck) { both(scribbles, scribbles); }
+
+/* Load buffering. */
+
+THREAD(counts_twice) { for (int i = 0; i < 2; i++) { ADD(data, 1); SET(other, i); (void)GET(other); } return arg; }
+CASE(relaxed_counter) { both(counts_twice, counts_twice); assert(data == 4); }
+
+#ifdef __ARM_FEATURE_ATOMICS
+/* The barrier orders the write of the compare-and-swap, and one that fails has none. */
+static int found, seen;
+THREAD(answers) { seen = atomic_load_explicit(&data, memory_order_acquire); (void)GET(flag); SET(flag, 1); return arg; }
+#define SWAPS(name, barrier) \
+    THREAD(name) { \
+        int old = 0; \
+        __asm__ volatile("cas %w0, wzr, %1; dmb " barrier : "+r"(old), "+Q"(flag) : : "memory"); \
+        SET(data, 1); \
+        found = old; \
+        return arg; \
+    }
+SWAPS(orders_stores, "ishst")
+SWAPS(orders_all, "ish")
+CASE(failed_swap_is_overtaken) { both(answers, orders_stores); assert(!(found && seen)); }
+CASE(failed_swap_is_fenced) { both(answers, orders_all); assert(!(found && seen)); }
+#endif
+
+/* Long enough to spread over the cores. */
+
+static int tickets[8];
+THREAD(draws) { tickets[(long)arg] = ADD(data, 1); return arg; }
+static void draw(void)
+{
+    pthread_t threads[8];
+    for (long i = 0; i < 8; i++) pthread_create(&threads[i], NULL, draws, (void *)i);
+    for (int i = 0; i < 8; i++) pthread_join(threads[i], NULL);
+}
+CASE(every_order) { draw(); assert(data == 8); }
+CASE(one_order) { draw(); int same = 0; for (int i = 0; i < 8; i++) same += tickets[i] == 7 - i; assert(same < 8); }

@@ -1,0 +1,46 @@
+//! What the search of machine code saves on hides no failure: private memory, idle turns, guesses and cores.
+
+use crate::cases::{ASSERTION, Cases, HANG, OK, check};
+use crate::{project, results};
+
+const EVERYWHERE: Cases = &[
+    ("either_frees", OK),
+    ("used_after_second_frees", "broken"),
+    ("used_after_first_frees", "broken"),
+    ("failed_try_ends", OK),
+    ("failed_try_stores", ASSERTION),
+    ("failed_swap_stores", ASSERTION),
+    ("wakes", OK),
+    ("wakes_before_the_signal", ASSERTION),
+    ("count_unused", OK),
+    ("count_picks_the_free", "use after free"),
+    ("delay_ends", OK),
+    ("delay_overflows", HANG),
+    ("scribblers_released", OK),
+    ("scribblers_stuck", HANG),
+    ("relaxed_counter", OK),
+];
+
+#[test]
+fn a_failure_is_found_in_what_looks_private_or_idle() {
+    let Some(scratch) = project(&["aarch64-linux-gnu-gcc", "x86_64-linux-gnu-gcc"]) else { return };
+    check(&scratch, "savings.c", EVERYWHERE, "-e compiled -a x86_64 --cflags -O0");
+    let swaps = [("failed_swap_is_overtaken", ASSERTION), ("failed_swap_is_fenced", OK)];
+    check(&scratch, "savings.c", &[EVERYWHERE, &swaps].concat(), "-e compiled -a aarch64-lse");
+    check(
+        &scratch,
+        "savings.c",
+        &[EVERYWHERE, &[("count_skips_the_write", "never written")]].concat(),
+        "-e c11",
+    );
+}
+
+#[test]
+fn cores_share_a_long_search_without_loss_or_overlap() {
+    let Some(scratch) = project(&[]) else { return };
+    check(&scratch, "savings.c", &[("every_order", OK), ("one_order", ASSERTION)], "-e compiled --jobs 4");
+    for options in ["-e compiled --jobs 1", "-e compiled --jobs 4", "-e c11 --jobs 3"] {
+        let results = results(&scratch.run(&format!("run cases/every_order.yaml {options} -f json")));
+        assert_eq!(results[0]["engines"][0]["executions"], (1..=8).product::<u64>(), "with {options}");
+    }
+}
