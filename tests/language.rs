@@ -77,14 +77,18 @@ fn the_source_of_a_built_in_test_runs_as_a_file() {
 fn a_schema_has_exactly_the_keys_that_the_parser_takes() {
     let scratch = Scratch::new();
     scratch.write("bad.yaml", "unheard-of: 1");
-    for (kind, command) in [("test", "show bad.yaml"), ("backend", "show -b bad.yaml")] {
-        let complaint = scratch.run(command).exits(2).stderr;
-        let mut taken: Vec<&str> =
-            complaint.split_once("choose from").unwrap().1.split('`').skip(1).step_by(2).collect();
+    scratch.write("program.yaml", "unheard-of: 1\nprogram: {}");
+    let tests = ["show bad.yaml", "run program.yaml"];
+    for (kind, commands) in [("test", &tests[..]), ("backend", &["show -b bad.yaml"])] {
+        let complaints: Vec<_> =
+            commands.iter().map(|command| scratch.run(command).exits(2).stderr).collect();
+        let choices = complaints.iter().map(|complaint| complaint.split_once("choose from").unwrap().1);
+        let mut taken: Vec<&str> = choices.flat_map(|keys| keys.split('`').skip(1).step_by(2)).collect();
         let schema = scratch.run(&format!("schema {kind}")).exits(0).json();
         let mut described: Vec<&str> =
             schema["properties"].as_object().unwrap().keys().map(String::as_str).collect();
         taken.sort_unstable();
+        taken.dedup();
         described.sort_unstable();
         assert_eq!(described, taken);
     }

@@ -13,7 +13,7 @@ const EVERYWHERE: Cases = &[
     ("wakes", OK),
     ("wakes_before_the_signal", ASSERTION),
     ("count_unused", OK),
-    ("count_picks_the_free", "use after free"),
+    ("count_picks_the_free", "use after free of b"),
     ("delay_ends", OK),
     ("delay_overflows", HANG),
     ("scribblers_released", OK),

@@ -91,10 +91,11 @@ CASE(delay_overflows) { both(raises, overflows); }
 
 /* Waits that keep overwriting each other. */
 
-THREAD(scribbles) { do SET(data, (long)arg); while (!flag); return arg; }
+THREAD(scribbles) { do SET(data, (long)arg + GET(flag)); while (!flag); return arg; }
+THREAD(lowers) { flag = 0; return arg; }
 THREAD(scribblers) { both(scribbles, scribbles); return arg; }
 CASE(scribblers_released) { both(scribblers, raises); }
-CASE(scribblers_stuck) { both(scribbles, scribbles); }
+CASE(scribblers_stuck) { both(scribblers, lowers); }
 
 /* Load buffering. */
 

@@ -34,9 +34,11 @@ pub(crate) const FUZZ_SEEDS: &[(Isa, &str)] = &[
     ),
 ];
 
-/// How many instructions the first function of any text at all reaches.
+/// How many instructions the first function of any text at all reaches, if all of them are followed.
 pub(crate) fn fuzz(text: &str, isa: Isa) -> Result<usize, String> {
-    outlined(text, isa).map(|(_, outline)| outline.reached.len()).ok_or_else(|| "no instruction".to_owned())
+    let (_, outline) = outlined(text, isa).ok_or("no instruction")?;
+    let is_followed = !outline.ops().any(|op| op == crate::program::Op::Unsupported);
+    is_followed.then_some(outline.reached.len()).ok_or_else(|| "not followed".to_owned())
 }
 
 fn outlined(text: &str, isa: Isa) -> Option<(Image, Outline)> {

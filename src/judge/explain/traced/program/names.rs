@@ -320,7 +320,8 @@ impl<'a> Names<'a> {
 
 /// The variable that a statement assigns to, unless it assigns to a part of one.
 fn assigned(statement: &str) -> Option<&str> {
-    let left = statement.split_once('=')?.0.trim_end();
+    // Of two assignments on one line, either may be the one.
+    let left = statement.split_once('=').filter(|(_, right)| !right.contains(" = "))?.0.trim_end();
     let before = left.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
     let is_part = before.trim_end().ends_with(['.', '>']) || before.trim() == "*";
     Some(&left[before.len()..]).filter(|name| !name.is_empty() && !is_part)
