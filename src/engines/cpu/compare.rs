@@ -1,7 +1,6 @@
 //! How two states of a thread differ.
 
 use std::ops::ControlFlow;
-use std::rc::Rc;
 
 use super::doubts::{Hypothesis, Location};
 use super::layout::{self, Region};
@@ -24,11 +23,8 @@ impl Cpu {
                 && ours.iter().zip(theirs).all(|(a, b)| a.0 == b.0 && !a.1.excludes(b.1))
         };
         let same_model = |(a, b): (&Pending, &Pending)| {
-            std::ptr::fn_addr_eq(a.model, b.model)
-                && match (&a.suspended, &b.suspended) {
-                    (Some(a), Some(b)) => Rc::ptr_eq(a, b),
-                    (a, b) => a.is_none() && b.is_none(),
-                }
+            // By value: a state that was made again from the thread's start has its own copy.
+            std::ptr::fn_addr_eq(a.model, b.model) && a.suspended == b.suspended
         };
         (self.at, self.op, &self.answers, self.unwritten)
             == (other.at, other.op, &other.answers, other.unwritten)

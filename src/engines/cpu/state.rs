@@ -95,7 +95,7 @@ pub(super) struct Pending {
 }
 
 /// What a model needs back when the function that it called returns.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Suspended {
     pub at: At,
     pub registers: Vec<(Reg, Value)>,

@@ -14,9 +14,10 @@ use crate::program::Chance;
 
 /// The most events in an execution.
 pub(super) const MOST_EVENTS: usize = 250_000;
-/// Past these, the oldest states and the branches that the search leaves are dropped.
-const KEPT_STATES: usize = 4096;
-const KEPT_NODES: usize = 1 << 18;
+/// Past these, the oldest states and the branches that the search leaves are dropped. Tests have even small
+/// searches do so.
+const KEPT_STATES: usize = if cfg!(test) { 8 } else { 4096 };
+const KEPT_NODES: usize = if cfg!(test) { 128 } else { 1 << 18 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct NodeId(u32);
