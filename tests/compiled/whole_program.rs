@@ -118,6 +118,22 @@ fn a_call_that_is_not_modelled_is_named_with_its_thread_and_line() {
     }
 }
 
+/// The assertion orders nothing, so the store after it can be what makes it fail.
+#[test]
+fn an_assertion_fails_by_load_buffering() {
+    if !missing(&[RISCV_GCC]) {
+        let scratch = Scratch::new();
+        for (order, code) in [("relaxed", 1), ("acquire", 0)] {
+            let a = format!("r = atomic_load(x, {order}); assert(r != 1); atomic_store(y, 1, relaxed);");
+            let b = "r = atomic_load(y, acquire); atomic_store(x, r, relaxed);";
+            let shared = "{x: atomic u32, y: atomic u32}";
+            scratch.write("test.yaml", format!("name: t\nshared: {shared}\nthreads:\n  a: {a}\n  b: {b}\n"));
+            let ran = scratch.run("run test.yaml -a riscv64 -e compiled").exits(code);
+            ran.prints(if code == 1 { "false assertion in a (line 4)" } else { "1 ok" });
+        }
+    }
+}
+
 /// The first caller of each iteration gets 0, only if the counter starts afresh.
 #[test]
 fn hardware_resets_a_backends_own_variables() {

@@ -149,7 +149,7 @@ impl Cpu {
                     (access.address.bits, access.bytes, (!cells.is_empty()).then_some(first));
                 self.reservation = Some(Reservation { address, bytes, value: seen.bits as u64, read, view });
             }
-            let view = cells.fold(view, |all, cell| world.views.union(all, self.own.get(cell).computed));
+            let view = self.with_computed(world, &cells, view);
             (Value { bits: seen.bits as u64, view, doubt: seen.doubt }, seen.life)
         };
         self.ordering.address(&mut world.views, access.address.view);
@@ -245,6 +245,7 @@ impl Cpu {
         // What more an instruction orders by writing, its write passes on.
         let order = if change.is_some() && access.by != By::Machine { access.order } else { access.failure };
         let read = self.add_read(world, &mut ordering, access, &cells, order, seen.before);
+        let result = self.with_computed(world, &cells, read);
         let write = match change {
             Some(Change { bits, view, origin }) => {
                 let paired = Paired { first: (!cells.is_empty()).then_some(first), view: read, origin };
@@ -264,7 +265,7 @@ impl Cpu {
                 None
             }
         };
-        Ok(Updated { old: seen.bits, read, write, earlier, pieces: cells.len() as u32 })
+        Ok(Updated { old: seen.bits, read: result, write, earlier, pieces: cells.len() as u32 })
     }
 
     /// Finds what a read sees, and changes nothing yet.
@@ -294,6 +295,11 @@ impl Cpu {
             seen.add(world.cells()[cell as usize].address - address, datum);
         }
         Ok(seen)
+    }
+
+    /// What the value of a read with this view depends on.
+    fn with_computed(&self, world: &mut World, cells: &Cells, view: View) -> View {
+        cells.clone().fold(view, |all, cell| world.views.union(all, self.own.get(cell).computed))
     }
 
     fn piece(&self, world: &World, access: &Access, cells: &Cells, cell: CellId, before: View) -> Piece {
@@ -402,7 +408,10 @@ impl Cpu {
         }
         self.standing.has_threads |= !layout::survives_fork(address);
         self.standing.undrained = world.sends_events;
-        let computed = if origin == Origin::Computed { paired } else { View::EMPTY };
+        let computed = match origin {
+            Origin::Computed => self.with_computed(world, cells, paired),
+            _ => View::EMPTY,
+        };
         for cell in cells.clone().filter(|_| world.model.has_dependencies()) {
             *self.own.get_mut(cell) =
                 Own { forwarded, computed, acquired: paired, reads: View::EMPTY, overwritten: view };

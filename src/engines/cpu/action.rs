@@ -133,8 +133,8 @@ pub(crate) enum Choice {
     Among(u64),
     /// 1 if it happens, else 0.
     Spurious(Chance),
-    /// With 1, a compare-and-swap that should succeed fails, or a check that should fail passes. No execution
-    /// has that. It only shows the search which writes may overtake the read when that does happen.
+    /// With 1, a compare-and-swap that should succeed fails, or a thread goes on from a check that fails. That
+    /// gives no outcome. It shows the search which writes may overtake the read when that does happen.
     Pretence,
 }
 

@@ -169,12 +169,14 @@ impl Cpu {
         }
     }
 
-    /// A check orders nothing, so the writes after it may be what lets it pass.
+    /// A check orders nothing, so the writes after it may be what lets it pass, or makes it fail.
     #[cold]
     fn fail_check(&mut self, world: &mut World, fault: Fault) -> Step<()> {
         let may_pretend = world.model.has_dependencies() && !world.solo && fault != Fault::IndexOutOfRange;
-        let pretends = may_pretend && self.choose(world, Choice::Pretence)? == 1;
-        if pretends { Ok(()) } else { Err(world.crash(Crash::Check(fault))) }
+        if may_pretend && !self.standing.has_failed {
+            self.standing.has_failed = self.choose(world, Choice::Pretence)? == 1;
+        }
+        if self.standing.has_failed { Ok(()) } else { Err(world.crash(Crash::Check(fault))) }
     }
 
     pub(super) fn observe(&mut self, key: u64, value: u64) {

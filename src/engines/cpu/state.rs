@@ -73,6 +73,8 @@ pub(super) struct Standing {
     pub observed: Vec<(u64, u64)>,
     /// Its process has memory that is not all in its own.
     pub has_threads: bool,
+    /// It has gone on from a check that failed.
+    pub has_failed: bool,
     /// Arm's event register, and whether there has been a store since the last `dsb`.
     pub event: bool,
     pub undrained: bool,

@@ -18,6 +18,14 @@ const LEAVES_ALONE: u64 = if cfg!(test) { 16 } else { 1 << 13 };
 
 impl Search<'_, '_> {
     pub(super) fn leaf(&mut self) {
+        // The writes after a check that failed may have justified the guess that made it fail.
+        if let Some(&(thread, node)) = self.overrun.first()
+            && self.open == self.overrun.len()
+            && !self.guessed.is_empty()
+            && let Step::Act(Action::Crash(crash)) = &self.tree[node].step
+        {
+            self.fail(Found::Overrun { thread, crash: (**crash).clone(), node });
+        }
         let counts = self.open == 0 && !self.tree.has_learnt() && self.settle_leaf();
         if self.probe.is_none() {
             self.tally.count(counts);

@@ -61,6 +61,8 @@ pub(super) struct Search<'s, 'a> {
     /// counts as one that none can.
     pub guessed: Vec<(EventId, Support)>,
     pub open: usize,
+    /// The threads that have gone on from a check that failed, each with the node where it would have stopped.
+    pub overrun: Vec<(ThreadId, NodeId)>,
     pub races: u32,
     pub seq_cst: u32,
     /// It follows one execution at random, and no more.
@@ -93,6 +95,7 @@ impl<'s, 'a> Search<'s, 'a> {
             guesses: Vec::new(),
             guessed: Vec::new(),
             open: 0,
+            overrun: Vec::new(),
             races: 0,
             seq_cst: 0,
             probe: None,
@@ -255,16 +258,27 @@ impl<'s, 'a> Search<'s, 'a> {
             let is_idle =
                 matches!(choice, Choice::Spurious(chance) if chance != Chance::Timeout && answer == 1);
             if !(is_idle && self.tree.dies(next)) {
-                let pretends = usize::from(choice == Choice::Pretence && answer == 1);
-                self.open += pretends;
-                self.go(thread, next);
-                self.open -= pretends;
+                match (choice, answer) {
+                    (Choice::Pretence, 1) => self.pretend(thread, node, next),
+                    _ => self.go(thread, next),
+                }
                 self.tree.leave(next);
             }
             if self.halted {
                 return;
             }
         }
+    }
+
+    fn pretend(&mut self, thread: ThreadId, choice: NodeId, next: NodeId) {
+        let (honest, earlier) = (self.tree.next(choice), self.overrun.len());
+        if matches!(self.tree[honest].step, Step::Act(Action::Crash(_))) {
+            self.overrun.push((thread, honest));
+        }
+        self.open += 1;
+        self.go(thread, next);
+        self.open -= 1;
+        self.overrun.truncate(earlier);
     }
 
     #[inline]

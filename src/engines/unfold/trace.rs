@@ -16,7 +16,17 @@ use crate::program::findings::FindingKind;
 use crate::program::{Chance, Fence, Order};
 
 pub(super) enum Found {
-    Crash { thread: ThreadId, crash: Crash, event: Option<EventId> },
+    Crash {
+        thread: ThreadId,
+        crash: Crash,
+        event: Option<EventId>,
+    },
+    /// The thread failed at `node`, and has gone on.
+    Overrun {
+        thread: ThreadId,
+        crash: Crash,
+        node: NodeId,
+    },
     Race(EventId, EventId),
     Hang(Vec<Stuck>),
     Forbidden(Vec<u64>),
@@ -25,8 +35,9 @@ pub(super) enum Found {
 impl Found {
     pub(super) fn kind(&self) -> FailureKind {
         match self {
-            Found::Crash { crash: Crash::Check(fault), .. } => (FindingKind::Fault, Some(*fault)),
-            Found::Crash { .. } => (FindingKind::Fault, None),
+            Found::Crash { crash, .. } | Found::Overrun { crash, .. } => {
+                (FindingKind::Fault, if let Crash::Check(fault) = crash { Some(*fault) } else { None })
+            }
             Found::Race(..) => (FindingKind::Race, None),
             Found::Hang(_) => (FindingKind::Hang, None),
             Found::Forbidden(_) => (FindingKind::Forbidden, None),
@@ -79,12 +90,23 @@ impl Search<'_, '_> {
             event
         });
         let events = events.collect_vec();
-        let world = &self.tree.world;
         let failure = match found {
+            Found::Overrun { thread, crash, node } => {
+                let calls = self.tree.state(*node).calls(&self.tree.world);
+                Failure::Crash {
+                    thread: renumbered(*thread),
+                    calls,
+                    crash: crash.clone(),
+                    event: None,
+                    address: None,
+                }
+            }
             Found::Crash { thread, crash, event } => {
                 let (thread, event) = (renumbered(*thread), event.map(|id| index(id as usize)));
-                let calls =
-                    event.map_or_else(|| told[thread].runner.calls(world), |it| events[it].calls.clone());
+                let calls = event.map_or_else(
+                    || told[thread].runner.calls(&self.tree.world),
+                    |it| events[it].calls.clone(),
+                );
                 let address = event.and_then(|it| Some(events[it].access()?.address));
                 let address = address.or(told[thread].dangling);
                 Failure::Crash { thread, calls, crash: crash.clone(), event, address }
@@ -98,6 +120,7 @@ impl Search<'_, '_> {
             }
             Found::Forbidden(outcome) => Failure::Forbidden { outcome: outcome.clone() },
         };
+        let world = &self.tree.world;
         let strand = |(&thread, told): (&ThreadId, &Told)| {
             let (stack, thread_local): (Range<u64>, _) = told.runner.areas(world);
             Strand {

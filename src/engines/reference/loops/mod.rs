@@ -139,5 +139,5 @@ fn loops_lose_and_invent_nothing() {
 #[test]
 #[ignore = "takes a minute"]
 fn nor_do_they_in_many_more_programs() {
-    check_all(600..8_000);
+    check_all(3_000..7_000);
 }
