@@ -9,7 +9,7 @@ use std::process::Command;
 
 use common::{corpus, litmus, median, on_cores, peak_mib, seconds};
 
-const RUNS: usize = 9;
+const RUNS: usize = 3;
 const PAIRS: usize = 5;
 const ARCHES: [&str; 4] = ["riscv64", "aarch64", "aarch64-lse", "x86_64"];
 

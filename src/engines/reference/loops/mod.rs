@@ -137,7 +137,7 @@ fn loops_lose_and_invent_nothing() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "takes two minutes"]
 fn nor_do_they_in_many_more_programs() {
     check_all(3_000..7_000);
 }
