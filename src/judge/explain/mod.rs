@@ -101,7 +101,7 @@ fn told(analysis: &Analysis, detail: Detail) -> Explanation {
             short,
             full: text::full(analysis),
             graph: Some(graph::of(analysis)),
-            svg: String::new(),
+            ..Explanation::default()
         },
     }
 }

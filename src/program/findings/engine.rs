@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::graph::Graph;
-use super::{Hardware, Outcomes, Statistics};
+use super::{Cause, Hardware, Outcomes, Statistics};
 use crate::base::arch::CModel;
 use crate::program::execution::{Failure, Witness};
 
@@ -239,6 +239,8 @@ pub(crate) struct Explanation {
     pub short: String,
     /// The whole execution, with its instructions.
     pub full: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
     /// The execution graph. Results that litmus 0.1.0 saved have only `svg`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub graph: Option<Graph>,

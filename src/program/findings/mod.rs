@@ -1,10 +1,12 @@
 //! What an engine found for one test, as it is saved. `judge/results` makes a verdict of it.
 
+mod cause;
 mod engine;
 pub(crate) mod graph;
 mod hardware;
 mod outcomes;
 
+pub(crate) use cause::{Cause, CauseKind};
 pub use engine::Engine;
 pub(crate) use engine::{Compiler, EngineResult, Explanation, Finding, FindingKind, Status};
 pub(crate) use hardware::{Control, Hardware, Machine, Statistics};
