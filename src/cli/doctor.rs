@@ -172,7 +172,7 @@ fn cells(widths: &[Option<Survey>]) -> Vec<String> {
         Some(Locking::Locked(_)) => "LOCKED",
     });
     let linked =
-        Width::VARIANTS.iter().zip(widths).filter(|(_, survey)| survey.as_ref().is_some_and(|s| s.libatomic));
+        Width::WORDS.iter().zip(widths).filter(|(_, survey)| survey.as_ref().is_some_and(|s| s.libatomic));
     let linked = linked.map(|(width, _)| format!("u{}", width.bits())).join(", ");
     let linked = if linked.is_empty() { "not needed".to_owned() } else { format!("needed for {linked}") };
     let flavour = widths.iter().flatten().filter_map(|survey| survey.flavour).dedup().join(", ");

@@ -26,7 +26,7 @@ pub(super) fn always_ends(code: &[Instruction], inside: &[u32]) -> bool {
             cycle.push(Step { op: code[pc as usize].op, leaves_if: can_leave.then_some(next == pc + 1) });
             pc = next;
         }
-        let mut counters = cycle.iter().filter_map(|step| step.op.destination());
+        let mut counters = cycle.iter().flat_map(|step| step.op.destinations());
         if !cycle.is_empty() && !counters.any(|counter| counts_to_an_exit(&cycle, counter)) {
             return false;
         }
@@ -68,7 +68,7 @@ enum Course {
 }
 
 fn counts_to_an_exit(cycle: &[Step], counter: Reg) -> bool {
-    let assigned = cycle.iter().filter_map(|step| step.op.destination());
+    let assigned = cycle.iter().flat_map(|step| step.op.destinations());
     let mut registers: FxHashMap<Reg, Course> = assigned.map(|reg| (reg, Course::Unknown)).collect();
     registers.insert(counter, Course::Counting { offset: 0, extent: Extent::Whole });
     // The first lap finds the step, and whether the counter is cut to 32 bits on the way. The second
@@ -107,7 +107,7 @@ fn lap(cycle: &[Step], registers: &mut FxHashMap<Reg, Course>) -> bool {
             }
             _ => Course::Unknown,
         };
-        registers.extend(step.op.destination().map(|dst| (dst, result)));
+        registers.extend(step.op.destinations().map(|dst| (dst, result)));
     }
     leaves
 }

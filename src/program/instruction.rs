@@ -26,6 +26,10 @@ pub(crate) struct Origin {
 }
 
 /// Values are cut to `width` on the way to memory, and zero-extended on the way back.
+///
+/// An access of [`Width::U128`] moves pairs: each of its data registers stands for itself and the next
+/// ([`Reg::high`]), and a constant is zero-extended. It is one single-copy atomic access, whose halves share
+/// their dependencies, unless it [tears](Op::tears).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Op {
     Move {
@@ -149,7 +153,7 @@ pub(crate) enum Chance {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Address {
-    /// An index past the end fails with [`Fault::IndexOutOfRange`].
+    /// An index past the end fails with [`Fault::IndexOutOfRange`]. That of a 128-bit access counts pairs.
     Element { location: LocationId, index: Operand },
     /// Any bytes of one location, or of adjacent ones. Others fail with [`Fault::BadAddress`].
     Pointer { base: Operand, offset: i64 },
@@ -158,8 +162,8 @@ pub(crate) enum Address {
 /// The ordering of an access or of a C11 fence.
 ///
 /// Machine models read `Acquire`, `Release` and `AcqRel` as the instruction's annotations (`ldar`,
-/// `stlr`, `ldaddal`; `.aq`, `.rl`, `.aqrl`), and `Plain` as `Relaxed`. x86-TSO ignores orders, and
-/// takes every read-modify-write as locked.
+/// `stlr`, `ldaddal`; `.aq`, `.rl`, `.aqrl`), and `Plain` as `Relaxed`, but for
+/// [tearing](Op::tears). x86-TSO ignores orders, and takes every read-modify-write as locked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, Serialize, Deserialize, schemars::JsonSchema)]
 #[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
@@ -220,7 +224,24 @@ pub(crate) enum RmwOp {
 }
 
 impl RmwOp {
-    /// The value written.
+    /// The value written by an update of 128 bits.
+    pub(crate) fn apply_wide(self, old: u128, operand: u128) -> u128 {
+        match self {
+            RmwOp::Exchange => operand,
+            RmwOp::Add => old.wrapping_add(operand),
+            RmwOp::Sub => old.wrapping_sub(operand),
+            RmwOp::And => old & operand,
+            RmwOp::AndNot => old & !operand,
+            RmwOp::Or => old | operand,
+            RmwOp::Xor => old ^ operand,
+            RmwOp::Min => old.min(operand),
+            RmwOp::Max => old.max(operand),
+            RmwOp::SignedMin => (old as i128).min(operand as i128) as u128,
+            RmwOp::SignedMax => (old as i128).max(operand as i128) as u128,
+        }
+    }
+
+    /// The value written by an update of at most 64 bits.
     pub(crate) fn apply(self, old: u64, operand: u64, width: Width) -> u64 {
         let (old, operand) = (width.cut(old), width.cut(operand));
         let signed = |value: &u64| width.sign_extend(*value) as i64;

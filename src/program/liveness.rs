@@ -50,7 +50,7 @@ pub(super) fn liveness(program: &Program, thread: usize, ignored: &BTreeSet<u32>
                 now.include(&live[next as usize]);
             }
             let mut matters = !ignored.contains(&(pc as u32));
-            if let Some(dst) = op.destination() {
+            for dst in op.destinations() {
                 matters &= now.contains(dst) || !op.only_computes();
                 now.set(dst, false);
             }
@@ -68,7 +68,7 @@ pub(super) fn loaded(thread: &Thread) -> Vec<RegSet> {
     while std::mem::take(&mut changed) {
         for (instruction, pc) in thread.code.iter().zip(0..) {
             let (op, mut now) = (&instruction.op, loaded[pc as usize].clone());
-            if let Some(dst) = op.destination() {
+            for dst in op.destinations() {
                 now.set(dst, op.access().is_some() || op.sources().any(|reg| now.contains(reg)));
             }
             for next in op.successors(pc) {

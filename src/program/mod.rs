@@ -30,7 +30,7 @@ pub(crate) use instruction::{
 pub(crate) use lanes::LaneOp;
 pub(crate) use operation::Operation;
 pub(crate) use ternary::TernOp;
-pub(crate) use value::{BinOp, Operand, Reg, Width};
+pub(crate) use value::{BinOp, Operand, Reg, Width, join_halves, split_halves};
 pub(crate) use weak::WeakCompare;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -62,7 +62,7 @@ pub(crate) struct Location {
     /// Where an [`Address::Pointer`] finds it. Locations do not overlap. A program without pointers
     /// may leave it at 0.
     pub address: u64,
-    /// The size of one element.
+    /// The size of one element. A 128-bit value is two elements of 64 bits, the low one first.
     pub width: Width,
     /// The initial value of each element. A scalar has one.
     pub initial: Vec<u64>,

@@ -1,6 +1,6 @@
 //! What an instruction reads, writes and leads to.
 
-use super::{Address, Observable, Op, Operand, Program, Reg};
+use super::{Address, Observable, Op, Operand, Order, Program, Reg, Width};
 
 impl Program {
     /// The registers of `thread` that are part of the outcome.
@@ -30,7 +30,32 @@ impl Op {
         .flatten()
     }
 
-    /// The register that it writes.
+    /// Whether it is an access of 128 bits.
+    #[inline]
+    pub(crate) fn is_wide(&self) -> bool {
+        matches!(self.access(), Some((_, Width::U128)))
+    }
+
+    /// Whether a machine makes it as two accesses of 64 bits, neither before the other, even where it is aligned.
+    /// Any load or store of 128 bits does that at an address that is only a multiple of 8.
+    ///
+    /// A load-exclusive is atomic only if its store succeeds, since nothing then came between on either half.
+    pub(crate) fn tears(&self) -> bool {
+        matches!(
+            self,
+            Op::Load { width: Width::U128, order: Order::Plain, .. }
+                | Op::Store { width: Width::U128, order: Order::Plain, .. }
+                | Op::LoadExclusive { width: Width::U128, .. }
+        )
+    }
+
+    /// Every register that it writes.
+    pub(crate) fn destinations(&self) -> impl Iterator<Item = Reg> + use<> {
+        let low = self.destination();
+        low.into_iter().chain(low.filter(|_| self.is_wide() && self.may_read()).map(Reg::high))
+    }
+
+    /// The register that it writes, or the low one of a pair.
     pub(crate) fn destination(&self) -> Option<Reg> {
         let mut op = *self;
         op.destination_mut().copied()
@@ -53,7 +78,7 @@ impl Op {
     }
 
     /// Where it accesses memory, and how much.
-    pub(crate) fn access(&self) -> Option<(Address, super::Width)> {
+    pub(crate) fn access(&self) -> Option<(Address, Width)> {
         match *self {
             Op::Load { address, width, .. }
             | Op::Store { address, width, .. }
@@ -81,7 +106,7 @@ impl Op {
         matches!(self, Op::Store { .. } | Op::Rmw { .. } | Op::Cas { .. } | Op::StoreExclusive { .. })
     }
 
-    /// What it reads, to be changed.
+    /// What it reads, to be changed. Of a pair, that is only the low register.
     pub(crate) fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
         fn base(address: &mut Address) -> Option<&mut Operand> {
             let (Address::Pointer { base: operand, .. } | Address::Element { index: operand, .. }) = address;
@@ -108,11 +133,11 @@ impl Op {
         .flatten()
     }
 
-    /// The registers that it reads.
+    /// Every register that it reads.
     pub(crate) fn sources(&self) -> impl Iterator<Item = Reg> + use<> {
         let none = Operand::Const(0);
         let address = self.access().map_or(none, |(address, _)| address.operand());
-        match *self {
+        let operands = match *self {
             Op::Move { src, .. }
             | Op::Extend { src, .. }
             | Op::Branch { condition: src, .. }
@@ -124,9 +149,10 @@ impl Op {
             Op::Ternary { operands, .. } => operands,
             Op::Select { condition, then, otherwise, .. } => [condition, then, otherwise],
             _ => [address, none, none],
-        }
-        .into_iter()
-        .filter_map(|operand| match operand {
+        };
+        let [first, second, third] = operands;
+        let [fourth, fifth] = if self.is_wide() { [second.high(), third.high()] } else { [none; 2] };
+        [first, second, third, fourth, fifth].into_iter().filter_map(|operand| match operand {
             Operand::Reg(reg) => Some(reg),
             Operand::Const(_) => None,
         })
@@ -134,6 +160,15 @@ impl Op {
 }
 
 impl Address {
+    /// Whether an access of `width` is at a multiple of its size, when the computed part is `value`.
+    #[inline]
+    pub(crate) fn is_aligned(self, value: u64, width: Width) -> bool {
+        match self {
+            Address::Element { .. } => true,
+            Address::Pointer { offset, .. } => value.wrapping_add_signed(offset) & (width.bytes() - 1) == 0,
+        }
+    }
+
     /// The part that is computed.
     pub(crate) fn operand(self) -> Operand {
         match self {

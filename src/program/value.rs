@@ -1,7 +1,6 @@
-//! Values are 64 bits wide, and live in registers.
+//! Values are 64 bits wide, and live in registers. One of 128 bits takes two.
 
 use serde::{Deserialize, Serialize};
-use strum::VariantArray;
 
 use super::{FloatOp, LaneOp};
 use crate::base::arch::Isa;
@@ -13,12 +12,37 @@ impl Reg {
     pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
+
+    /// The register with the high half of the 128-bit value whose low half is in this one.
+    pub(crate) fn high(self) -> Reg {
+        Reg(self.0 + 1)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operand {
     Reg(Reg),
     Const(u64),
+}
+
+impl Operand {
+    /// The high half of a 128-bit operand. A constant is zero-extended.
+    pub(crate) fn high(self) -> Operand {
+        match self {
+            Operand::Reg(reg) => reg.high().into(),
+            Operand::Const(_) => Operand::Const(0),
+        }
+    }
+}
+
+/// The number with these halves, the low one first.
+pub(crate) fn join_halves([low, high]: [u64; 2]) -> u128 {
+    u128::from(high) << u64::BITS | u128::from(low)
+}
+
+/// The low half, and the high half.
+pub(crate) fn split_halves(value: u128) -> [u64; 2] {
+    [value as u64, (value >> u64::BITS) as u64]
 }
 
 impl From<Reg> for Operand {
@@ -29,18 +53,7 @@ impl From<Reg> for Operand {
 
 /// The size of an access or of a location's element.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    VariantArray,
-    Serialize,
-    Deserialize,
-    schemars::JsonSchema,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Width {
@@ -48,11 +61,16 @@ pub(crate) enum Width {
     U16,
     U32,
     U64,
+    U128,
 }
 
 impl Width {
+    /// Those that fit in one register. A cell, and a `Location`'s element, has one of these.
+    pub(crate) const WORDS: &[Width] = &[Width::U8, Width::U16, Width::U32, Width::U64];
+
+    /// One of [`Width::WORDS`].
     pub(crate) fn from_bytes(bytes: u64) -> Option<Width> {
-        Width::VARIANTS.iter().copied().find(|width| width.bytes() == bytes)
+        Width::WORDS.iter().copied().find(|width| width.bytes() == bytes)
     }
 
     pub(crate) fn bytes(self) -> u64 {
@@ -65,7 +83,7 @@ impl Width {
 
     /// The low bits of `value`, zero-extended.
     pub(crate) fn cut(self, value: u64) -> u64 {
-        value & (u64::MAX >> (64 - self.bits()))
+        value & (u64::MAX >> u64::BITS.saturating_sub(self.bits()))
     }
 
     pub(crate) fn extend(self, value: u64, signed: bool) -> u64 {
@@ -74,7 +92,7 @@ impl Width {
 
     /// The low bits of `value`, sign-extended.
     pub(crate) fn sign_extend(self, value: u64) -> u64 {
-        let spare = 64 - self.bits();
+        let spare = u64::BITS.saturating_sub(self.bits());
         (((value << spare) as i64) >> spare) as u64
     }
 }

@@ -60,7 +60,7 @@ fn checked_text(promises: &Promises, widths: &BTreeSet<Width>) -> String {
 fn lacking_text(promises: &Promises, checked: &BTreeSet<Width>, lacking: &BTreeSet<Width>) -> String {
     if checked.is_empty() {
         let all = promises.not_offered.iter().map(|promise| (promise.operation, promise.widths.clone()));
-        return names(all, &Width::VARIANTS.iter().copied().collect());
+        return names(all, &Width::WORDS.iter().copied().collect());
     }
     let rest = promises
         .not_offered

@@ -48,7 +48,7 @@ pub(crate) fn survey(backend: &Backend, toolchain: &Toolchain) -> Result<Vec<Opt
     let atomic =
         Operation::VARIANTS.iter().copied().filter(|&op| Signature::of(op).subject == Subject::Atomic);
     let wanted =
-        Width::VARIANTS.iter().flat_map(|&width| atomic.clone().map(move |op| (op, width))).collect_vec();
+        Width::WORDS.iter().flat_map(|&width| atomic.clone().map(move |op| (op, width))).collect_vec();
     let inspection =
         Inspection::of_operations(&Layer::for_toolchain(backend, toolchain), toolchain, &wanted)?;
     let of_width = |pieces: &[Result<Code, Missing>]| {

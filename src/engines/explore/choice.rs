@@ -2,7 +2,7 @@
 
 use super::machine::{Guess, Machine, Slot, Status};
 use super::pause::{Choice, Pause, Question, Read, Updates};
-use crate::engines::model::{Bits, CellId, Position, Site};
+use crate::engines::model::{Bits, CellId, EventId, Position, Site};
 
 impl<const N: usize> Machine<'_, N> {
     pub(super) fn source_choice(&self, read: Read) -> Choice {
@@ -11,6 +11,15 @@ impl<const N: usize> Machine<'_, N> {
         let limit = |next| self.graph.position(next) + usize::from(!self.graph.is_write(next));
         let end = after.iter().map(limit).min().unwrap_or(self.graph.last_position(cell) + 1);
         let mut options = self.graph.furthest(cell, before)..end;
+        let mut may_be_to_come = true;
+        if let Some(low) = self.low_half(site, cell) {
+            let only = match self.graph.source(low) {
+                Some(write) => self.high_half(write).map(|write| self.graph.position(write)),
+                None => Some(0),
+            };
+            options = only.filter(|only| options.contains(only)).map_or(0..0, |only| only..only + 1);
+            may_be_to_come = only.is_none();
+        }
         while !options.is_empty() && !self.may_read(&read, options.start) {
             options.start += 1;
         }
@@ -24,7 +33,7 @@ impl<const N: usize> Machine<'_, N> {
             self.others_may_write(site.thread, cell) || is_ahead && self.may_write(site.thread, cell);
         Choice {
             question: Question::Source { read, later },
-            options: options.start..later + usize::from(may_wait),
+            options: options.start..later + usize::from(may_wait && may_be_to_come),
         }
     }
 
@@ -43,8 +52,29 @@ impl<const N: usize> Machine<'_, N> {
             .map(|next| self.graph.position(next))
             .min()
             .unwrap_or(self.graph.last_position(cell) + 1);
-        let end = if atomic { end.min(start + 1) } else { end };
+        let mut end = if atomic { end.min(start + 1) } else { end };
+        if let Some(low) = self.low_half(site, cell) {
+            let earlier = &self.graph.cells[cell - 1].writes[..self.graph.position(low) - 1];
+            let only = earlier.iter().filter(|write| self.high_half(**write).is_some()).count();
+            (start, end) = (start.max(only), end.min(only + 1));
+        }
         Choice { question: Question::Place { site, cell, value }, options: start..end }
+    }
+
+    /// The event that an access at `site` goes along with, if `cell` is the high one of a [pair](super::pairs).
+    #[inline]
+    fn low_half(&self, site: Site, cell: CellId) -> Option<EventId> {
+        self.plan.pairs.follows(cell).then(|| self.event_at(site.thread, site.slot - 1))?
+    }
+
+    /// The other half of a write to the low cell of a pair, once it is there.
+    fn high_half(&self, write: EventId) -> Option<EventId> {
+        let site = self.graph.events[write].site;
+        self.event_at(site.thread, site.slot + 1)
+    }
+
+    fn event_at(&self, thread: usize, slot: u32) -> Option<EventId> {
+        if let Slot::Event(event) = self.slot(thread, slot) { Some(event) } else { None }
     }
 
     /// The events that an access at `site` must follow in coherence order, and those it must precede.

@@ -51,7 +51,7 @@ pub(super) fn propagate_constants(thread: &Thread, mut visit: impl FnMut(usize, 
             }
             let Some(constants) = &mut current else { continue };
             visit(pc, constants);
-            if let Some(dst) = instruction.op.destination() {
+            for dst in instruction.op.destinations() {
                 constants.0[dst.index()] = constants.result(&instruction.op);
             }
             if let Op::Jump { target } | Op::Branch { target, .. } = instruction.op

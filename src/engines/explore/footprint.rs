@@ -20,6 +20,8 @@ pub(super) struct Footprint<'a> {
     thread: &'a Thread,
     /// The cells that each instruction may access.
     touched: Vec<Range<CellId>>,
+    /// Whether it is known to be aligned, and to stay within one array or at one address.
+    is_placed: Vec<bool>,
     /// Those that it is taken to write.
     aims: Vec<Range<CellId>>,
     may_write: Vec<CellMask>,
@@ -60,11 +62,12 @@ impl<'a> Footprint<'a> {
         learnt: impl Fn(u32) -> Option<Range<CellId>>,
     ) -> Footprint<'a> {
         let mut touched = vec![0..0; thread.code.len()];
-        let mut aims = touched.clone();
+        let (mut aims, mut is_placed) = (touched.clone(), vec![false; thread.code.len()]);
         propagate_constants(thread, |pc, constants| {
             let Some((address, width)) = thread.code[pc].op.access() else { return };
             let span =
                 constants.of(address.operand()).map(|value| memory.resolve(address, value, width, false));
+            is_placed[pc] = matches!((span, address), (Some(Ok(_)), _) | (_, Address::Element { .. }));
             touched[pc] = match (span, address) {
                 (Some(Ok(span)), _) => span.cells(),
                 (_, Address::Element { location, .. }) => memory.whole(location.index()),
@@ -81,6 +84,7 @@ impl<'a> Footprint<'a> {
         Footprint {
             thread,
             touched,
+            is_placed,
             aims,
             may_overtake: overtaking(thread, writes.clone()),
             may_write: spread_backwards(thread, writes, |_| false),
@@ -103,6 +107,12 @@ impl<'a> Footprint<'a> {
     pub(super) fn expects_write(&self, pc: u32, span: Span) -> bool {
         let (aim, cells) = (&self.aims[pc as usize], span.cells());
         aim.start <= cells.start && cells.end <= aim.end
+    }
+
+    /// Each instruction, the cells that it may access, and whether it is sure to be aligned among them.
+    pub(super) fn accesses(&self) -> impl Iterator<Item = (&Op, Range<CellId>, bool)> {
+        izip!(&self.thread.code, &self.touched, &self.is_placed)
+            .map(|(instruction, cells, is_placed)| (&instruction.op, cells.clone(), *is_placed))
     }
 
     pub(super) fn touches(&self, pc: u32, cell: CellId) -> bool {

@@ -6,11 +6,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::instruction::{Access, Cursor, Decision, Loaded, Reservation, Runner, Stored, Value, execute};
+use super::instruction::execute;
 use super::machine::{Machine, Status};
 use super::memory::{Memory, Miss, Span};
 use super::pause::Updates;
 use super::plan::Plan;
+use super::runner::{Access, Cursor, Decision, Loaded, Reservation, Runner, Stored, Value};
 use crate::engines::model::{Bits, EventId, Kind, Taint, Traits};
 use crate::program::{Fault, Order, Reg};
 
@@ -194,8 +195,12 @@ impl Runner<1> for Latest<'_> {
     }
 
     fn read(&mut self, access: &Access<1>, _: u32, _: Updates) -> Result<Loaded<u64, 1>, Ends> {
-        let piece = |cell| self.state.values[cell] << self.plan.memory.shift(access.span, cell);
-        Ok(Loaded { events: Bits::EMPTY, number: access.span.cells().map(piece).sum() })
+        let mut halves = [0; 2];
+        for cell in access.span.cells() {
+            let (half, shift) = self.plan.memory.place(access.span, cell);
+            halves[half] |= self.state.values[cell] << shift;
+        }
+        Ok(Loaded { events: Bits::EMPTY, halves })
     }
 
     fn order_read(&mut self, _: &Access<1>, _: Loaded<u64, 1>, _: Order) -> Result<Taint<1>, Ends> {
@@ -204,7 +209,7 @@ impl Runner<1> for Latest<'_> {
 
     fn write(&mut self, access: &Access<1>, stored: Stored<u64, 1>) -> Result<Bits<1>, Ends> {
         for cell in access.span.cells() {
-            self.state.values[cell] = self.plan.memory.piece(access.span, cell, stored.value.number);
+            self.state.values[cell] = self.plan.memory.piece(access.span, cell, stored.halves);
             // This thread's own reservation is in its cursor.
             for parked in &mut self.state.threads {
                 parked.reserved.take_if(|span| span.cells().contains(&cell));

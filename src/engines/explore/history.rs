@@ -1,6 +1,6 @@
 //! The states in which threads have passed their checkpoints, and when one repeats another.
 
-use super::instruction::{Reservation, Value};
+use super::runner::{Reservation, Value};
 use crate::engines::model::{Bits, EventId, Graph, Taint};
 use crate::program::Order;
 

@@ -2,10 +2,11 @@
 
 use super::aims::Stray;
 use super::exploration::Limit;
-use super::instruction::{Access, Cursor, Decision, Loaded, Runner, Stored, Value, execute};
+use super::instruction::execute;
 use super::machine::{Machine, Slot, Status};
 use super::memory::{Memory, Miss, Span};
 use super::pause::{Abort, Choice, Pause, Read, Updates};
+use super::runner::{Access, Cursor, Decision, Loaded, Runner, Stored, Value};
 use crate::engines::model::{Atomicity, Bits, Effect, EventId, Kind, Site, Taint, Traits};
 use crate::program::{Fault, Order, Reg};
 
@@ -114,14 +115,14 @@ impl<const N: usize> Runner<N> for InOrder<'_, '_, N> {
 
     #[inline]
     fn read(&mut self, access: &Access<N>, slot: u32, updates: Updates) -> Result<Loaded<u64, N>, Halt> {
-        let mut loaded = Loaded { events: Bits::EMPTY, number: 0 };
+        let mut loaded = Loaded { events: Bits::EMPTY, halves: [0; 2] };
         for (cell, slot) in access.span.cells().zip(slot..) {
             let (site, machine) = (self.site(slot), &mut *self.machine);
             let seen = match machine.slot(site.thread, slot) {
                 Slot::Event(event) => {
                     loaded.events.insert(event);
-                    loaded.number |=
-                        machine.graph.events[event].value << machine.plan.memory.shift(access.span, cell);
+                    let (half, shift) = machine.plan.memory.place(access.span, cell);
+                    loaded.halves[half] |= machine.graph.events[event].value << shift;
                     continue;
                 }
                 Slot::Postponed { seen, .. } if !machine.has_new_write(cell, seen) => {
@@ -145,8 +146,7 @@ impl<const N: usize> Runner<N> for InOrder<'_, '_, N> {
     ) -> Result<Taint<N>, Halt> {
         let pieces = loaded.events;
         if !self.is_committed(pieces) {
-            let Access { atomicity, address, .. } = *access;
-            let effect = Effect { order, atomicity, address, ..self.effect(pieces) };
+            let effect = Effect { order, ..self.effect_of(access, pieces) };
             let graph = &mut self.machine.graph;
             graph.commit(effect);
             for piece in pieces.when(self.machine.traits.load_buffering).iter() {
@@ -162,12 +162,11 @@ impl<const N: usize> Runner<N> for InOrder<'_, '_, N> {
 
     #[inline]
     fn write(&mut self, access: &Access<N>, stored: Stored<u64, N>) -> Result<Bits<N>, Halt> {
-        let (Access { span, address, atomicity }, Stored { value, order, slot, paired, .. }) =
-            (*access, stored);
+        let (span, Stored { halves, taint, order, slot, paired, .. }) = (access.span, stored);
         let mut pieces = Bits::EMPTY;
         for (cell, slot) in span.cells().zip(slot..) {
             let Slot::Event(event) = self.machine.slot(self.thread, slot) else {
-                let piece = self.memory().piece(span, cell, value.number);
+                let piece = self.memory().piece(span, cell, halves);
                 let choice = self.machine.place_choice(self.site(slot), cell, piece, !paired.is_empty());
                 return Err(Pause::Choose(choice).into());
             };
@@ -177,8 +176,7 @@ impl<const N: usize> Runner<N> for InOrder<'_, '_, N> {
             if !paired.iter().all(|read| self.is_atomic(read, pieces)) {
                 return Err(Pause::Dead.into());
             }
-            let effect =
-                Effect { order, atomicity, address, paired, data: value.taint, ..self.effect(pieces) };
+            let effect = Effect { order, paired, data: taint, ..self.effect_of(access, pieces) };
             self.machine.graph.commit(effect);
             self.admit(pieces)?;
         }
@@ -207,6 +205,10 @@ impl<const N: usize> Runner<N> for InOrder<'_, '_, N> {
     #[inline]
     fn expects_write(&self, span: Span) -> bool {
         self.machine.plan.threads[self.thread].footprint.expects_write(self.cursor().pc, span)
+    }
+
+    fn is_whole(&self, span: Span) -> bool {
+        self.machine.plan.pairs.follows(span.first + 1)
     }
 
     #[cold]
@@ -267,6 +269,18 @@ impl<const N: usize> InOrder<'_, '_, N> {
             control: state.cursor.control,
             earlier_addresses: state.cursor.earlier_addresses,
         }
+    }
+
+    #[inline]
+    fn effect_of(&self, access: &Access<N>, pieces: Bits<N>) -> Effect<N> {
+        let mut effect =
+            Effect { atomicity: access.atomicity, address: access.address, ..self.effect(pieces) };
+        if access.is_beside_last {
+            let (graph, first) = (&self.machine.graph, self.cursor().slot);
+            let accesses = effect.po & (graph.committed.reads | graph.committed.writes);
+            effect.po -= accesses.filter(|event| graph.events[event].site.slot >= first);
+        }
+        effect
     }
 
     #[inline]

@@ -6,90 +6,13 @@
 //! A runner may stop in the middle of an instruction, and run it again from its start once a choice is
 //! made. So nothing here changes a register or moves the cursor on until all of an instruction is done.
 
-use super::memory::{Memory, Miss, Span};
+use super::memory::{Miss, Span};
 use super::pause::Updates;
-use crate::engines::model::{Atomicity, Bits, Kind, Taint, Traits};
-use crate::program::{Address, Fault, Fence, Op, Operand, Order, Reg, RmwForm, RmwOp, Width};
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Value<T, const N: usize> {
-    pub number: T,
-    pub taint: Taint<N>,
-}
-
-/// Where a thread is, and what its next events inherit from the earlier ones.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Cursor<const N: usize> {
-    pub pc: u32,
-    /// The first slot of the instruction at `pc`.
-    pub slot: u32,
-    pub control: Bits<N>,
-    pub earlier_addresses: Bits<N>,
-    pub reservation: Option<Reservation<N>>,
-}
-
-/// What a thread's last load-exclusive read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Reservation<const N: usize> {
-    pub span: Span,
-    pub read: Bits<N>,
-}
-
-/// What the events of one instruction have in common.
-#[derive(Clone, Copy)]
-pub(super) struct Access<const N: usize> {
-    pub span: Span,
-    pub address: Taint<N>,
-    pub atomicity: Atomicity,
-}
-
-impl<const N: usize> Access<N> {
-    pub(super) fn acquires(&self, order: Order) -> bool {
-        order.acquires() && self.atomicity != Atomicity::AmoWithoutResult
-    }
-
-    /// For an update whose read has `order`: whether the thread's later reads are no freer for seeing its
-    /// write than the one that it read. Only on Arm can they be.
-    pub(super) fn can_put_back(&self, order: Order, traits: Traits) -> bool {
-        self.acquires(order) || !traits.load_buffering || traits.results_depend_on_writes
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Loaded<T, const N: usize> {
-    pub events: Bits<N>,
-    pub number: T,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Stored<T, const N: usize> {
-    pub value: Value<T, N>,
-    pub order: Order,
-    /// The slot of its first piece.
-    pub slot: u32,
-    /// The read whose update it is.
-    pub paired: Bits<N>,
-    /// It is not if it belongs to a compare-and-swap whose comparison the runner does not know.
-    pub is_certain: bool,
-}
-
-impl<T, const N: usize> Stored<T, N> {
-    fn new(value: Value<T, N>, order: Order, slots: &Slots, paired: Bits<N>) -> Self {
-        Stored { value, order, slot: slots.writes, paired, is_certain: true }
-    }
-}
-
-/// Something that can go either way.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Decision {
-    /// Whether a spurious event happens.
-    Spurious,
-    /// Whether a store-exclusive succeeds. It is only `possible` with the right reservation.
-    StoreSucceeds { possible: bool },
-    /// A successful `cas` on Arm may take its result from memory, or keep the equal value that its
-    /// register has. The second orders less, unless that register has dependencies of its own.
-    KeepsExpected,
-}
+use super::runner::{Access, Decision, Loaded, Reservation, Runner, Stored, Value};
+use crate::engines::model::{Atomicity, Bits, Kind, Taint};
+use crate::program::{
+    Address, Fence, Op, Operand, Order, Reg, RmwForm, RmwOp, Width, join_halves, split_halves,
+};
 
 /// The slots of one instruction. Each holds one decision of the search: a piece's source or place, or a
 /// [`Decision`]. They depend on nothing that a thread running ahead might not know.
@@ -101,71 +24,29 @@ struct Slots {
 }
 
 impl Slots {
-    /// A thread can run ahead of a failed store-exclusive without knowing its address.
-    const MOST_PIECES: u32 = u64::BITS / u8::BITS;
-
     #[inline]
     fn of(op: &Op, first: u32, pieces: u32) -> Slots {
         let (reads, writes, decides) = match op {
             Op::Store { .. } => (0, pieces, false),
             Op::Rmw { .. } => (pieces, pieces, false),
             Op::Cas { .. } => (pieces, pieces, true),
-            Op::StoreExclusive { .. } => (0, Slots::MOST_PIECES, true),
+            // A thread can run ahead of a failed one without knowing its address.
+            Op::StoreExclusive { width, .. } => (0, width.bytes() as u32, true),
             Op::Spurious { .. } => (0, 0, true),
             _ => (pieces, 0, false),
         };
         let decision = first + reads + writes;
         Slots { reads: first, writes: first + reads, decision, end: decision + u32::from(decides) }
     }
+
+    fn stored<T, const N: usize>(&self, data: Data<T, N>, order: Order, paired: Bits<N>) -> Stored<T, N> {
+        let Value { number: halves, taint } = data;
+        Stored { halves, taint, order, slot: self.writes, paired, is_certain: true }
+    }
 }
 
-pub(super) trait Runner<const N: usize> {
-    /// A value, which this runner may not know.
-    type Number: Copy + From<u64>;
-    /// Why it does not get past an instruction.
-    type Stop;
-
-    fn memory(&self) -> &Memory<'_>;
-    fn traits(&self) -> Traits;
-    fn cursor(&self) -> &Cursor<N>;
-    fn cursor_mut(&mut self) -> &mut Cursor<N>;
-    fn register(&self, reg: Reg) -> Value<Self::Number, N>;
-    fn set(&mut self, reg: Reg, value: Value<Self::Number, N>);
-
-    fn combine(&self, a: Self::Number, b: Self::Number, op: impl Fn(u64, u64) -> u64) -> Self::Number;
-    /// The number itself, or what ends the run if it cannot do without that.
-    fn known(&self, number: Self::Number) -> Result<u64, Self::Stop>;
-    fn decide(&mut self, slot: u32, decision: Decision) -> Result<bool, Self::Stop>;
-
-    /// Finds what the pieces of a read see, from `slot` on.
-    fn read(
-        &mut self,
-        access: &Access<N>,
-        slot: u32,
-        updates: Updates,
-    ) -> Result<Loaded<Self::Number, N>, Self::Stop>;
-    /// Makes that read with an order, which may depend on its value. Gives what the value depends on.
-    fn order_read(
-        &mut self,
-        access: &Access<N>,
-        loaded: Loaded<Self::Number, N>,
-        order: Order,
-    ) -> Result<Taint<N>, Self::Stop>;
-    fn write(&mut self, access: &Access<N>, stored: Stored<Self::Number, N>) -> Result<Bits<N>, Self::Stop>;
-    /// Makes an event that is no access.
-    fn mark(&mut self, kind: Kind, order: Order) -> Result<(), Self::Stop>;
-
-    fn fail_check(&mut self, fault: Fault) -> Result<(), Self::Stop>;
-    /// It goes past something that fails on some values, without knowing the value.
-    fn may_fail(&mut self) -> Result<(), Self::Stop> {
-        Ok(())
-    }
-    /// Whether the search allows for a write to these cells by the instruction at the cursor.
-    fn expects_write(&self, _: Span) -> bool {
-        true
-    }
-    fn miss(&mut self, miss: Miss) -> Self::Stop;
-}
+/// What an access moves: the halves of a value, which share their dependencies.
+type Data<T, const N: usize> = Value<[T; 2], N>;
 
 /// Runs `op`, which is at the runner's cursor, and gives the next instruction.
 #[inline]
@@ -184,6 +65,30 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
         match operand {
             Operand::Reg(reg) => self.runner.register(reg),
             Operand::Const(number) => Value { number: number.into(), taint: Taint::default() },
+        }
+    }
+
+    #[inline]
+    fn data(&self, operand: Operand, width: Width) -> Data<R::Number, N> {
+        let low = self.get(operand);
+        if width != Width::U128 {
+            return Value { number: [low.number, 0.into()], taint: low.taint };
+        }
+        let high = self.get(operand.high());
+        Value { number: [low.number, high.number], taint: low.taint | high.taint }
+    }
+
+    /// Each half of the result needs all four.
+    fn combine_wide(
+        &self,
+        a: [R::Number; 2],
+        b: [R::Number; 2],
+        op: impl Fn(u128, u128) -> u128,
+    ) -> [R::Number; 2] {
+        let runner = &*self.runner;
+        match (runner.both_known(a), runner.both_known(b)) {
+            (Ok(a), Ok(b)) => split_halves(op(join_halves(a), join_halves(b))).map(Into::into),
+            _ => [runner.either(runner.either(a[0], a[1]), runner.either(b[0], b[1])); 2],
         }
     }
 
@@ -253,7 +158,14 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
             Op::Fence(fence) => self.runner.mark(Kind::Fence(fence), Order::Relaxed)?,
             Op::Unsupported => return Err(self.runner.miss(Miss::Unsupported)),
             Op::StoreExclusive { status, src, address, width, order } => {
-                self.store_exclusive(status, self.get(src), address, width, order)?;
+                self.store_exclusive(status, self.data(src, width), address, width, order)?;
+            }
+            Op::Load { address, width: Width::U128, .. }
+            | Op::Store { address, width: Width::U128, .. }
+            | Op::LoadExclusive { address, width: Width::U128, .. }
+                if self.tears(address)? =>
+            {
+                self.in_halves(address)?;
             }
             Op::Load { address, width, .. }
             | Op::Store { address, width, .. }
@@ -263,7 +175,13 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
                 let access = self.locate(address, width)?;
                 let slots = self.slots(access.span.pieces);
                 if let (Some(result), Some(dst)) = (self.access(&access, &slots)?, self.op.destination()) {
-                    self.runner.set(dst, result);
+                    let Value { number: [low, high], taint } = result;
+                    if width == Width::U128 {
+                        self.set(dst, self.runner.either(low, high), taint);
+                        self.set(dst.high(), self.runner.either(high, low), taint);
+                    } else {
+                        self.set(dst, low, taint);
+                    }
                 }
                 let cursor = self.runner.cursor_mut();
                 cursor.slot = slots.end;
@@ -282,23 +200,74 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
     fn locate(&mut self, address: Address, width: Width) -> Result<Access<N>, R::Stop> {
         let computed = self.get(address.operand());
         let number = self.runner.known(computed.number)?;
-        match self.runner.memory().resolve(address, number, width, self.op.may_write()) {
-            Ok(span) if span.pieces > 1 && !self.runner.traits().mixed_sizes => {
+        let resolved = self.runner.memory().resolve(address, number, width, self.op.may_write());
+        self.admit(resolved, computed.taint)
+    }
+
+    #[inline]
+    fn admit(&mut self, resolved: Result<Span, Miss>, address: Taint<N>) -> Result<Access<N>, R::Stop> {
+        match resolved {
+            Ok(span)
+                if span.pieces > 1 && !self.runner.traits().mixed_sizes && !self.runner.is_whole(span) =>
+            {
                 Err(self.runner.miss(Miss::Unsupported))
             }
             Ok(span) if self.op.may_write() && !self.runner.expects_write(span) => {
                 Err(self.runner.miss(Miss::Stray(span)))
             }
-            Ok(span) => Ok(Access { span, address: computed.taint, atomicity: atomicity(self.op) }),
+            Ok(span) => Ok(Access { span, address, atomicity: atomicity(self.op), is_beside_last: false }),
             Err(miss) => Err(self.runner.miss(miss)),
         }
     }
 
+    /// Whether a load, a store or a load-exclusive of 128 bits is two accesses. In C it is one, and may race.
+    fn tears(&self, address: Address) -> Result<bool, R::Stop> {
+        let is_aligned =
+            address.is_aligned(self.runner.known(self.get(address.operand()).number)?, Width::U128);
+        let is_exclusive = matches!(self.op, Op::LoadExclusive { .. });
+        Ok(self.runner.traits().mixed_sizes && if is_aligned { self.op.tears() } else { !is_exclusive })
+    }
+
+    /// Makes those two. Each has the dependencies of its own register.
+    #[cold]
+    fn in_halves(&mut self, address: Address) -> Result<(), R::Stop> {
+        let computed = self.get(address.operand());
+        let number = self.runner.known(computed.number)?;
+        let [low, high] = self.runner.memory().resolve_halves(address, number, self.op.may_write());
+        let (low, high) = (self.admit(low, computed.taint)?, self.admit(high, computed.taint)?);
+        let (whole, first) =
+            (Span { pieces: low.span.pieces + high.span.pieces, ..low.span }, self.slots(0).end);
+        let halves = [(low, first), (Access { is_beside_last: true, ..high }, first + low.span.pieces)];
+        if let Op::Store { src, order, .. } = *self.op {
+            for ((access, slot), src) in halves.into_iter().zip([src, src.high()]) {
+                let stored = self.slots(0).stored(self.data(src, Width::U64), order, Bits::EMPTY);
+                self.runner.write(&access, Stored { slot, ..stored })?;
+            }
+        } else if let Op::Load { dst, order, .. } | Op::LoadExclusive { dst, order, .. } = *self.op {
+            let mut load = |(access, slot): (Access<N>, u32)| {
+                let loaded = self.runner.read(&access, slot, Updates::Unsure)?;
+                let taint = self.runner.order_read(&access, loaded, order)?;
+                Ok::<_, R::Stop>((loaded.events, Value { number: loaded.halves[0], taint }))
+            };
+            let (low, high) = (load(halves[0])?, load(halves[1])?);
+            self.runner.set(dst, low.1);
+            self.runner.set(dst.high(), high.1);
+            if matches!(self.op, Op::LoadExclusive { .. }) {
+                self.runner.cursor_mut().reservation =
+                    Some(Reservation { span: whole, read: low.0 | high.0 });
+            }
+        }
+        let cursor = self.runner.cursor_mut();
+        cursor.slot = first + whole.pieces;
+        cursor.earlier_addresses |= computed.taint.any;
+        Ok(())
+    }
+
     /// Gives what it read, if it reads.
     #[inline]
-    fn access(&mut self, access: &Access<N>, slots: &Slots) -> Result<Option<Value<R::Number, N>>, R::Stop> {
-        if let Op::Store { src, order, .. } = *self.op {
-            let stored = Stored::new(self.get(src), order, slots, Bits::EMPTY);
+    fn access(&mut self, access: &Access<N>, slots: &Slots) -> Result<Option<Data<R::Number, N>>, R::Stop> {
+        if let Op::Store { src, width, order, .. } = *self.op {
+            let stored = slots.stored(self.data(src, width), order, Bits::EMPTY);
             return self.runner.write(access, stored).map(|_| None);
         }
         let loaded = self.runner.read(access, slots.reads, self.updates(access.span))?;
@@ -312,17 +281,22 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
             Op::Rmw { op, operand, width, order, form, .. } => {
                 let (load, store) = form.halves(order);
                 let read = self.runner.order_read(access, loaded, load)?;
-                let Value { number, taint } = self.get(operand);
+                let Value { number, taint } = self.data(operand, width);
                 let (old, taint) =
-                    if op == RmwOp::Exchange { (number, taint) } else { (loaded.number, taint | read) };
-                let value =
-                    Value { number: self.runner.combine(old, number, |a, b| op.apply(a, b, width)), taint };
-                let stored = Stored::new(value, store, slots, loaded.events);
-                read | self.update(access, stored, form)?
+                    if op == RmwOp::Exchange { (number, taint) } else { (loaded.halves, taint | read) };
+                let number = match width {
+                    Width::U128 => self.combine_wide(old, number, |a, b| op.apply_wide(a, b)),
+                    _ => [self.runner.combine(old[0], number[0], |a, b| op.apply(a, b, width)), 0.into()],
+                };
+                read | self.update(
+                    access,
+                    slots.stored(Value { number, taint }, store, loaded.events),
+                    form,
+                )?
             }
             _ => self.compare_and_swap(access, slots, loaded)?,
         };
-        Ok(Some(Value { number: loaded.number, taint }))
+        Ok(Some(Value { number: loaded.halves, taint }))
     }
 
     fn updates(&self, span: Span) -> Updates {
@@ -346,8 +320,14 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
         let Op::Cas { expected, new, width, order, failure, form, .. } = *self.op else {
             unreachable!("no other instruction reads")
         };
-        let (expected, new, (load, store)) = (self.get(expected), self.get(new), form.halves(order));
-        let equal = self.runner.combine(loaded.number, expected.number, |a, b| u64::from(a == width.cut(b)));
+        let (expected, new, (load, store)) =
+            (self.data(expected, width), self.data(new, width), form.halves(order));
+        let equal = match width {
+            Width::U128 => self.combine_wide(loaded.halves, expected.number, |a, b| u128::from(a == b))[0],
+            _ => {
+                self.runner.combine(loaded.halves[0], expected.number[0], |a, b| u64::from(a == width.cut(b)))
+            }
+        };
         let succeeds = self.runner.known(equal).map(|equal| equal != 0);
         let order = match succeeds {
             Ok(true) => load,
@@ -356,7 +336,8 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
         };
         let read = self.runner.order_read(access, loaded, order)?;
         let comparison = (read | expected.taint).picked();
-        let mut value = Value { number: self.runner.combine(equal, new.number, |_, b| width.cut(b)), ..new };
+        let low = self.runner.combine(equal, new.number[0], |_, b| width.cut(b));
+        let mut value = Value { number: [low, new.number[1]], ..new };
         match form {
             RmwForm::ExclusiveLoop => {
                 self.runner.cursor_mut().control |= comparison.any;
@@ -367,8 +348,7 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
         if matches!(succeeds, Ok(false)) {
             return Ok(read);
         }
-        let stored =
-            Stored { is_certain: succeeds.is_ok(), ..Stored::new(value, store, slots, loaded.events) };
+        let stored = Stored { is_certain: succeeds.is_ok(), ..slots.stored(value, store, loaded.events) };
         let write = self.update(access, stored, form)?;
         let keeps_expected = form == RmwForm::Single
             && succeeds.is_ok()
@@ -407,7 +387,7 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
     fn store_exclusive(
         &mut self,
         status: Reg,
-        value: Value<R::Number, N>,
+        value: Data<R::Number, N>,
         address: Address,
         width: Width,
         order: Order,
@@ -424,7 +404,7 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
         let mut taint = Taint::default();
         if let Some(reserved) = reservation.filter(|_| succeeds) {
             let access = self.locate(address, width)?;
-            let stored = Stored::new(value, order, &slots, reserved.read);
+            let stored = slots.stored(value, order, reserved.read);
             taint = self.write_for_result(&access, stored)?;
             self.runner.cursor_mut().earlier_addresses |= access.address.any;
         } else {

@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::exploration::Limit;
 use super::history::History;
-use super::instruction::{Cursor, Value};
 use super::options::Dependencies;
 use super::pause::{Abort, Pause};
 use super::plan::Plan;
+use super::runner::{Cursor, Value};
 use super::scratch::Scratch;
 use super::spins::Past;
 use super::trail::Trailed;

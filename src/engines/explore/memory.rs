@@ -115,21 +115,37 @@ impl<'a> Memory<'a> {
         let (location, offset) = match address {
             Address::Element { location, .. } => {
                 let array = &self.locations[location.index()];
-                if value >= array.initial.len() as u64 {
+                let stride = if width == Width::U128 { width } else { array.width };
+                if value >= array.bytes() >> stride as u32 {
                     return Err(Miss::Fault(Fault::IndexOutOfRange));
                 }
-                (location.index(), value * array.width.bytes())
+                (location.index(), value * stride.bytes())
             }
             Address::Pointer { offset, .. } => {
-                let pointer = value.wrapping_add_signed(offset);
-                let found = self.find(pointer)?;
-                if pointer & (width.bytes() - 1) != 0 {
+                let found = self.find(value.wrapping_add_signed(offset))?;
+                if !address.is_aligned(value, width) {
                     return Err(Miss::Unsupported);
                 }
                 found
             }
         };
         self.span(location, offset, width.bytes(), writes)
+    }
+
+    /// The same for each half of 128 bits.
+    pub(super) fn resolve_halves(
+        &self,
+        address: Address,
+        value: u64,
+        writes: bool,
+    ) -> [Result<Span, Miss>; 2] {
+        [0, 1].map(|half| {
+            let value = match address {
+                Address::Element { .. } => value.saturating_mul(2) | half,
+                Address::Pointer { .. } => value.wrapping_add(half * Width::U64.bytes()),
+            };
+            self.resolve(address, value, Width::U64, writes)
+        })
     }
 
     /// The cells of one element.
@@ -142,16 +158,18 @@ impl<'a> Memory<'a> {
         self.first_cells[location]..self.element(location, self.locations[location].initial.len()).first
     }
 
-    /// Where in the value of `span` the bits of `cell` are.
+    /// In which half of the value of `span` the bits of `cell` are, and how far up.
     #[inline]
-    pub(super) fn shift(&self, span: Span, cell: CellId) -> u32 {
-        self.cells[span.first..cell].iter().map(|lower| lower.width.bits()).sum()
+    pub(super) fn place(&self, span: Span, cell: CellId) -> (usize, u32) {
+        let below: u32 = self.cells[span.first..cell].iter().map(|lower| lower.width.bits()).sum();
+        (usize::from(below >= u64::BITS), below % u64::BITS)
     }
 
-    /// The part of `value` that goes to `cell`.
+    /// The part of a value that goes to `cell`.
     #[inline]
-    pub(super) fn piece(&self, span: Span, cell: CellId, value: u64) -> u64 {
-        self.cells[cell].width.cut(value >> self.shift(span, cell))
+    pub(super) fn piece(&self, span: Span, cell: CellId, halves: [u64; 2]) -> u64 {
+        let (half, shift) = self.place(span, cell);
+        self.cells[cell].width.cut(halves[half] >> shift)
     }
 
     fn find(&self, pointer: u64) -> Result<(usize, u64), Miss> {

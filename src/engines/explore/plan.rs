@@ -9,6 +9,7 @@ use super::aims::Aims;
 use super::footprint::Footprint;
 use super::memory::Memory;
 use super::options::Options;
+use super::pairs::Pairs;
 use super::pause::Abort;
 use crate::base::arch::MemoryModel;
 use crate::program::{Flow, Op, Operand, Program, Width};
@@ -20,6 +21,7 @@ pub(super) struct Plan<'a> {
     /// How often the threads of one execution may go on from an idle turn that others can see.
     pub yields: u32,
     pub memory: Memory<'a>,
+    pub pairs: Pairs,
     pub threads: Vec<ThreadPlan<'a>>,
     /// How many registers, and how many loops, all threads have together.
     pub registers: usize,
@@ -77,8 +79,9 @@ impl<'a> Plan<'a> {
                     && threads[*other].jumps_over_fences == jumps_over_fences
             });
         }
+        let pairs = Pairs::of(&memory, threads.iter().map(|thread| &thread.footprint), !model.is_language());
         let (abort, guesses) = Default::default();
-        Plan { program, model, options, yields, memory, threads, registers, loops, abort, guesses }
+        Plan { program, model, options, yields, memory, pairs, threads, registers, loops, abort, guesses }
     }
 
     /// The values worth guessing for a read: 0, 1, and the first few constants that the program names.

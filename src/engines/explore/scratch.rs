@@ -1,7 +1,7 @@
 //! What a thread knows while it runs ahead of a read.
 
 use super::history::{History, Reading};
-use super::instruction::Value;
+use super::runner::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Known {

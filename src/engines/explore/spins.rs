@@ -6,10 +6,11 @@
 
 use smallvec::SmallVec;
 
-use super::instruction::{Access, Cursor, Decision, Loaded, Runner, Stored, Value, execute};
+use super::instruction::execute;
 use super::memory::{Memory, Miss};
 use super::pause::Updates;
 use super::plan::Plan;
+use super::runner::{Access, Cursor, Decision, Loaded, Runner, Stored, Value};
 use super::scratch::Known;
 use crate::engines::model::{Atomicity, Bits, CellId, Kind, Taint, Traits};
 use crate::program::{Checkpoint, Fault, Order, Reg};
@@ -182,7 +183,7 @@ impl Runner<1> for Turn<'_> {
         if self.read.is_some() || access.span.cells() != (self.cell..self.cell + 1) {
             return Err(Stop::GoesOn);
         }
-        Ok(Loaded { events: Bits::EMPTY, number: Known::Value(self.old.value) })
+        Ok(Loaded { events: Bits::EMPTY, halves: [self.old.value, 0].map(Known::Value) })
     }
 
     fn order_read(
@@ -203,7 +204,7 @@ impl Runner<1> for Turn<'_> {
             return Err(Stop::Impossible);
         }
         self.wrote = true;
-        let written = self.plan.memory.piece(access.span, self.cell, self.known(stored.value.number)?);
+        let written = self.plan.memory.piece(access.span, self.cell, self.both_known(stored.halves)?);
         if can_put_back && written == self.old.value { Ok(Bits::EMPTY) } else { Err(Stop::GoesOn) }
     }
 

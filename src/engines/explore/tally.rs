@@ -236,7 +236,7 @@ fn outcome<const N: usize>(machine: &Machine<N>) -> impl Iterator<Item = u64> {
     let final_value = move |location, index| {
         let span = memory.element(location, index);
         span.cells()
-            .fold(0, |value, cell| value | machine.graph.final_value(cell) << memory.shift(span, cell))
+            .fold(0, |value, cell| value | machine.graph.final_value(cell) << memory.place(span, cell).1)
     };
     program.observed.iter().map(move |observed| match observed.what {
         Observable::Register { thread, reg } => machine.register(thread, reg).number,

@@ -5,11 +5,12 @@ use smallvec::SmallVec;
 use super::aims::Stray;
 use super::exploration::Limit;
 use super::history::{Reading, Visit};
-use super::instruction::{Access, Cursor, Decision, Loaded, Runner, Stored, Value, execute};
+use super::instruction::execute;
 use super::machine::{Machine, Slot};
 use super::memory::{CellMask, Memory, Miss, Span};
 use super::pause::{Abort, Choice, Read, Updates};
 use super::plan::ThreadPlan;
+use super::runner::{Access, Cursor, Decision, Loaded, Runner, Stored, Value};
 use super::scratch::{Known, Passed, Scratch};
 use crate::engines::model::{Bits, CellId, Kind, Site, Taint, Traits};
 use crate::program::{Checkpoint, Fault, Order, Reg};
@@ -91,7 +92,7 @@ struct Walk<'w, 'a, const N: usize> {
     steps: u32,
     /// The update of the last read that nobody could need: it puts the same value back, and the thread's
     /// own later reads are no freer for seeing it.
-    put_back: Option<(Span, u64)>,
+    put_back: Option<(Span, [u64; 2])>,
     passed: Passed,
     /// The visit that ended a turn which is needed only if a check in it fails.
     kept_for_a_check: Option<usize>,
@@ -235,7 +236,7 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
 
     fn read(&mut self, access: &Access<N>, slot: u32, _: Updates) -> Result<Loaded<Known, N>, Stop> {
         let (machine, span) = (self.machine, access.span);
-        let mut loaded = Loaded { events: Bits::EMPTY, number: Known::Value(0) };
+        let mut loaded = Loaded { events: Bits::EMPTY, halves: [Known::Value(0); 2] };
         for (cell, slot) in span.cells().zip(slot..) {
             let site = self.site(slot);
             let piece = match machine.slot(site.thread, slot) {
@@ -259,8 +260,8 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
                     Known::Soon
                 }
             };
-            let shift = machine.plan.memory.shift(span, cell);
-            loaded.number = self.combine(loaded.number, piece, |low, high| low | high << shift);
+            let (half, shift) = machine.plan.memory.place(span, cell);
+            loaded.halves[half] = self.combine(loaded.halves[half], piece, |low, high| low | high << shift);
         }
         Ok(loaded)
     }
@@ -272,12 +273,13 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
         loaded: Loaded<Known, N>,
         order: Order,
     ) -> Result<Taint<N>, Stop> {
-        let is_guessed = loaded.events.is_empty() && loaded.number != Known::Soon;
-        if access.acquires(order) && (is_guessed || matches!(loaded.number, Known::Blocked(_))) {
+        let value = self.either(loaded.halves[0], loaded.halves[1]);
+        let is_guessed = loaded.events.is_empty() && value != Known::Soon;
+        if access.acquires(order) && (is_guessed || matches!(value, Known::Blocked(_))) {
             return Err(USELESS);
         }
-        self.put_back = match loaded.number {
-            Known::Value(value) if access.can_put_back(order, self.traits()) => Some((access.span, value)),
+        self.put_back = match self.both_known(loaded.halves) {
+            Ok(halves) if access.can_put_back(order, self.traits()) => Some((access.span, halves)),
             _ => None,
         };
         if self.plan.watches_loops {
@@ -287,11 +289,14 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
     }
 
     fn write(&mut self, access: &Access<N>, stored: Stored<Known, N>) -> Result<Bits<N>, Stop> {
-        let (machine, span, value) = (self.machine, access.span, stored.value.number);
+        let (machine, span, value) =
+            (self.machine, access.span, self.either(stored.halves[0], stored.halves[1]));
         let last_read = self.scratch.readings.last().map(|reading| reading.pieces);
         let updates = !stored.paired.is_empty() && last_read == Some(stored.paired);
-        let puts_back =
-            self.put_back.take().is_some_and(|old| updates && (old.0, old.1.into()) == (span, value));
+        let puts_back = self
+            .put_back
+            .take()
+            .is_some_and(|old| updates && (old.0, old.1.map(Known::Value)) == (span, stored.halves));
         self.passed.writes += u32::from(!puts_back);
         self.knows_dependencies &= stored.is_certain;
 
@@ -309,8 +314,8 @@ impl<const N: usize> Runner<N> for Walk<'_, '_, N> {
                     continue;
                 }
                 (_, Known::Blocked(_)) => continue,
-                (_, Known::Value(value)) => {
-                    let piece = machine.plan.memory.piece(span, cell, value);
+                (_, Known::Value(_)) => {
+                    let piece = machine.plan.memory.piece(span, cell, self.both_known(stored.halves)?);
                     self.first.get_or_insert_with(|| machine.place_choice(site, cell, piece, false));
                 }
                 (_, Known::Soon) => {}

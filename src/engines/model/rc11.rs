@@ -3,6 +3,8 @@
 //! Of its four axioms, COHERENCE is [`Model::view`], ATOMICITY is the explorer's, and NO-THIN-AIR holds
 //! because events are added along `sb ∪ rf`. That leaves SC, the acyclicity of `psc`. Since a new
 //! event happens before nothing, happens-before among the old ones never changes.
+//!
+//! An access of 128 bits has two pieces, which the explorer keeps in step. The first stands for both in `psc`.
 
 use super::dag::{Dag, store};
 use super::{Bits, EventId, Graph, Kind, Model, Reader, Substitution, Traits};
@@ -22,12 +24,14 @@ pub(super) struct Rc11<const N: usize> {
     hb: Vec<Bits<N>>,
     /// By write: what happens before a read that acquires it.
     released: Vec<Bits<N>>,
+    /// The second pieces of accesses. An event keeps its entry until another takes its number.
+    seconds: Bits<N>,
     psc: Dag<N>,
 }
 
 impl<const N: usize> Rc11<N> {
     pub(super) fn new(sequences: Sequences) -> Self {
-        Rc11 { sequences, hb: Vec::new(), released: Vec::new(), psc: Dag::default() }
+        Rc11 { sequences, hb: Vec::new(), released: Vec::new(), seconds: Bits::EMPTY, psc: Dag::default() }
     }
 }
 
@@ -40,15 +44,20 @@ impl<const N: usize> Model<N> for Rc11<N> {
         po.last().map_or(Bits::EMPTY, |last| self.hb[last])
     }
 
-    /// With no mixed sizes, an access is one piece.
     fn admit(&mut self, graph: &Graph<N>, pieces: Bits<N>) -> bool {
         let Some(event) = pieces.first() else { return true };
         let hb = pieces | self.view(graph.effects[event].po) | self.acquired(graph, event);
         store(&mut self.hb, event, hb);
         let released = self.release_sequences(graph, event);
         store(&mut self.released, event, released);
+        let second = pieces - Bits::only(event);
+        self.seconds = (self.seconds - pieces) | second;
+        if let Some(second) = second.first() {
+            store(&mut self.hb, second, hb);
+            store(&mut self.released, second, released);
+        }
 
-        let (sets, sc) = (&graph.committed, graph.committed.seq_cst);
+        let (sets, sc) = (&graph.committed, graph.committed.seq_cst - self.seconds);
         if sc.contains(event) {
             let before = match sets.fences.contains(event) {
                 true => self.psc_to_fence(graph, event),
@@ -125,14 +134,21 @@ impl<const N: usize> Rc11<N> {
 /// ```
 /// The functions that give sources may give more than the seq_cst events among them.
 impl<const N: usize> Rc11<N> {
+    #[inline]
+    fn same_location(&self, graph: &Graph<N>, access: EventId) -> Bits<N> {
+        let seconds = graph.effects[access].pieces & self.seconds;
+        graph.same_cell(access) | seconds.union_of(|second| graph.same_cell(second))
+    }
+
     fn psc_to_access(&self, graph: &Graph<N>, access: EventId) -> Bits<N> {
         let sets = &graph.committed;
-        let (sb, same_cell) = (graph.effects[access].po, graph.same_cell(access));
+        let (sb, same_cell) = (graph.effects[access].po, self.same_location(graph, access));
 
         let through_hb = self.view(sb - same_cell);
-        let sb_hb_sb = ((through_hb & sets.seq_cst) - sb - sets.fences)
-            .filter(|first| (later_in_thread(graph, first) - graph.same_cell(first)).meets(through_hb));
-        let hb_loc = (self.hb[access] & same_cell) - Bits::only(access);
+        let sb_hb_sb = ((through_hb & sets.seq_cst) - sb - sets.fences).filter(|first| {
+            (later_in_thread(graph, first) - self.same_location(graph, first)).meets(through_hb)
+        });
+        let hb_loc = (self.hb[access] & same_cell) - graph.effects[access].pieces;
         let mo_rb = match graph.is_write(access) {
             true => graph.older_than(graph.events[access].cell, graph.position(access)),
             false => Bits::EMPTY,
@@ -184,5 +200,5 @@ impl<const N: usize> Rc11<N> {
 }
 
 fn later_in_thread<const N: usize>(graph: &Graph<N>, event: EventId) -> Bits<N> {
-    graph.same_thread(event) - graph.effects[event].po - Bits::only(event)
+    graph.same_thread(event) - graph.effects[event].po - graph.effects[event].pieces
 }

@@ -75,7 +75,10 @@ pub(super) fn judge(x: &Candidate, model: MemoryModel) -> Judgement {
 }
 
 fn rc11(x: &Candidate, model: MemoryModel) -> Judgement {
-    let (sb, rf, mo, rb, loc) = (x.po(), x.rf(), x.co(), x.fr(), x.same_cell());
+    // Both halves of 128 bits are one event. Were they to disagree, `eco` would have a cycle.
+    let whole = x.steps.iter().any(|step| step.op.is_wide()).then(|| x.same_access());
+    let lifted = |relation: Relation| whole.iter().fold(relation, |relation, whole| whole * relation * whole);
+    let (sb, [rf, mo, rb, loc]) = (x.po(), [x.rf(), x.co(), x.fr(), x.same_cell()].map(lifted));
     let fence = x.set(|step| matches!(step.kind, Kind::Fence(_)));
     let atomic = x.set(|step| step.order != Order::Plain);
     let (release, acquire) = (x.set(|step| step.order.releases()), x.set(|step| step.order.acquires()));
@@ -93,7 +96,7 @@ fn rc11(x: &Candidate, model: MemoryModel) -> Judgement {
     let psc_base = (&sc | &sc_fence * hb.optional()) * scb * (&sc | hb.optional() * &sc_fence);
     let psc_f = &sc_fence * (&hb | &hb * &eco * &hb) * &sc_fence;
 
-    let coherence = (&hb * eco.optional()).is_irreflexive();
+    let coherence = eco.is_irreflexive() && (&hb * eco.optional()).is_irreflexive();
     let sequential_consistency = (psc_base | psc_f).is_acyclic();
     let no_thin_air = (&sb | &rf).is_acyclic();
     let conflicting =

@@ -95,12 +95,17 @@ impl<'a> Candidate<'a> {
 
     /// Between the pieces of one access.
     pub(super) fn same_access(&self) -> Relation {
+        self.side_by_side() & self.relation(|a, b| a.is_second_half == b.is_second_half)
+    }
+
+    /// The same, and between the halves of a pair that tears.
+    fn side_by_side(&self) -> Relation {
         self.same_instruction() & self.relation(|a, b| a.is_read() == b.is_read())
     }
 
     /// The read of a read-modify-write is before its write.
     pub(super) fn po(&self) -> Relation {
-        (Relation::new(self.steps.len(), |a, b| a < b) & self.internal()) - self.same_access()
+        (Relation::new(self.steps.len(), |a, b| a < b) & self.internal()) - self.side_by_side()
     }
 
     pub(super) fn rf(&self) -> Relation {

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::program::execution::Cell;
-use crate::program::{Address, Flow, Op, Operand, Program, Reg, Width};
+use crate::program::{Address, Flow, Op, Operand, Program, Reg, Width, join_halves, split_halves};
 
 /// More than the explorer tries for one hang.
 const MOST_STATES: usize = 1 << 17;
@@ -54,12 +54,12 @@ impl State {
         State { memory: memory.collect(), threads: threads.collect() }
     }
 
-    pub(super) fn load(&self, bytes: &[Byte]) -> u64 {
-        let byte = |at: &Byte| u64::from(self.memory[at.location][at.offset as usize]);
+    pub(super) fn load(&self, bytes: &[Byte]) -> u128 {
+        let byte = |at: &Byte| u128::from(self.memory[at.location][at.offset as usize]);
         bytes.iter().rev().fold(0, |value, at| value << 8 | byte(at))
     }
 
-    pub(super) fn store(&mut self, bytes: &[Byte], value: u64) {
+    pub(super) fn store(&mut self, bytes: &[Byte], value: u128) {
         for (at, byte) in bytes.iter().zip(value.to_le_bytes()) {
             self.memory[at.location][at.offset as usize] = byte;
         }
@@ -100,11 +100,18 @@ impl Local {
         }
     }
 
+    pub(super) fn data(&self, operand: Operand, width: Width) -> u128 {
+        let high = if width == Width::U128 { self.get(operand.high()) } else { 0 };
+        join_halves([width.cut(self.get(operand)), high])
+    }
+
     pub(super) fn bytes(&self, program: &Program, address: Address, width: Width) -> Option<Vec<Byte>> {
         let computed = self.get(address.operand());
         let byte = |byte: u64| match address {
             Address::Element { location, .. } => {
-                let offset = computed.checked_mul(program.locations[location.index()].width.bytes())?;
+                let stride =
+                    if width == Width::U128 { width } else { program.locations[location.index()].width };
+                let offset = computed.checked_mul(stride.bytes())?;
                 Some(Byte { location: location.index(), offset: offset.checked_add(byte)? })
             }
             Address::Pointer { offset, .. } => {
@@ -126,7 +133,8 @@ impl Local {
         if op.may_write() && bytes.iter().any(|at| program.locations[at.location].read_only) {
             return Err(Stuck);
         }
-        let (mut result, mut written) = (state.load(&bytes), None);
+        let old = state.load(&bytes);
+        let ([mut result, high], mut written) = (split_halves(old), None);
         self.pc += 1;
         match op {
             Op::Move { src, .. } => result = self.get(src),
@@ -141,22 +149,28 @@ impl Local {
             Op::Check { condition, .. } if self.get(condition) == 0 => return Err(Stuck),
             Op::Unsupported => return Err(Stuck),
             Op::Spurious { .. } => result = u64::from(spurious),
-            Op::Store { src, .. } => written = Some(self.get(src)),
-            Op::Rmw { op, operand, width, .. } => written = Some(op.apply(result, self.get(operand), width)),
+            Op::Store { src, width, .. } => written = Some(self.data(src, width)),
+            Op::Rmw { op, operand, width: Width::U128, .. } => {
+                written = Some(op.apply_wide(old, self.data(operand, Width::U128)));
+            }
+            Op::Rmw { op, operand, width, .. } => {
+                written = Some(op.apply(result, self.get(operand), width).into())
+            }
             Op::Cas { expected, new, width, .. } => {
-                written = (result == width.cut(self.get(expected))).then(|| self.get(new));
+                written = (old == self.data(expected, width)).then(|| self.data(new, width));
             }
             Op::LoadExclusive { .. } => self.reserved.clone_from(&bytes),
-            Op::StoreExclusive { src, .. } => {
-                written = (std::mem::take(&mut self.reserved) == bytes && !spurious).then(|| self.get(src));
+            Op::StoreExclusive { src, width, .. } => {
+                written =
+                    (std::mem::take(&mut self.reserved) == bytes && !spurious).then(|| self.data(src, width));
                 result = u64::from(written.is_none());
             }
             Op::ClearExclusive => self.reserved.clear(),
             Op::Load { .. } | Op::Branch { .. } | Op::Check { .. } | Op::Fence(_) => {}
         }
         written.inspect(|value| state.store(&bytes, *value));
-        if let Some(dst) = op.destination() {
-            self.registers[dst.index()] = result;
+        for (dst, value) in op.destinations().zip([result, high]) {
+            self.registers[dst.index()] = value;
         }
         Ok(())
     }

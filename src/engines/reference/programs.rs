@@ -17,6 +17,30 @@ pub(super) enum Shape {
     Loops,
     /// The first thread is there twice, and only memory is observed.
     Twins,
+    /// Every access has 128 bits.
+    Wide,
+    WideLoops,
+    /// Some access one half, and some 128 bits that are not aligned.
+    WideAndHalves,
+}
+
+impl Shape {
+    pub(super) fn is_wide(self) -> bool {
+        matches!(self, Shape::Wide | Shape::WideLoops | Shape::WideAndHalves)
+    }
+
+    pub(super) fn has_loops(self) -> bool {
+        matches!(self, Shape::Loops | Shape::WideLoops)
+    }
+
+    /// The size of its smallest access.
+    pub(super) fn grain(self) -> Width {
+        match self {
+            Shape::MixedSizes => Width::U16,
+            _ if self.is_wide() => Width::U64,
+            _ => Width::U32,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,6 +131,9 @@ fn statement(model: MemoryModel, shape: Shape) -> impl Strategy<Value = Statemen
         }
         MemoryModel::Sc | MemoryModel::Tso => {}
     }
+    if shape.is_wide() && !model.is_language() {
+        orders.push(Plain);
+    }
     let links = {
         use Link::*;
         vec![
@@ -128,6 +155,10 @@ fn statement(model: MemoryModel, shape: Shape) -> impl Strategy<Value = Statemen
     };
     let parts = match shape {
         Shape::MixedSizes => vec![(Width::U32, 0), (Width::U16, 0), (Width::U16, 2)],
+        Shape::Wide | Shape::WideLoops => vec![(Width::U128, 0)],
+        Shape::WideAndHalves => {
+            vec![(Width::U128, 0), (Width::U128, 0), (Width::U128, 8), (Width::U64, 0), (Width::U64, 8)]
+        }
         _ => vec![(Width::U32, 0)],
     };
     let until = (0..3u64, any::<bool>(), any::<bool>()).prop_map(|(value, equal, body)| Repeat::Until {
@@ -136,12 +167,14 @@ fn statement(model: MemoryModel, shape: Shape) -> impl Strategy<Value = Statemen
         body,
     });
     let repeat = (until, 0..3)
-        .prop_map(move |(until, dice)| if shape == Shape::Loops && dice == 0 { until } else { Repeat::Once });
+        .prop_map(move |(until, dice)| if shape.has_loops() && dice == 0 { until } else { Repeat::Once });
     let fence = proptest::option::weighted(0.3, select(fences(model)));
     let orders = (select(orders.clone()), select(orders));
     (fence, select(actions), select(links), repeat, 0..2u32, select(parts), orders, 0..3u64, 0..5).prop_map(
         move |(fence, action, link, repeat, hop, part, orders, value, dice)| {
             let returns = dice > 0 || model != MemoryModel::Armv8;
+            let must_align = part.0 == Width::U128 && !matches!(action, Load | Store);
+            let part = if must_align { (Width::U128, 0) } else { part };
             Statement { fence, action, link, repeat, hop, part, orders, value, returns }
         },
     )
@@ -155,6 +188,7 @@ pub(super) fn programs(model: MemoryModel, shape: Shape) -> impl Strategy<Value 
         Shape::Straight => prop_oneof![threads(2..3, 2..5), threads(3..4, 1..4)].boxed(),
         Shape::MixedSizes | Shape::Loops => threads(2..3, 2..4).boxed(),
         Shape::Twins => threads(2..3, 1..3).boxed(),
+        Shape::Wide | Shape::WideLoops | Shape::WideAndHalves => threads(2..3, 2..3).boxed(),
     };
     threads.prop_map(move |threads| assemble(&threads, shape))
 }
@@ -167,21 +201,25 @@ fn assemble(statements: &[Vec<Statement>], shape: Shape) -> Program {
     for (index, own) in statements.iter().enumerate() {
         let location = LocationId(index as u32);
         let (name, address) = (format!("x{index}"), SPACING * (index as u64 + 1));
-        program
-            .observed
-            .push(Observed { name: name.clone(), what: Observable::Memory { location, index: 0 } });
+        let (width, elements) = if shape.is_wide() { (Width::U64, 3) } else { (Width::U32, 1) };
+        let element = |index| Observed {
+            name: format!("{name}[{index}]"),
+            what: Observable::Memory { location, index },
+        };
+        program.observed.extend((0..elements).map(element));
         program.locations.push(Location {
             name,
             address,
-            width: Width::U32,
-            initial: vec![0],
+            width,
+            initial: vec![0; elements],
             read_only: false,
         });
 
         let mut assembler = Assembler::default();
         for (step, statement) in own.iter().enumerate() {
-            // The first statement is at the thread's own location and the last at the next one.
-            let hop = if step == 0 {
+            // The first statement is at the thread's own location and the last at the next one. A wide thread has
+            // only two, which now and then share a location.
+            let hop = if step == 0 && !(shape.is_wide() && statement.hop == 1 && statement.value == 2) {
                 0
             } else if step + 1 == own.len() {
                 1
@@ -245,6 +283,15 @@ impl Assembler {
         self.compute(|dst| Op::Select { dst, condition, then: value, otherwise: value })
     }
 
+    /// The operand of an access of `width`.
+    fn data(&mut self, width: Width, halves: [Operand; 2]) -> Operand {
+        if width == Width::U128 {
+            halves.map(|src| self.compute(|dst| Op::Move { dst, src }))[0]
+        } else {
+            halves[0]
+        }
+    }
+
     fn statement(&mut self, statement: &Statement, address: u64) {
         let start = self.code.len() as u32;
         let last = self.results.last().map_or(Operand::Const(0), |reg| (*reg).into());
@@ -270,6 +317,8 @@ impl Assembler {
             }
         }
         statement.fence.into_iter().for_each(|fence| self.push(Op::Fence(fence)));
+        let value = self.data(statement.part.0, [value, Operand::Const(statement.value)]);
+        let expected = self.data(statement.part.0, [expected, Operand::Const(0)]);
         let result = self.access(
             statement,
             [Operand::Const(address), base].map(|base| Address::Pointer { base, offset: statement.part.1 }),
@@ -297,6 +346,7 @@ impl Assembler {
         expected: Operand,
     ) -> Option<Reg> {
         let (dst, width, (order, other)) = (self.fresh(), statement.part.0, statement.orders);
+        let high = (width == Width::U128).then(|| self.fresh());
         let atomic = |order| if order == Order::Plain { Order::Relaxed } else { order };
         let reading = |order| if order == Order::Release { Order::Relaxed } else { order };
         let result = |form| (statement.returns || form != RmwForm::Single).then_some(dst);
@@ -314,7 +364,7 @@ impl Assembler {
             Action::ExclusivePair | Action::ClearedPair => {
                 let status = self.fresh();
                 self.push(Op::LoadExclusive { dst, address: fixed, width, order: reading(order) });
-                self.results.push(dst);
+                self.results.extend(high.into_iter().chain([dst]));
                 if matches!(statement.action, Action::ClearedPair) {
                     self.push(Op::ClearExclusive);
                 }
@@ -322,6 +372,7 @@ impl Assembler {
             }
         };
         self.push(op);
+        self.results.extend(op.destinations().skip(1));
         op.destination()
     }
 }

@@ -15,13 +15,15 @@ use super::replay;
 use crate::base::arch::MemoryModel;
 use crate::engines::explore::{Exploration, Options, explore};
 use crate::program::execution::Failure;
-use crate::program::{BinOp, Condition, Op, Program, RmwForm, Width};
+use crate::program::{BinOp, Condition, Op, Program, RmwForm};
 
 const CASES: u32 = 120;
 const BUDGET: usize = 2_000;
 
 fn check_all_models(shape: Shape) {
-    let is_defined = |model: &&MemoryModel| !(model.is_language() && shape == Shape::MixedSizes);
+    let is_defined = |model: &&MemoryModel| {
+        !(model.is_language() && matches!(shape, Shape::MixedSizes | Shape::WideAndHalves))
+    };
     for &model in MemoryModel::VARIANTS.iter().filter(is_defined) {
         let mut config = Config { failure_persistence: None, max_shrink_iters: 2_000, ..Config::default() };
         if std::env::var_os("PROPTEST_CASES").is_none() {
@@ -46,11 +48,12 @@ fn check_all_models(shape: Shape) {
 
 /// Says whether the enumerator could do the program.
 fn check(program: &Program, model: MemoryModel, shape: Shape) -> Result<bool, TestCaseError> {
-    let grains =
-        vec![if shape == Shape::MixedSizes { Width::U16 } else { Width::U32 }; program.locations.len()];
+    let grains = vec![shape.grain(); program.locations.len()];
     let unfolded = Options { unroll: 4, ..Options::default() };
-    let finished = super::unfolded::check(program, model, &unfolded).map_err(TestCaseError::fail)?;
-    prop_assert!(finished || shape == Shape::Loops || model == MemoryModel::Sc);
+    if !shape.is_wide() {
+        let finished = super::unfolded::check(program, model, &unfolded).map_err(TestCaseError::fail)?;
+        prop_assert!(finished || shape.has_loops() || model == MemoryModel::Sc);
+    }
     let Some(plain) = enumerate(program, model, &grains, BUDGET) else { return Ok(false) };
     let options = Options { symmetry: shape == Shape::Twins, unroll: 4, ..Options::default() };
     let fast = explore(program, model, &options);
@@ -60,7 +63,7 @@ fn check(program: &Program, model: MemoryModel, shape: Shape) -> Result<bool, Te
         fast.outcomes.iter().map(|outcome| (outcome.values.clone(), outcome.count)).collect();
     let fault = fast.failures.iter().any(|witness| matches!(witness.failure, Failure::Fault { .. }));
     let race = fast.failures.iter().any(|witness| matches!(witness.failure, Failure::Race { .. }));
-    if shape == Shape::Loops {
+    if shape.has_loops() {
         // The enumerator stops sooner, so what it lacks has to be proved by a witness.
         prop_assert!(
             plain.outcomes.keys().all(|outcome| outcomes.contains_key(outcome)),
@@ -111,6 +114,21 @@ fn straight_programs_have_the_same_executions() {
 #[test]
 fn mixed_sizes_have_the_same_executions() {
     check_all_models(Shape::MixedSizes);
+}
+
+#[test]
+fn wide_accesses_have_the_same_executions() {
+    check_all_models(Shape::Wide);
+}
+
+#[test]
+fn wide_accesses_among_their_halves_have_the_same_executions() {
+    check_all_models(Shape::WideAndHalves);
+}
+
+#[test]
+fn waits_on_wide_values_lose_no_outcome() {
+    check_all_models(Shape::WideLoops);
 }
 
 #[test]

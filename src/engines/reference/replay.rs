@@ -237,7 +237,7 @@ impl Checked<'_> {
         let mut state = State::initial(self.program);
         for cell in self.candidate.steps.iter().filter_map(|step| step.cell()) {
             let bytes: Vec<Byte> = Byte::of(cell).collect();
-            state.store(&bytes, self.candidate.final_value(self.program, cell));
+            state.store(&bytes, self.candidate.final_value(self.program, cell).into());
         }
         let mut first = 0;
         for (thread, trace) in self.traces.iter().enumerate() {

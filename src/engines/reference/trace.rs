@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use super::interleavings::Local;
 use crate::base::arch::MemoryModel;
 use crate::program::execution::Cell;
-use crate::program::{Address, Fault, Fence, Flow, Op, Operand, Order, Program, Reg, RmwForm, RmwOp, Width};
+use crate::program::{
+    Address, Fault, Fence, Flow, Op, Operand, Order, Program, Reg, RmwForm, RmwOp, Width, join_halves,
+    split_halves,
+};
 
 /// Decides what the thread cannot.
 pub(super) trait Oracle {
@@ -65,6 +68,8 @@ pub(super) struct Step {
     pub is_weakest: bool,
     /// The first step of its instruction.
     pub instruction: usize,
+    /// It is part of the second access of a pair that tears.
+    pub is_second_half: bool,
     /// For the write of a read-modify-write, the first step of the instruction that read.
     pub paired: Option<usize>,
     pub address: Sources,
@@ -127,6 +132,8 @@ pub(super) fn trace(
 }
 
 type Value = (u64, Sources);
+/// What one access moves.
+type Data = (u128, Sources);
 
 struct Tracer<'a> {
     program: &'a Program,
@@ -148,6 +155,12 @@ impl Tracer<'_> {
             Operand::Reg(reg) => self.registers[reg.index()].clone(),
             Operand::Const(value) => (value, Sources::default()),
         }
+    }
+
+    fn data(&self, operand: Operand, width: Width) -> Data {
+        let low = self.get(operand);
+        let high = if width == Width::U128 { self.get(operand.high()) } else { Value::default() };
+        (join_halves([width.cut(low.0), high.0]), low.1.with(&high.1))
     }
 
     fn set(&mut self, reg: Option<Reg>, value: Value) {
@@ -198,7 +211,15 @@ impl Tracer<'_> {
                 let (address, width) = op.access()?;
                 let cells = self.cells(address, width, op.may_write());
                 let cells = cells.map_err(|fault| self.trace.faults.push((self.pc, fault))).ok()?;
-                result = self.access(op, cells)?;
+                let is_aligned = address.is_aligned(self.get(address.operand()).0, width);
+                let results = if op.is_wide() && !self.model.is_language() && (op.tears() || !is_aligned) {
+                    self.in_halves(op, &cells)?
+                } else {
+                    let (value, sources) = self.access(op, cells)?;
+                    split_halves(value).map(|half| (half, sources.clone()))
+                };
+                op.destinations().zip(results).for_each(|(dst, value)| self.set(Some(dst), value));
+                return Some(self.pc + 1);
             }
         }
         self.set(op.destination(), result);
@@ -207,13 +228,13 @@ impl Tracer<'_> {
 
     fn cells(&self, address: Address, width: Width, writes: bool) -> Result<Vec<Cell>, Fault> {
         let (locations, computed) = (&self.program.locations, self.get(address.operand()).0);
-        let mut cells = Vec::new();
+        let (mut cells, elements) = (Vec::new(), if width == Width::U128 { 2 } else { 1 });
         for byte in 0..width.bytes() {
             let (location, offset) = match address {
                 Address::Element { location, .. }
-                    if computed < locations[location.index()].initial.len() as u64 =>
+                    if computed < locations[location.index()].initial.len() as u64 / elements =>
                 {
-                    (location.index(), computed * locations[location.index()].width.bytes() + byte)
+                    (location.index(), computed * elements * locations[location.index()].width.bytes() + byte)
                 }
                 Address::Element { .. } => return Err(Fault::IndexOutOfRange),
                 Address::Pointer { offset, .. } => {
@@ -233,7 +254,32 @@ impl Tracer<'_> {
         Ok(cells)
     }
 
-    fn access(&mut self, op: Op, cells: Vec<Cell>) -> Option<Value> {
+    /// Only a load, a store and a load-exclusive can be two accesses.
+    fn in_halves(&mut self, op: Op, cells: &[Cell]) -> Option<[Value; 2]> {
+        let bytes = |count: usize| cells[..count].iter().map(|cell| cell.width.bytes()).sum::<u64>();
+        let middle = (0..cells.len()).find(|count| bytes(*count) == Width::U64.bytes())?;
+        let mut results = [Value::default(), Value::default()];
+        for (half, cells) in [&cells[..middle], &cells[middle..]].into_iter().enumerate() {
+            let first = self.trace.steps.len();
+            match op {
+                Op::Store { src, order, .. } => {
+                    self.write(cells, self.data([src, src.high()][half], Width::U64), order, None);
+                }
+                Op::Load { order, .. } | Op::LoadExclusive { order, .. } => {
+                    let (value, sources) = self.read(cells, |_| order)?;
+                    results[half] = (value as u64, sources);
+                }
+                _ => return None,
+            }
+            self.trace.steps[first..].iter_mut().for_each(|step| step.is_second_half = half == 1);
+        }
+        if matches!(op, Op::LoadExclusive { .. }) {
+            self.reservation = Some((cells.to_vec(), self.instruction));
+        }
+        Some(results)
+    }
+
+    fn access(&mut self, op: Op, cells: Vec<Cell>) -> Option<Data> {
         let own = Some(self.instruction);
         Some(match op {
             Op::Load { order, .. } => self.read(&cells, |_| order)?,
@@ -241,10 +287,12 @@ impl Tracer<'_> {
                 self.reservation = Some((cells.clone(), self.instruction));
                 self.read(&cells, |_| order)?
             }
-            Op::Store { src, order, .. } => (0, self.write(&cells, self.get(src), order, None)),
-            Op::StoreExclusive { src, order, .. } => match self.reservation.take() {
+            Op::Store { src, width, order, .. } => {
+                (0, self.write(&cells, self.data(src, width), order, None))
+            }
+            Op::StoreExclusive { src, width, order, .. } => match self.reservation.take() {
                 Some((reserved, load)) if reserved == cells && self.oracle.succeeds(self.instruction) => {
-                    (0, self.write(&cells, self.get(src), order, Some(load)))
+                    (0, self.write(&cells, self.data(src, width), order, Some(load)))
                 }
                 _ => {
                     self.push(Kind::FailedStoreExclusive, Order::Relaxed);
@@ -253,20 +301,24 @@ impl Tracer<'_> {
             },
             Op::Rmw { op, operand, width, order, form, .. } => {
                 let (load, store) = form.halves(order);
-                let (old, operand) = (self.read(&cells, |_| load)?, self.get(operand));
+                let (old, operand) = (self.read(&cells, |_| load)?, self.data(operand, width));
                 let sources = if op == RmwOp::Exchange { operand.1 } else { operand.1.with(&old.1) };
-                let written = self.write(&cells, (op.apply(old.0, operand.0, width), sources), store, own);
+                let new = match width {
+                    Width::U128 => op.apply_wide(old.0, operand.0),
+                    _ => op.apply(old.0 as u64, operand.0 as u64, width).into(),
+                };
+                let written = self.write(&cells, (new, sources), store, own);
                 self.updated(old, &written, form)
             }
             Op::Cas { expected, new, width, order, failure, form, .. } => {
-                let ((load, store), expected, new) = (form.halves(order), self.get(expected), self.get(new));
-                let old =
-                    self.read(&cells, |old| if old == width.cut(expected.0) { load } else { failure })?;
+                let ((load, store), expected, new) =
+                    (form.halves(order), self.data(expected, width), self.data(new, width));
+                let old = self.read(&cells, |old| if old == expected.0 { load } else { failure })?;
                 let comparison = expected.1.clone().with(&old.1);
                 if form == RmwForm::ExclusiveLoop {
                     self.control = comparison.clone().with(&self.control);
                 }
-                if old.0 != width.cut(expected.0) {
+                if old.0 != expected.0 {
                     return Some(old);
                 }
                 let picked = if form == RmwForm::Single { new.1.picking(&comparison) } else { new.1 };
@@ -281,7 +333,7 @@ impl Tracer<'_> {
     }
 
     /// The result of a successful read-modify-write. A loop branches on its store's status.
-    fn updated(&mut self, old: Value, written: &Sources, form: RmwForm) -> Value {
+    fn updated(&mut self, old: Data, written: &Sources, form: RmwForm) -> Data {
         if form == RmwForm::Single {
             return (old.0, old.1.with(written));
         }
@@ -289,13 +341,13 @@ impl Tracer<'_> {
         old
     }
 
-    fn read(&mut self, cells: &[Cell], order: impl Fn(u64) -> Order) -> Option<Value> {
-        let ((mut value, mut sources), mut shift) = (Value::default(), 0);
+    fn read(&mut self, cells: &[Cell], order: impl Fn(u128) -> Order) -> Option<Data> {
+        let ((mut value, mut sources), mut shift) = (Data::default(), 0);
         for cell in cells {
             let piece = self.oracle.read(self.trace.steps.len(), *cell)?;
             sources.direct.insert(self.trace.steps.len());
             self.push(Kind::Read(*cell, piece), Order::Relaxed);
-            value |= piece << shift;
+            value |= u128::from(piece) << shift;
             shift += cell.width.bits();
         }
         self.trace.steps[self.instruction..].iter_mut().for_each(|step| step.order = order(value));
@@ -306,16 +358,16 @@ impl Tracer<'_> {
     fn write(
         &mut self,
         cells: &[Cell],
-        (mut value, data): Value,
+        (mut value, data): Data,
         order: Order,
         paired: Option<usize>,
     ) -> Sources {
         let mut written = Sources::default();
         for cell in cells {
             written.direct.extend((self.model == MemoryModel::Rvwmo).then_some(self.trace.steps.len()));
-            let step = self.push(Kind::Write(*cell, cell.width.cut(value)), order);
+            let step = self.push(Kind::Write(*cell, cell.width.cut(value as u64)), order);
             (step.data, step.paired) = (data.clone(), paired);
-            value = value.unbounded_shr(cell.width.bits());
+            value >>= cell.width.bits();
         }
         written
     }
@@ -333,6 +385,7 @@ impl Tracer<'_> {
             order,
             is_weakest: false,
             instruction,
+            is_second_half: false,
             paired: None,
             address,
             data,

@@ -36,7 +36,7 @@ impl Offer {
         let mut layers: Vec<Layer> =
             toolchains.iter().map(|toolchain| Layer::for_toolchain(backend, toolchain)).collect();
         layers.extend(toolchains.is_empty().then(|| Layer::new(backend, arch)));
-        let all = itertools::iproduct!(Operation::VARIANTS.iter().copied(), Width::VARIANTS.iter().copied());
+        let all = itertools::iproduct!(Operation::VARIANTS.iter().copied(), Width::WORDS.iter().copied());
         let own = all
             .clone()
             .filter(|&(operation, width)| layers.iter().any(|layer| layer.is_own(operation, width)));
@@ -90,7 +90,7 @@ impl Offer {
     }
 
     fn misses(&self, operation: Operation) -> bool {
-        !operation.is_optional() && !Width::VARIANTS.iter().any(|&width| self.has(operation, width))
+        !operation.is_optional() && !Width::WORDS.iter().any(|&width| self.has(operation, width))
     }
 
     /// None unless some contract test came with the suite.

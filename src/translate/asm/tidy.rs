@@ -13,6 +13,10 @@ pub(super) fn tidy(ops: &mut Vec<Op>, start: usize, mut used: Option<&mut Operan
             live |= ops[at].sources().map(bit).fold(0, |all, one| all | one);
         }
     }
+    // The registers of a pair must stay next to each other.
+    if ops[start..].iter().any(Op::is_wide) {
+        return;
+    }
     let mut at = start;
     while at < ops.len() {
         if merge(&mut ops[start..], at - start, used.as_deref_mut()).is_some() {

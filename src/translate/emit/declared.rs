@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use strum::VariantArray;
 
 use crate::program::Width;
 use crate::read::backend::CSection;
@@ -11,7 +10,7 @@ use crate::translate::toolchain::Toolchain;
 
 /// The names that the headers may lack, at every width.
 pub(super) fn doubtful(c: &CSection) -> BTreeSet<String> {
-    let names = c.if_declared.iter().cartesian_product(Width::VARIANTS);
+    let names = c.if_declared.iter().cartesian_product(Width::WORDS);
     names.map(|(name, width)| name.replace("{bits}", &width.bits().to_string())).collect()
 }
 

@@ -107,7 +107,7 @@ impl Layer {
     /// Whether the header has this operation. The width of a flag or a barrier is ignored.
     pub(crate) fn require(&self, operation: Operation, width: Width) -> Result<(), Missing> {
         let Some(lacking) = self.lacking(operation, width) else { return Ok(()) };
-        let elsewhere = Width::VARIANTS.iter().any(|&other| self.lacking(lacking, other).is_none());
+        let elsewhere = Width::WORDS.iter().any(|&other| self.lacking(lacking, other).is_none());
         let spelling = self.spelling(lacking, width).filter(|spelling| spelling.own);
         Err(Missing {
             undeclared: spelling.and_then(|spelling| self.undeclared(spelling, width)).cloned(),
@@ -275,7 +275,7 @@ impl Layer {
 
     fn functions(&self) -> Vec<(Operation, Width)> {
         let widths = |operation| match Signature::of(operation).subject {
-            Subject::Atomic => Width::VARIANTS,
+            Subject::Atomic => Width::WORDS,
             Subject::Flag | Subject::None => std::slice::from_ref(&self.backend.flag.width),
         };
         let all = Operation::VARIANTS.iter().flat_map(|&op| widths(op).iter().map(move |&width| (op, width)));
@@ -286,7 +286,7 @@ impl Layer {
         let c = self.section();
         let flag = c.flag_type.clone().unwrap_or_else(|| integer_type(self.backend.flag.width));
         let mut out = format!("typedef {flag} {FLAG_TYPE};\n");
-        for &width in Width::VARIANTS {
+        for &width in Width::WORDS {
             let (name, bytes) = (atomic_type(width), width.bytes());
             let _ = match c.types.get(&width) {
                 None => writeln!(out, "typedef {} {name};", integer_type(width)),

@@ -86,5 +86,6 @@ fn size(width: Width) -> &'static str {
         Width::U8 => "b",
         Width::U16 => "h",
         Width::U32 | Width::U64 => "",
+        Width::U128 => "p",
     }
 }

@@ -127,5 +127,6 @@ fn size(width: Width) -> &'static str {
         Width::U16 => "h",
         Width::U32 => "w",
         Width::U64 => "d",
+        Width::U128 => "q",
     }
 }

@@ -98,7 +98,9 @@ fn outcome(program: &Program, state: &State) -> Vec<u64> {
         Observable::Register { thread, reg } => {
             state.threads[thread].as_ref().unwrap().registers[reg.index()]
         }
-        Observable::Memory { location, index } => state.load(&element(program, location.index(), index)),
+        Observable::Memory { location, index } => {
+            state.load(&element(program, location.index(), index)) as u64
+        }
         Observable::Changed { .. } => unreachable!("the generator observes values"),
     };
     program.observed.iter().map(value).collect()
@@ -108,7 +110,7 @@ fn race(program: &Program, state: &State, a: usize, b: usize) -> bool {
     let access = |thread: usize| {
         let (op, local) = (state.next(program, thread)?, state.threads[thread].as_ref()?);
         let bytes = op.access().and_then(|(address, width)| local.bytes(program, address, width))?;
-        let fails = matches!(op, Op::Cas { expected, .. } if local.get(expected) != state.load(&bytes));
+        let fails = matches!(op, Op::Cas { expected, width, .. } if local.data(expected, width) != state.load(&bytes));
         let plain =
             matches!(op, Op::Load { order: Order::Plain, .. } | Op::Store { order: Order::Plain, .. });
         Some((bytes, op.may_write() && !fails, plain))
@@ -146,7 +148,7 @@ pub(super) fn unrolled(program: &Program, model: MemoryModel, options: &Options)
         let mut state = State::initial(program);
         for (observed, value) in program.observed.iter().zip(values) {
             if let Observable::Memory { location, index } = observed.what {
-                state.store(&element(program, location.index(), index), value);
+                state.store(&element(program, location.index(), index), value.into());
             }
         }
         let local = |(pc, registers)| Local { pc, registers, reserved: Vec::new() };

@@ -189,6 +189,7 @@ impl Line<'_> {
             order,
             is_weakest: false,
             instruction: self.steps.len(),
+            is_second_half: false,
             paired: None,
             address: Sources::default(),
             data: Sources::default(),

@@ -26,8 +26,7 @@ pub(super) fn redefined(old: &Judge, new: &Judge) -> Vec<Operation> {
     let layers = |arch| [old, new].map(|judge| Layer::new(&judge.backend, arch));
     let layers = arches(new).into_iter().map(layers).collect_vec();
     let differs = |operation: &Operation| {
-        let tests =
-            Width::VARIANTS.iter().map(|&width| Sketch::alone(Letter::call(*operation), width).test());
+        let tests = Width::WORDS.iter().map(|&width| Sketch::alone(Letter::call(*operation), width).test());
         iproduct!(tests, &layers).any(|(test, [old, new])| {
             let other_header = surroundings(old.section()) != surroundings(new.section());
             old.excerpt(&test) != new.excerpt(&test) || (other_header && new.spells_any(&test))

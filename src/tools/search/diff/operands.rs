@@ -1,7 +1,6 @@
 //! Each operation alone, at every width, on the values that arithmetic gets wrong.
 
 use itertools::{Itertools, iproduct};
-use strum::VariantArray;
 
 use super::causes::Causes;
 use super::compare::Comparer;
@@ -14,14 +13,14 @@ use crate::tools::search::sketch::{Letter, Medium, Sketch, Step};
 /// It leaves out what is defined alike or is blamed already, and the widths that either backend lacks.
 pub(super) fn search(comparer: &mut Comparer, causes: &mut Causes) -> Result<Covered, Error> {
     let alphabet = comparer.alphabet;
-    let mut covered = Covered::begin(Programs::Operands, Width::VARIANTS, comparer);
+    let mut covered = Covered::begin(Programs::Operands, Width::WORDS, comparer);
     let words = alphabet.letters().filter(|letter| letter.medium() == Some(Medium::Word));
     let operations = words.filter_map(|letter| letter.act.operation()).unique();
     let operations = operations.filter(|it| !alphabet.is_compositional() || alphabet.redefined.contains(it));
     let (blamed, open): (Vec<_>, Vec<_>) = operations.partition(|&it| causes.blames(Letter::call(it).act));
     covered.left_out = blamed;
 
-    let cases = iproduct!(open, Width::VARIANTS.iter().copied()).collect_vec();
+    let cases = iproduct!(open, Width::WORDS.iter().copied()).collect_vec();
     let tests = cases.iter().map(|&(operation, width)| Sketch::alone(Letter::call(operation), width).test());
     let tests = tests.collect_vec();
     let [old, new] = [comparer.old, comparer.new].map(|judge| judge.build(&tests.iter().collect_vec()));
