@@ -13,6 +13,8 @@ inputs:
     description: Architectures, separated by commas (models default to litmus.yaml, else all; hardware to the runner's)
   shard:
     description: K/N, to split the tests over a matrix of jobs
+  baseline:
+    description: Saved results, so that only a failure that they do not have fails the job
   args:
     description: More arguments for `litmus run`, one on each line
   results:
@@ -31,5 +33,6 @@ runs:
         LITMUS_BACKEND: ${{ inputs.backend }}
         LITMUS_ARCH: ${{ inputs.arch }}
         LITMUS_SHARD: ${{ inputs.shard }}
+        LITMUS_BASELINE: ${{ inputs.baseline }}
         LITMUS_ARGS: ${{ inputs.args }}
         LITMUS_RESULTS: ${{ inputs.results }}

@@ -1,7 +1,7 @@
 //! The exit codes, and which of several wins.
 
 /// How a command ended. Of several, the greatest wins: combine them with `max`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Exit {
     #[default]
     Success,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{options, output, terminal};
+use super::{baseline, options, output, terminal};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::files;
@@ -35,6 +35,8 @@ pub(super) struct Args {
     #[command(flatten)]
     gate: options::Gate,
     #[command(flatten)]
+    baseline: baseline::Flags,
+    #[command(flatten)]
     output: output::Flags,
 }
 
@@ -46,6 +48,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
         let missing = results.missing_shards().join("; ");
         return Err(Error::input(format!("missing: {missing}\nAdd the missing files, or pass --partial.")));
     }
+    args.baseline.read()?.apply(&mut results)?;
     output.spare_inputs()?;
     args.gate.apply(&mut results);
     Ok(output.write(&results, None, &[]).max(results.exit()))

@@ -1,5 +1,6 @@
 //! The command line: one file per command, each a thin layer over the library.
 
+mod baseline;
 mod bench;
 mod completions;
 mod diff;

@@ -28,7 +28,7 @@ pub(super) struct Flags {
     #[arg(long, short, conflicts_with = "verbose", help_heading = HEADING)]
     quiet: bool,
 
-    /// Show every test's outcomes and counts
+    /// Fold nothing: show every result, with its outcomes and counts
     #[arg(long, short, help_heading = HEADING)]
     verbose: bool,
 }

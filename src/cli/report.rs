@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{merge, output};
+use super::{baseline, merge, output};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::report::{Benchmark, Format};
@@ -11,6 +11,7 @@ use crate::tools::bench;
 const EXAMPLES: &str = "\
 Examples:
   litmus report results.json -o report.html
+  litmus report results.json --baseline last-week.json
   litmus report results.json bench.json --format html=report.html
   litmus report results.json --format markdown >> \"$GITHUB_STEP_SUMMARY\"
 
@@ -24,6 +25,8 @@ pub(super) struct Args {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
+    #[command(flatten)]
+    baseline: baseline::Flags,
     #[command(flatten)]
     output: output::Flags,
 }
@@ -46,8 +49,10 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     {
         return Err(Error::input("only the html and human formats show benchmarks"));
     }
+    let mut results = merge::merged(saved)?;
+    args.baseline.read()?.apply(&mut results)?;
     output.spare_inputs()?;
-    Ok(output.write(&merge::merged(saved)?, None, &benchmarks))
+    Ok(output.write(&results, None, &benchmarks))
 }
 
 fn is_benchmark(json: &str) -> bool {

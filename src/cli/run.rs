@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::gate::{self, Job};
 use super::options::{self, Arches, Backends, Bounds, Compilers, Engines, Jobs, Tests};
-use super::{machines, output, terminal};
+use super::{baseline, machines, output, terminal};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::engines::interleave::Token;
@@ -30,6 +30,7 @@ Examples:
   litmus run store-buffering --engine hardware --host pi@board --runs 100
   litmus run --shard 1/4 --format junit=junit.xml --format json=shard-1.json
   litmus run mcs_lock.c --arch riscv64 --cflags '-O2 -DTHREADS=3'
+  litmus run --backend my-port.yaml --baseline main.json --only-new
   litmus run MP.litmus --format herd
 
 By default c11, isa, loom and shuttle run, and hardware where there is a machine. compiled runs
@@ -82,6 +83,8 @@ pub(super) struct Args {
     #[command(flatten)]
     gate: options::Gate,
     #[command(flatten)]
+    baseline: baseline::Flags,
+    #[command(flatten)]
     output: output::Flags,
     #[command(flatten)]
     machines: machines::Machines,
@@ -93,6 +96,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
     let started = Instant::now();
     args.gate.require_hardware |= args.job == Some(Job::Hardware);
     let output = args.output.output(Format::Human)?;
+    let baseline = args.baseline.read()?;
     let config = args.config()?;
     if args.job.is_some() && !args.no_config {
         gate::require_project(&config)?;
@@ -130,6 +134,8 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
     results.gate = config.gate();
     args.gate.apply(&mut results);
     results.record(part);
+    let unrelated = baseline.apply(&mut results).err();
+    results.errors.extend(unrelated.map(Problem::from));
     if let Some(directory) = &args.save_failures {
         let saved = save_failures(directory, &subjects, &backends, &results, &settings);
         results.errors.extend(saved.err().map(Problem::from));

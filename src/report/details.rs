@@ -79,6 +79,7 @@ pub(super) fn of(result: &TestResult) -> Vec<Remark> {
     remarks.extend(unjudged_c(result).map(|message| Remark::new("not run", message)));
     let reasons = result.deciding_failures().filter_map(|failure| failure.known.as_ref()).unique();
     remarks.extend(reasons.map(|why| Remark::new("known", &why.split_whitespace().join(" "))));
+    remarks.extend(super::changes::of_result(result));
     remarks.extend(commands(result));
     remarks
 }
@@ -97,7 +98,9 @@ pub(super) fn headline(result: &TestResult) -> String {
     }
     match failure.or_else(|| reasons.next()) {
         Some((engine, text)) => one_line(&format!("{}: {text}", words::engine(engine))).into_owned(),
-        None => words::verdict(result),
+        None => {
+            super::changes::of_result(result).map_or_else(|| words::verdict(result), |change| change.text)
+        }
     }
 }
 

@@ -21,12 +21,43 @@ pub(super) fn of(results: &Results) -> Vec<Remark> {
 
 /// All but the urgent ones.
 pub(super) fn quiet(results: &Results) -> Vec<Remark> {
-    let mut remarks = grouped(&results.results);
+    [of_engines(results, about_result), super::promises::remarks(results)].concat()
+}
+
+/// The same without the promises, and with one remark for all the results that were skipped.
+pub(super) fn in_brief(results: &Results, most_names: usize) -> Vec<Remark> {
+    let is_skipped = |result: &TestResult| result.verdict == Verdict::Skipped;
+    let about = |result: &TestResult| if is_skipped(result) { Vec::new() } else { about_result(result) };
+    let skipped = results.results.iter().filter(|result| is_skipped(result)).collect_vec();
+    let skipped = (!skipped.is_empty()).then(|| {
+        let tests = words::some_of(skipped.iter().map(|result| &result.test).unique(), NAMED.min(most_names));
+        Remark::new("skipped", &format!("{} [{tests}]", why_skipped(&skipped, most_names)))
+    });
+    skipped.into_iter().chain(of_engines(results, about)).collect()
+}
+
+/// All that one backend lacks is said in one sentence.
+fn why_skipped(skipped: &[&TestResult], most_names: usize) -> String {
+    const LACKS: &str = " has no ";
+    let of_result = |result: &TestResult| {
+        let reasons = result.engines.iter().filter_map(|engine| engine.reason.as_ref()?.lines().next());
+        reasons.find_or_first(|reason| reason.contains(LACKS)).map(str::to_owned)
+    };
+    let reasons = skipped.iter().filter_map(|result| of_result(result)).unique().sorted().collect_vec();
+    let parts = reasons.iter().map(|reason| reason.split_once(LACKS).unwrap_or((reason, ""))).collect_vec();
+    let sentences = parts.chunk_by(|a, b| a.0 == b.0).map(|same| match same[0] {
+        (whole, "") => whole.to_owned(),
+        (who, _) => format!("{who}{LACKS}{}", words::some_of(same.iter().map(|(_, what)| what), most_names)),
+    });
+    words::some_of(sentences, most_names)
+}
+
+fn of_engines(results: &Results, about: impl Fn(&TestResult) -> Vec<(String, String)>) -> Vec<Remark> {
+    let mut remarks = grouped(&results.results, about);
     remarks.extend(bounds(&results.results));
     remarks.sort_by(|a, b| a.label.cmp(&b.label));
     remarks
         .extend(results.comparisons.iter().map(|comparison| Remark::new("compared", &compared(comparison))));
-    remarks.extend(super::promises::remarks(results));
     remarks
 }
 
@@ -137,10 +168,10 @@ fn bounds(results: &[TestResult]) -> Option<Remark> {
 }
 
 /// Each remark once, with the tests that it is about unless that is all of them.
-fn grouped(results: &[TestResult]) -> Vec<Remark> {
+fn grouped(results: &[TestResult], about: impl Fn(&TestResult) -> Vec<(String, String)>) -> Vec<Remark> {
     let mut groups: HashMap<(String, String), (usize, Vec<&str>)> = HashMap::new();
     for result in results {
-        for remark in about_result(result) {
+        for remark in about(result) {
             let first_seen = groups.len();
             groups.entry(remark).or_insert((first_seen, Vec::new())).1.push(&result.test);
         }

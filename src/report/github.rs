@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
-use super::{details, footnotes, words};
+use super::{changes, details, footnotes, words};
 use crate::base::exit::Exit;
 use crate::base::text::{printable, thousands};
 use crate::judge::results::{Results, TestResult};
@@ -40,11 +40,13 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     });
     let warnings = footnotes::alerts(results).into_iter().map(Annotation::of_run).chain(suspect).collect();
     let promises = super::promises::remarks(results);
+    let promises = [changes::remarks(results, changes::NAMED), promises].concat();
     let promises = promises.iter().map(|remark| format!("{}: {}", remark.label, remark.text)).join("\n");
     let notices = Vec::from_iter((!promises.is_empty()).then(|| Annotation::of_run(promises)));
     for (level, general) in [(Level::Error, errors), (Level::Warning, warnings), (Level::Notice, notices)] {
         let of_level = results.results.iter().filter(|result| level_of(results, result) == Some(level));
-        let worst_first = of_level.sorted_by_key(|result| (result.known, result.verdict));
+        let worst_first =
+            of_level.sorted_by_key(|result| (result.known, result.failed_before(), result.verdict));
         let count = general.len() + worst_first.len();
         let shown = if count > MOST { MOST - 1 } else { count };
         let rest = (count > shown).then(|| {
@@ -59,7 +61,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 
 fn level_of(results: &Results, result: &TestResult) -> Option<Level> {
     match results.gate.exit(result) {
-        Exit::Success if result.known => Some(Level::Notice),
+        Exit::Success if result.known || result.failed_before() => Some(Level::Notice),
         Exit::Success => words::needs_attention(result).then_some(Level::Warning),
         _ => Some(Level::Error),
     }

@@ -67,7 +67,11 @@ fn case(result: &TestResult, target: &str, gate: Gate) -> TestCase {
         (Exit::Success, _) => TestCaseStatus::success(),
         _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
-    let known = if result.known { "known failure: " } else { "" };
+    let known = match (result.known, result.failed_before()) {
+        (true, _) => "known failure: ",
+        (false, true) => "as in the baseline: ",
+        (false, false) => "",
+    };
     let description = details::plain(&details::of(result));
     status
         .set_message(format!("{known}{}", details::headline(result)))

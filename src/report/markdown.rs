@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
+use super::details::Remark;
 use super::table::Table;
 use super::words::{self, Length};
-use super::{details, footnotes};
+use super::{changes, details, footnotes, standings};
 use crate::base::exit::Exit;
 use crate::base::text::{counted, one_line, printable};
 use crate::judge::results::{Results, TestResult};
@@ -24,6 +25,14 @@ pub(super) fn render(results: &Results) -> String {
     let warnings = results.test_warnings().map(|(_, warning)| warning).collect_vec();
     blocks.extend(warnings.iter().take(MOST_DETAILS).map(|warning| code(&format!("warning: {warning}"))));
     blocks.extend(left_out(warnings.len(), MOST_DETAILS, "warning"));
+    blocks.extend(list(&changes::remarks(results, changes::NAMED)));
+    if !results.promises.is_empty() {
+        for standing in standings::of(results, usize::MAX).iter().take(MOST_DETAILS) {
+            let targets = standing.targets.iter().map(|results| words::target(results[0])).join(", ");
+            blocks.push(format!("**{}**", escape(&targets)));
+            blocks.extend(list(&standing.remarks));
+        }
+    }
 
     let fails = |result: &TestResult| results.gate.exit(result) != Exit::Success;
     let (mut notable, rest): (Vec<_>, Vec<_>) =
@@ -42,15 +51,14 @@ pub(super) fn render(results: &Results) -> String {
         blocks.push(folded(&title, false, &table(results, &rest).join("\n\n")));
     }
     let notes = [footnotes::urgent(results), footnotes::quiet(results)].concat();
-    blocks.push(
-        notes
-            .iter()
-            .take(MOST_DETAILS)
-            .map(|note| format!("- **{}**: {}", note.label, escape(&note.text)))
-            .join("\n"),
-    );
+    blocks.extend(list(&notes[..notes.len().min(MOST_DETAILS)]));
     blocks.extend(left_out(notes.len(), MOST_DETAILS, "note"));
     blocks.join("\n\n").trim_end().to_owned() + "\n"
+}
+
+fn list(remarks: &[Remark]) -> Option<String> {
+    let mut items = remarks.iter().map(|remark| format!("- **{}**: {}", remark.label, escape(&remark.text)));
+    (!remarks.is_empty()).then(|| items.join("\n"))
 }
 
 fn table(results: &Results, shown: &[&TestResult]) -> Vec<String> {

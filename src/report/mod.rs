@@ -1,6 +1,9 @@
 //! Results, in each output format. A report shows what the results say, and decides nothing.
 
+mod causes;
+mod changes;
 mod details;
+mod digest;
 mod footnotes;
 mod github;
 mod herd;
@@ -12,7 +15,9 @@ pub(crate) mod json;
 #[cfg(feature = "cli")]
 mod junit;
 mod markdown;
+mod page;
 mod promises;
+mod standings;
 pub(crate) mod style;
 pub(crate) mod svg;
 mod table;
@@ -65,7 +70,7 @@ pub(crate) enum Verbosity {
     Quiet,
     #[default]
     Normal,
-    /// Every test's outcomes too.
+    /// Nothing folded, and every test's outcomes too.
     Verbose,
 }
 

@@ -1,10 +1,12 @@
 //! The phrases that all formats share, as plain text.
 
+use std::fmt::Display;
+
 use itertools::Itertools;
 use strum::VariantArray;
 
 use crate::base::text::{counted, one_line, thousands};
-use crate::judge::results::{Results, TestResult, Verdict};
+use crate::judge::results::{Change, Results, TestResult, Verdict};
 use crate::program::findings::{Engine, EngineResult, Hardware, Statistics, Status};
 
 pub(super) const NO_EVIDENCE: &str = "no evidence on this machine";
@@ -24,7 +26,41 @@ pub(super) fn arch(result: &TestResult) -> String {
 }
 
 pub(super) fn verdict(result: &TestResult) -> String {
-    if result.known { format!("{} (known)", result.verdict) } else { result.verdict.to_string() }
+    let since = match result.change() {
+        Some(Change::NewFailure) => Some("new"),
+        _ => result.failed_before().then_some("as before"),
+    };
+    let marks = result.known.then_some("known").into_iter().chain(since).join(", ");
+    if marks.is_empty() { result.verdict.to_string() } else { format!("{} ({marks})", result.verdict) }
+}
+
+/// The first `most` of some names, and how many more there are.
+pub(super) fn some_of(names: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let named = names.by_ref().take(most).join(", ");
+    match names.next().map(|next| (next, names.count() as u64)) {
+        None => named,
+        Some((last, 0)) => format!("{named}, {last}"),
+        Some((_, more)) => format!("{named} and {} more", thousands(more + 1)),
+    }
+}
+
+/// `a, b and 7 more on aarch64, riscv64`. A built-in test goes before any variant, and `all` tells which of
+/// backend and architecture need saying.
+pub(super) fn tests_and_targets(some: &[&TestResult], all: &[TestResult], most: usize) -> String {
+    let tests = some.iter().map(|result| &result.test).unique().sorted_by_key(|name| name.contains('.'));
+    let mut text = some_of(tests, most);
+    if !all.iter().map(|result| &result.backend).all_equal() {
+        let backends = some.iter().filter_map(|result| result.backend.as_ref()).unique().join(", ");
+        text.extend((!backends.is_empty()).then(|| format!(" of {backends}")));
+    }
+    let arches =
+        some.iter().unique_by(|result| result.arch).sorted_by_cached_key(|result| arch(result)).collect_vec();
+    match all.iter().map(|result| result.arch).unique().count() {
+        1 => text,
+        every if every > 2 && every == arches.len() => format!("{text} on all {every} architectures"),
+        _ => format!("{text} on {}", arches.iter().map(|result| arch(result)).join(", ")),
+    }
 }
 
 /// Whether there is more to say about it than its row does.
@@ -219,7 +255,13 @@ pub(super) fn scope(results: &Results) -> String {
 pub(super) fn summary(results: &Results, paint: impl Fn(Verdict, String) -> String) -> String {
     let mut counts = tally(&results.results);
     let unfinished = results.results.iter().filter(|result| result.is_known_but_unfinished()).count();
-    for (count, what) in [(unfinished, "known but unfinished"), (results.left_out.len(), "left out")] {
+    let changed = |change| results.results.iter().filter(|result| result.change() == Some(change)).count();
+    if results.baseline.is_some() {
+        let new = changed(Change::NewFailure) as u64;
+        counts.push((if new > 0 { Verdict::Broken } else { Verdict::Ok }, counted(new, "new failure")));
+    }
+    let less = (changed(Change::LessChecked), "checked less");
+    for (count, what) in [(unfinished, "known but unfinished"), (results.left_out.len(), "left out"), less] {
         counts.extend(
             (count > 0).then(|| (Verdict::Inconclusive, format!("{} {what}", thousands(count as u64)))),
         );

@@ -88,6 +88,25 @@ fn a_new_project_passes_and_breaks_as_its_comment_says() {
 }
 
 #[test]
+fn a_job_with_a_baseline_fails_only_on_a_new_failure() {
+    let scratch = project("");
+    let backend = scratch.read("litmus/backend.yaml");
+    let gate = |baseline: &str, code| {
+        exits(&mut action(&scratch, &[("tests", "litmus/tests"), ("baseline", baseline)]), code)
+    };
+    let keep = |name: &str| scratch.write(name, scratch.read("litmus-results/results.json"));
+    gate("", 0);
+    keep("passing.json");
+    scratch.write("litmus/backend.yaml", backend.replace("v, release", "v, relaxed"));
+    assert!(gate("passing.json", 1).contains("broken (new)"));
+    keep("failing.json");
+    gate("failing.json", 0);
+    assert!(gate("./litmus-results/results.json", 2).contains("keep the baseline in another place"));
+    assert!(!results(&scratch).is_empty());
+    gate("absent.json", 2);
+}
+
+#[test]
 fn each_file_names_a_schema_that_knows_its_keys() {
     let scratch = project("--ci none");
     for file in ["litmus.yaml", "litmus/backend.yaml", "litmus/tests/publish.yaml"] {

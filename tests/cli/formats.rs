@@ -155,7 +155,7 @@ fn github_gets_no_more_annotations_than_it_keeps_and_the_worst_first() {
         );
     }
     scratch.write("last.yaml", crate::samples::ALWAYS);
-    let ran = scratch.run("run . -e isa -a riscv64 -f github").exits(1).prints("and 29 more");
+    let ran = scratch.run("run . -e isa -a riscv64 -f github").exits(1).prints("30 inconclusive");
     let annotations: Vec<&str> = ran.stdout.lines().filter(|line| line.starts_with("::")).collect();
     assert_eq!(annotations.len(), 10);
     assert!(

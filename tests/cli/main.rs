@@ -1,5 +1,6 @@
 //! `litmus run`, `merge` and `report`, and the command line as a whole, as their users meet them.
 
+mod baseline;
 mod browser;
 #[path = "../common/mod.rs"]
 pub mod common;
@@ -13,6 +14,7 @@ mod long;
 mod merge;
 mod models;
 mod samples;
+mod screen;
 mod selection;
 mod stopping;
 mod terminal;

@@ -167,7 +167,7 @@ fn a_test_that_calls_nothing_of_the_backend_is_not_held_against_it() {
     let suite =
         tests_with(&scratch.run("run -b stdatomic-fenced -a riscv64 -e isa -f json").exits(0).json(), "ok");
     assert!(suite.contains("message-passing") && !suite.contains("stack-push-fixed"));
-    scratch.run("run -t scenario -b traditional -a riscv64 -e isa").exits(0).prints("stack-push-fixed");
+    scratch.run("run -t scenario -b traditional -a riscv64 -e isa -v").exits(0).prints("stack-push-fixed");
 }
 
 #[test]
@@ -182,23 +182,11 @@ fn every_format_says_what_was_checked_and_what_is_not_offered() {
     assert_eq!(scratch.run("merge 1.json 2.json -f json").exits(0).json()["promises"], whole["promises"]);
     assert_eq!(whole["promises"][0]["compiler"], false);
     for format in ["human", "markdown", "html", "junit", "github"] {
-        let text = scratch.run(&format!("{run} -f {format}")).exits(0).stdout.replace('\\', "");
+        let text = scratch.run(&format!("{run} -v -f {format}")).exits(0).stdout.replace('\\', "");
         let (checked, lacking) = text.split_once("not offered").unwrap_or_else(|| panic!("{text}"));
         assert!(checked.contains("full barrier (fetch_add)") && checked.contains("No compiler"), "{text}");
         assert!(lacking.contains("fetch_xor") && !checked.contains("fetch_xor"), "{text}");
     }
-}
-
-#[test]
-fn the_table_folds_only_the_variants_that_say_nothing_new() {
-    let scratch = Scratch::new();
-    let run = |more: &str| scratch.run(&format!("run -t fetch-add -a riscv64 -e isa {more}")).exits(0).stdout;
-    let table = run("");
-    assert!(
-        table.contains("fetch-add-after.u8-u16") && !table.contains("fetch-add-values.u8-u16"),
-        "{table}"
-    );
-    assert!(run("-v").contains("fetch-add-values.u8-u16"));
 }
 
 #[test]

@@ -46,12 +46,15 @@ ops:
   test_set_flag(f): old = volatile_load(f); volatile_store(f, 1); return old == 0
 ";
 
-/// JUnit and the table explain briefly, but JSON in full, which takes long unoptimised. So this reads
-/// the table: each row's first word is its test, and it ends with the verdict.
-fn tests_with(stdout: &str, verdict: &str) -> BTreeSet<String> {
-    let rows = stdout.lines().skip_while(|line| !line.starts_with("test ")).skip(1);
-    let rows = rows.take_while(|line| !line.is_empty()).filter(|row| row.ends_with(verdict));
-    rows.map(|row| row.split(' ').next().unwrap().to_owned()).collect()
+/// JUnit explains briefly, but JSON in full, which takes long unoptimised. `verdict` is how a case's ends.
+fn tests_with(junit: &str, verdict: &str) -> BTreeSet<String> {
+    let document = roxmltree::Document::parse(junit).unwrap();
+    let is_it = |node: roxmltree::Node| {
+        node.attribute("name") == Some("verdict") && node.attribute("value").unwrap().ends_with(verdict)
+    };
+    let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
+    let cases = cases.filter(|case| case.descendants().any(is_it));
+    cases.map(|case| case.attribute("name").unwrap().to_owned()).collect()
 }
 
 fn families(tests: BTreeSet<String>) -> BTreeSet<String> {
@@ -83,7 +86,7 @@ fn every_test_of_ordering_catches_a_backend_with_none() {
     let scratch = Scratch::new();
     scratch.write("unordered.yaml", UNORDERED);
     let ran = scratch
-        .run("run -t full-barrier,one-way,barrier,synchronisation -b unordered.yaml -a riscv64 -e isa -v")
+        .run("run -t full-barrier,one-way,barrier,synchronisation -b unordered.yaml -a riscv64 -e isa -f junit")
         .exits(1);
     assert!(tests_with(&ran.stdout, "broken").len() > 150, "{}", ran.stdout);
     // A later store waits for an LR/SC loop in any case, since it depends on the branch that ends the loop.
@@ -98,7 +101,7 @@ fn every_test_of_ordering_catches_a_backend_with_none() {
 fn every_read_modify_write_is_held_to_be_atomic() {
     let scratch = Scratch::new();
     scratch.write("torn.yaml", TORN);
-    let ran = scratch.run("run -t values -b torn.yaml -a x86_64 -e isa").exits(1);
+    let ran = scratch.run("run -t values -b torn.yaml -a x86_64 -e isa -f junit").exits(1);
     let operations = "add-fetch compare-exchange exchange fetch-add fetch-and fetch-or fetch-sub monotonic-advance \
                       sub-fetch test-set-flag";
     let expected = operations.split(' ').map(|operation| format!("{operation}-values"));
@@ -111,7 +114,8 @@ fn the_known_entries_are_exactly_the_failures() {
     let weak_reads = ["stdatomic-relaxed-read", "stdatomic-acquire-read", "stdatomic-relaxed-read-barrier"];
     for backend in ["stdatomic", "stdatomic-seq-cst"].into_iter().chain(weak_reads) {
         let is_weak = weak_reads.contains(&backend);
-        let ran = Scratch::new().run(&format!("run -b {backend} -a riscv64 -e c11")).exits(is_weak.into());
+        let ran =
+            Scratch::new().run(&format!("run -b {backend} -a riscv64 -e c11 -f junit")).exits(is_weak.into());
         let unknown = is_weak.then(|| "handoff".to_owned());
         assert_eq!(tests_with(&ran.stdout, "broken"), unknown.into_iter().collect(), "{backend}");
 

@@ -89,6 +89,7 @@ impl Deny {
             deny_fragile: denied.contains(&Deny::Fragile),
             deny_skipped: denied.contains(&Deny::Skipped),
             deny_warnings: denied.contains(&Deny::Warnings),
+            only_new: false,
         }
     }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{NoteKind, Problem, Promises, Results, TestResult, Verdict};
+use super::{Change, NoteKind, Problem, Promises, Results, TestResult, Verdict};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::text::{counted, one_line};
@@ -19,28 +19,34 @@ pub(crate) struct Gate {
     pub deny_fragile: bool,
     pub deny_skipped: bool,
     pub deny_warnings: bool,
+    /// A failure that the baseline has too does not. What is checked less than it was there does.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub only_new: bool,
 }
 
 impl Gate {
-    /// Fails whatever either does.
+    /// Fails whatever either denies.
     pub(crate) fn union(self, other: Gate) -> Gate {
         Gate {
             strict: self.strict || other.strict,
             deny_fragile: self.deny_fragile || other.deny_fragile,
             deny_skipped: self.deny_skipped || other.deny_skipped,
             deny_warnings: self.deny_warnings || other.deny_warnings,
+            only_new: self.only_new || other.only_new,
         }
     }
 
     /// What one result makes of the exit code.
     pub(crate) fn exit(self, result: &TestResult) -> Exit {
-        let excused = result.known && !self.strict;
+        let is_old = self.only_new && result.failed_before();
+        let excused = is_old || (result.known && !self.strict);
         let of_verdict = match result.verdict {
             Verdict::Broken if !excused => Exit::Broken,
             Verdict::Fragile if self.deny_fragile && !excused => Exit::Broken,
             Verdict::Skipped if self.deny_skipped => Exit::Broken,
             Verdict::Inconclusive => Exit::Inconclusive,
-            _ if result.is_known_but_unfinished() => Exit::Inconclusive,
+            _ if (result.known || is_old) && result.is_unfinished() => Exit::Inconclusive,
+            _ if self.only_new && result.change() == Some(Change::LessChecked) => Exit::Inconclusive,
             _ => Exit::Success,
         };
         let unfinished = result.ran(Engine::Hardware).any(|run| run.status == Status::Inconclusive);
@@ -52,8 +58,12 @@ impl Gate {
 impl TestResult {
     /// One engine's accepted failure is no answer for another that did not finish, or never saw the C.
     pub(crate) fn is_known_but_unfinished(&self) -> bool {
+        self.known && self.is_unfinished()
+    }
+
+    fn is_unfinished(&self) -> bool {
         let cut_short = |ran: &EngineResult| ran.engine.is_complete() && ran.status == Status::Inconclusive;
-        self.known && (self.engines.iter().any(cut_short) || self.c_was_not_run())
+        self.engines.iter().any(cut_short) || self.c_was_not_run()
     }
 }
 

@@ -91,7 +91,10 @@ pub(crate) struct Merged {
 
 pub(crate) fn merge(files: Vec<Saved>) -> Result<Merged, MergeError> {
     check_versions(&files)?;
-    let (files, repeated) = without_repeats(files)?;
+    let (mut files, repeated) = without_repeats(files)?;
+    if files.len() > 1 {
+        files.iter_mut().for_each(|file| file.results.forget_baseline());
+    }
     let all = || files.iter().map(|file| &file.results);
     let errors = all().flat_map(|saved| saved.errors.iter().cloned()).unique().collect();
     let stale = all().flat_map(|saved| saved.stale.iter().cloned()).unique().collect();
@@ -102,6 +105,7 @@ pub(crate) fn merge(files: Vec<Saved>) -> Result<Merged, MergeError> {
     let left_out = left_out.unique().cloned().collect();
     let promises = super::Promises::merged(all().flat_map(|saved| &saved.promises));
     let gate = all().map(|saved| saved.gate).fold(Gate::default(), Gate::union);
+    let baseline = all().find_map(|saved| saved.baseline.clone());
     let interrupted = all().any(|saved| saved.interrupted);
     let parts = all().flat_map(|saved| saved.parts.iter().cloned()).unique().collect();
     let results = add_up(files.into_iter().map(|file| file.results.results).collect());
@@ -112,6 +116,7 @@ pub(crate) fn merge(files: Vec<Saved>) -> Result<Merged, MergeError> {
         warnings,
         promises,
         gate,
+        baseline,
         interrupted,
         parts,
         ..Results::new(results)

@@ -3,6 +3,7 @@
 //! Saved results stand alone: they hold all that a report shows. Fields may be added, and any other
 //! change needs a new [`SCHEMA`].
 
+mod baseline;
 mod comparison;
 mod contradiction;
 #[cfg(test)]
@@ -23,6 +24,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+pub(crate) use baseline::{Baseline, Change, Since};
 pub(crate) use comparison::Comparison;
 pub(crate) use gate::Gate;
 pub(crate) use merge::{Saved, merge};
@@ -33,6 +35,7 @@ pub(crate) use verdict::{Note, NoteKind};
 
 use crate::base::arch::Arch;
 use crate::base::error::{Blame, Error};
+use crate::base::text::counted;
 use crate::program::findings::{Engine, EngineResult, Status};
 use crate::read::input::InputError;
 
@@ -66,6 +69,9 @@ pub(crate) struct Results {
     pub comparisons: Vec<Comparison>,
     #[serde(default)]
     pub gate: Gate,
+    /// What `--baseline` compared these results with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
     /// Ctrl-C ended the run early.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub interrupted: bool,
@@ -92,6 +98,7 @@ impl Results {
             left_out: Vec::new(),
             warnings: Vec::new(),
             gate: Gate::default(),
+            baseline: None,
             interrupted: false,
             partial: false,
             parts: Vec::new(),
@@ -101,7 +108,10 @@ impl Results {
     /// Why some of the work is not in these results.
     pub(crate) fn incomplete(&self) -> Option<String> {
         let missing = self.partial.then(|| format!("missing {}", self.missing_shards().join("; ")));
-        missing.or_else(|| self.interrupted.then(|| "interrupted".to_owned()))
+        let gone = self.baseline.as_ref().map_or(0, |baseline| baseline.gone.len() as u64);
+        let gone = (self.gate.only_new && gone > 0)
+            .then(|| format!("{} of the baseline gone", counted(gone, "result")));
+        missing.or_else(|| self.interrupted.then(|| "interrupted".to_owned())).or(gone)
     }
 }
 
@@ -145,6 +155,9 @@ pub(crate) struct TestResult {
     pub verdict: Verdict,
     /// Whether `known` entries cover every failure behind the verdict.
     pub known: bool,
+    /// What has changed since the baseline, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Since>,
     /// The names of an outcome's values.
     pub observed: Arc<[String]>,
     pub engines: Vec<EngineResult>,
@@ -181,6 +194,7 @@ impl TestResult {
             arch: None,
             verdict: Verdict::Skipped,
             known: false,
+            since: None,
             observed: Arc::default(),
             engines: Vec::new(),
             notes: Vec::new(),

@@ -109,6 +109,11 @@ pub(crate) fn family(name: &str) -> &str {
     name.split('.').next().unwrap_or(name)
 }
 
+/// Whether this is the name of a contract test at one of its two widths, such as `read-spin.u32`.
+pub(crate) fn is_at_one_width(name: &str) -> bool {
+    name.rsplit_once(".u").is_some_and(|(_, bits)| bits.parse::<u32>().is_ok())
+}
+
 /// Whether a contract test is a variant, or is about an optional operation or the compiler.
 pub(crate) fn is_extra(test: &Test) -> bool {
     family(&test.name) != test.name || test.has_tag(OPTIONAL) || test.has_tag(COMPILER)

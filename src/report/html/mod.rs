@@ -10,7 +10,7 @@ use itertools::Itertools;
 use strum::VariantArray;
 
 use super::details::Remark;
-use super::{Benchmark, footnotes, words};
+use super::{Benchmark, changes, footnotes, words};
 use crate::base::exit::Exit;
 use crate::base::text::printable;
 use crate::judge::results::{Results, TestResult, Verdict, fingerprint};
@@ -105,7 +105,7 @@ pub(super) fn write(results: &Results, benchmarks: &[Benchmark], out: &mut dyn W
         rows: rows(&worst_first, &columns, entries.len()),
         columns,
         entries,
-        notes: footnotes::quiet(results),
+        notes: [changes::remarks(results, changes::NAMED), footnotes::quiet(results)].concat(),
         benchmarks: benchmarks.iter().map(inert).collect(),
     };
     page.write_into(out)
