@@ -17,6 +17,8 @@ use crate::program::findings::Status;
 
 /// How many tests of a cause are named.
 const NAMED: usize = 3;
+/// How many causes that do not fail the run are named.
+const MOST_ACCEPTED: usize = 12;
 /// The lines that the promises and the footnotes leave for the causes, if they can.
 const FOR_CAUSES: usize = 36;
 /// How many names a list may have and how many remarks a label, from the most generous.
@@ -106,8 +108,10 @@ fn at_most(most: usize, remarks: Vec<Remark>) -> Vec<Remark> {
 
 /// Names as many causes as fit, and then says more of each for as long as there is room.
 fn causes_within(room: usize, groups: &[Group], results: &Results, view: &View) -> String {
-    let named = groups.iter().take(SCREEN).map(|group| cause(group, Depth::Named, results, view));
-    let mut pages = named.collect_vec();
+    let failing = groups.iter().filter(|group| group.exit != Exit::Success).count();
+    let least = |(at, group)| cause(group, if at == 0 { Depth::Listed } else { Depth::Named }, results, view);
+    let mut pages =
+        groups.iter().take(SCREEN.min(failing + MOST_ACCEPTED)).enumerate().map(least).collect_vec();
     let whole = |pages: &[Page]| {
         let mut whole = Page::new(view);
         whole.remarks("", &Vec::from_iter(left_out(&groups[pages.len()..])));

@@ -133,7 +133,7 @@ fn one_backend_is_the_baseline_of_another() {
     assert_eq!(changes(&ran), ["new-failure", "same", "old-failure", "better"]);
     assert_eq!(ran.json()["baseline"]["backend"], "stdatomic");
     // Beside its own backend, it says nothing of a second one.
-    let ran = scratch.run(&format!("{run} -b stdatomic,stdatomic-seq-cst {GATE} -f json")).exits(1);
+    let ran = scratch.run(&format!("{run} -b stdatomic,stdatomic-acquire-read {GATE} -f json")).exits(1);
     assert_eq!(changes(&ran), ["same", "added", "old-failure", "new-failure"]);
 }
 

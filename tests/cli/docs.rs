@@ -11,7 +11,7 @@
 //!
 //! `LITMUS_DOCS=tutorial.md` checks one page.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
@@ -19,15 +19,53 @@ use crate::common::{self, LITMUS, Scratch};
 
 const ARCHITECTURES: [&str; 3] = ["x86_64", "aarch64", "riscv64"];
 
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let manual = std::fs::read_dir(common::repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = manual.chain([common::repository("README.md")]);
+    pages.filter(|page| page.is_file() && page.extension() == Some("md".as_ref())).sorted()
+}
+
+/// The lines of a page that are in no block.
+fn prose(page: &Path) -> Vec<String> {
+    let text = std::fs::read_to_string(page).unwrap();
+    let lines = text.lines().collect_vec();
+    let parts = lines.split(|line| line.starts_with("```")).step_by(2);
+    parts.flatten().map(|&line| line.to_owned()).collect()
+}
+
+/// What GitHub makes of a heading.
+fn anchor(line: &str) -> Option<String> {
+    let heading = line.strip_prefix('#')?.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    Some(heading.chars().filter(|&c| c.is_alphanumeric() || "-_".contains(c)).collect())
+}
+
+#[test]
+fn every_link_leads_somewhere_and_the_readme_to_every_page() {
+    let mut mistakes = Vec::new();
+    let readme = prose(&common::repository("README.md")).join("\n");
+    for page in pages() {
+        let text = prose(&page).join("\n");
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = || prose(&target).iter().any(|line| anchor(line).as_deref() == Some(heading));
+            if !(target.exists() && (heading.is_empty() || has_heading())) {
+                mistakes.push(format!("{}: {link} leads nowhere", page.display()));
+            }
+        }
+        let name = page.file_name().unwrap().to_string_lossy();
+        if name != "README.md" && !readme.contains(&format!("(docs/{name}")) {
+            mistakes.push(format!("README.md has no link to {name}"));
+        }
+    }
+    assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));
+}
+
 #[test]
 fn the_manuals_commands_print_what_it_shows() {
-    let manual = std::fs::read_dir(common::repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = manual.chain([common::repository("README.md")]).filter(|page| page.is_file()).sorted();
     let only = std::env::var("LITMUS_DOCS").ok();
-    let pages = pages.filter(|page| {
-        page.extension() == Some("md".as_ref()) && only.as_ref().is_none_or(|only| page.ends_with(only))
-    });
-    let pages = pages.collect_vec();
+    let pages = pages().filter(|page| only.as_ref().is_none_or(|only| page.ends_with(only))).collect_vec();
     assert!(!pages.is_empty());
     let mistakes = pages.iter().flat_map(|page| check(page)).join("\n\n");
     assert!(mistakes.is_empty(), "{mistakes}");
