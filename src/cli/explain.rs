@@ -197,6 +197,11 @@ fn tell(result: &TestResult) -> String {
             (None, Some(ran)) => {
                 remark(&engine_name(engine), &format!("{}/{} broken", ran.broken_runs, ran.runs))
             }
+            (None, None) if let Some(ran) = &engine.simulation => {
+                let (broken, runs) = (ran.counts.broken_runs, ran.counts.runs);
+                remark(&engine_name(engine), &format!("{broken}/{runs} broken, simulated"));
+                engine.notes.iter().for_each(|note| remark("note", note));
+            }
             (None, None) if engine.status == Status::Ok => remark(&engine_name(engine), "no failure"),
             (None, None) => {}
         }

@@ -14,9 +14,9 @@ use crate::base::exit::Exit;
 use crate::engines::interleave::Token;
 use crate::judge::config::{self, Config, Timeout};
 use crate::judge::explain::Detail;
-use crate::judge::results::{Problem, Results, Shard, Verdict};
+use crate::judge::results::{Problem, Results, Verdict};
 use crate::judge::run::{self, Selection, Settings, Subject};
-use crate::program::findings::Engine;
+use crate::program::findings::{Engine, Shard};
 use crate::read::backend::Backend;
 use crate::read::suite;
 use crate::report::Format;
@@ -56,7 +56,7 @@ pub(super) struct Args {
     #[command(flatten)]
     jobs: Jobs,
 
-    /// Run only the Kth of N parts of the tests, K from 1; `litmus merge` adds them up
+    /// Run only the Kth of N parts of the tests and of each program's search, K from 1; `litmus merge` adds them up
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
 
@@ -123,7 +123,8 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
         return Err(Error::input("--replay takes one test and one backend"));
     }
     output.spare_inputs()?;
-    let part = run::take_shard(&mut subjects, args.shard, &backends, &settings);
+    let part =
+        run::take_shard(&mut subjects, args.shard, &backends, &mut settings, args.gate.require_hardware);
 
     let mut results = run::check(&subjects, &backends, &settings, &terminal::progress("Checking", 0))?;
     results.errors.splice(..0, errors.into_iter().map(Problem::from));

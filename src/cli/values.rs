@@ -33,6 +33,7 @@ values!(Engine {
     Compiled: "compiled" => "Every execution of what a real compiler emitted, under the same model",
     Loom: "loom" => "The loom crate's approximation of C11",
     Shuttle: "shuttle" => "The shuttle crate's interleavings",
+    Simulate: "simulate" => "Random executions of what a real compiler emitted, under the architecture's model",
     Hardware: "hardware" => "The compiled test, repeated on a real machine",
 });
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::words;
+use super::{sampled, words};
 use crate::base::arch::CModel;
 use crate::base::text::{one_line, printable, shell_word};
 use crate::judge::results::{Definition, NoteKind, TestResult};
@@ -61,6 +61,7 @@ pub(super) fn of(result: &TestResult) -> Vec<Remark> {
     remarks.extend(
         result.ran(Engine::Hardware).filter_map(|run| Some(Remark::new("hardware", &counts(result, run)?))),
     );
+    remarks.extend(sampled::remarks(result));
     remarks.extend(result.engines.iter().filter(|engine| !engine.steps.is_empty()).map(|engine| Remark {
         block: engine.steps.iter().map(|step| one_line(step)).join("\n"),
         ..Remark::new(engine.engine, "the schedule, step by step:")
@@ -189,7 +190,8 @@ fn commands(result: &TestResult) -> Vec<Remark> {
             &format!("litmus run {subject} --engine shuttle --replay {}", shell_word(token)),
         )
     });
-    explain.into_iter().chain(replay).map(|remark| remark.of_kind(RemarkKind::Command)).collect()
+    let commands = explain.into_iter().chain(replay).map(|remark| remark.of_kind(RemarkKind::Command));
+    commands.chain(sampled::replays(result, &subject)).collect()
 }
 
 /// What names a test or a backend on the command line.

@@ -134,6 +134,7 @@ fn about_engine(result: &EngineResult) -> Vec<String> {
     }
     texts.extend(words::cut_list(result));
     texts.extend(words::machine(result));
+    texts.extend(super::sampled::footnote(result));
     match result.statistics {
         Some(_) if result.is_emulated() => {
             texts.push("emulated runs are no evidence about ordering".to_owned())

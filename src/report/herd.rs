@@ -10,8 +10,15 @@ use crate::judge::results::{Results, TestResult};
 use crate::program::findings::{Engine, FindingKind, Status};
 
 /// A log has one set of states for a test: that of the first of these that ran.
-const PREFERRED: [Engine; 6] =
-    [Engine::Compiled, Engine::Isa, Engine::C11, Engine::Hardware, Engine::Shuttle, Engine::Loom];
+const PREFERRED: [Engine; 7] = [
+    Engine::Compiled,
+    Engine::Isa,
+    Engine::C11,
+    Engine::Hardware,
+    Engine::Simulate,
+    Engine::Shuttle,
+    Engine::Loom,
+];
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let yaml = results

@@ -17,6 +17,7 @@ mod junit;
 mod markdown;
 mod page;
 mod promises;
+mod sampled;
 mod standings;
 pub(crate) mod style;
 pub(crate) mod svg;

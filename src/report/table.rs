@@ -109,7 +109,7 @@ fn style_of(result: &TestResult, engine: &EngineResult) -> Style {
         Status::Broken if result.verdict == Verdict::Broken && !result.known => BAD,
         Status::Broken => WARN,
         _ if !engine.false_alarms.is_empty() => NOTE,
-        Status::Inconclusive if engine.engine.is_complete() => style::of_verdict(Verdict::Inconclusive),
+        _ if engine.is_unfinished_search() => style::of_verdict(Verdict::Inconclusive),
         Status::Ok if engine.statistics.is_none_or(|statistics| statistics.evidence) => GOOD,
         _ => DIM,
     }

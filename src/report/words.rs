@@ -93,6 +93,9 @@ pub(super) fn cell(result: &EngineResult, length: Length) -> String {
     if let Some(hardware) = result.hardware.as_ref().filter(|hardware| hardware.runs > 0) {
         return hardware_cell(result, hardware, length);
     }
+    if let Some(cell) = super::sampled::cell(result, length) {
+        return cell;
+    }
     let short = length == Length::Short;
     match result.status {
         Status::Skipped => "-",

@@ -12,6 +12,7 @@ mod libc;
 mod results;
 mod saved;
 mod savings;
+mod shards;
 
 use common::{Ran, Scratch};
 use serde_json::Value;

@@ -60,7 +60,7 @@ pub(crate) struct Dependencies {
 }
 
 /// What a world has learnt, for another thread's world.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Knowledge {
     sharing: Sharing,
     doubts: Doubts,

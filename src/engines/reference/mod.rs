@@ -22,6 +22,8 @@ mod programs;
 mod properties;
 mod relation;
 mod replay;
+#[cfg(test)]
+mod sharded;
 mod trace;
 pub(crate) mod traced;
 #[cfg(test)]

@@ -13,17 +13,7 @@ use crate::program::{Op, Order, Program, RmwForm};
 
 /// Says whether both searches finished.
 pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) -> Result<bool, String> {
-    // No instruction is a whole loop, and a machine's acquires whether it writes or not.
-    let mut program = program.clone();
-    for instruction in program.threads.iter_mut().flat_map(|thread| &mut thread.code) {
-        if let Op::Rmw { form, .. } | Op::Cas { form, .. } = &mut instruction.op {
-            *form = RmwForm::Single;
-        }
-        if let (Op::Cas { order, failure, .. }, false) = (&mut instruction.op, model.is_language()) {
-            (*order, *failure) =
-                [order.releases(), false].map(|it| Order::from_halves(order.acquires(), it)).into();
-        }
-    }
+    let program = as_machine_code(program, model);
     let searched = (model != MemoryModel::Sc).then(|| as_image::search(&program, model, options));
     let Some(report) = searched.flatten() else { return Ok(false) };
     for trace in &report.failures {
@@ -57,7 +47,22 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
     ))
 }
 
-fn findings(report: &Report) -> Findings {
+/// No instruction is a whole loop, and a machine's acquires whether it writes or not.
+pub(super) fn as_machine_code(program: &Program, model: MemoryModel) -> Program {
+    let mut program = program.clone();
+    for instruction in program.threads.iter_mut().flat_map(|thread| &mut thread.code) {
+        if let Op::Rmw { form, .. } | Op::Cas { form, .. } = &mut instruction.op {
+            *form = RmwForm::Single;
+        }
+        if let (Op::Cas { order, failure, .. }, false) = (&mut instruction.op, model.is_language()) {
+            (*order, *failure) =
+                [order.releases(), false].map(|it| Order::from_halves(order.acquires(), it)).into();
+        }
+    }
+    program
+}
+
+pub(super) fn findings(report: &Report) -> Findings {
     let has = |kind: fn(&Failure) -> bool| report.failures.iter().any(|trace| kind(&trace.failure));
     Findings {
         outcomes: report.outcomes.iter().map(|outcome| outcome.values.clone()).collect(),

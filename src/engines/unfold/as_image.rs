@@ -1,11 +1,12 @@
 //! A [`Program`] as something that the interpreter can run, so that tests can hold this search against the others.
 
 use super::prologue::Task;
-use super::{Report, Start, Threads, Watch, rounds};
+use super::{Report, Share, Start, Threads, Watch, rounds};
 use crate::base::arch::{Isa, MemoryModel};
 use crate::engines::cpu::Image;
 use crate::engines::explore::Options;
 use crate::program::Operand::Const;
+use crate::program::findings::Shard;
 use crate::program::{Address, BinOp, Fault, Observable, Op, Operand, Order, Program, Reg, Width};
 use crate::translate::asm::{self, Flow, SCRATCH, Target};
 use crate::translate::executable::{Executable, Segment};
@@ -23,6 +24,15 @@ struct AsImage<'p> {
 
 /// None if it has too many registers.
 pub(crate) fn search(program: &Program, model: MemoryModel, options: &Options) -> Option<Report> {
+    Some(search_shard(program, model, options, None)?.0)
+}
+
+pub(crate) fn search_shard(
+    program: &Program,
+    model: MemoryModel,
+    options: &Options,
+    shard: Option<Shard>,
+) -> Option<(Report, Share)> {
     if program.threads.iter().any(|thread| thread.registers > SCRATCH.start - FIRST_REGISTER) {
         return None;
     }
@@ -53,7 +63,7 @@ pub(crate) fn search(program: &Program, model: MemoryModel, options: &Options) -
     }
     let segments = [Segment { addresses: 0..RESULTS, bytes: Vec::new(), writable: true }];
     let (image, start) = (&AsImage { program, addresses, segments }, &Start::Threads(threads));
-    Some(rounds::run(Task { image, start, model, options }))
+    Some(rounds::run_shard(Task { image, start, model, options }, shard))
 }
 
 fn result(reg: Reg) -> u64 {

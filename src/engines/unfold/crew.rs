@@ -13,20 +13,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::graph::{EventId, Graph, Kind};
+use super::plan::Guide;
+use super::way::{Branch, Way};
 use crate::engines::cpu::Datum;
-
-/// One branch of an action.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Way {
-    /// The next of those that every worker finds, in the same order.
-    Next,
-    Postponed,
-    /// A value, and what it was worked out from.
-    Guess(Datum, u64),
-}
-
-/// A way, and how many `Next` ones came before it.
-type Branch = (Way, u32);
 
 /// An open action, as an index into [`Board::signalled`]. The first has the whole search as its only branch.
 type Fork = usize;
@@ -86,16 +75,18 @@ pub(super) struct Path {
     /// The fewest levels that it has had since it last looked at its crew. Those below hold too little to share.
     fewest: usize,
     pub crew: Option<Arc<Crew>>,
+    /// It keeps the worker to one shard's branches. The crew shares out only those.
+    pub guide: Option<Guide>,
 }
 
 impl Path {
     pub(super) fn alone() -> Path {
-        Path { levels: vec![TOP], open: Vec::new(), fewest: 0, crew: None }
+        Path { levels: vec![TOP], open: Vec::new(), fewest: 0, crew: None, guide: None }
     }
 
-    pub(super) fn joining(crew: Arc<Crew>) -> Path {
+    pub(super) fn joining(crew: Arc<Crew>, guide: Option<Guide>) -> Path {
         crew.board().busy += 1;
-        Path { levels: vec![TOP], open: vec![0], fewest: 0, crew: Some(crew) }
+        Path { levels: vec![TOP], open: vec![0], fewest: 0, crew: Some(crew), guide }
     }
 
     /// A crew that leaves all to this worker, until it opens some.
@@ -124,9 +115,17 @@ impl Path {
         let ways = &mut self.levels[depth - 1].ways;
         let mut level = Level { branch: (way, *ways), event, ways: 0, signalled: false };
         *ways += u32::from(matches!(way, Way::Next));
+        if let Some(guide) = &mut self.guide {
+            if !guide.enter(depth, level.branch) {
+                return false;
+            }
+            level.signalled = guide.branches(depth + 1).any(|(way, _)| way == Way::Postponed);
+        }
         let is_ours = self.open.len() < depth || self.claim(&mut level);
         if is_ours {
             self.levels.push(level);
+        } else if let Some(guide) = &mut self.guide {
+            guide.leave(depth);
         }
         is_ours
     }
@@ -139,7 +138,7 @@ impl Path {
             Entry::Vacant(free) => _ = free.insert(Claim::Taken),
             Entry::Occupied(claim) => {
                 let Claim::Open(fork) = *claim.get() else { return false };
-                level.signalled = board.signalled[fork];
+                level.signalled |= board.signalled[fork];
                 self.open.push(fork);
             }
         }
@@ -151,11 +150,23 @@ impl Path {
         self.levels.pop();
         self.open.truncate(self.levels.len());
         self.fewest = self.fewest.min(self.levels.len());
+        if let Some(guide) = &mut self.guide {
+            guide.leave(self.levels.len());
+        }
     }
 
-    /// Whether other workers may take branches of the current action.
+    /// Whether other workers or shards may take branches of the current action.
     pub(super) fn is_open(&self) -> bool {
-        self.open.len() == self.levels.len()
+        let depth = self.levels.len();
+        self.open.len() == depth || self.guide.as_ref().is_some_and(|guide| guide.is_open(depth))
+    }
+
+    /// The values that all shards guess for the current action.
+    #[inline]
+    pub(super) fn planned_guesses(&self) -> impl Iterator<Item = (Datum, u64)> {
+        let branches = self.guide.iter().flat_map(|guide| guide.branches(self.levels.len()));
+        branches
+            .filter_map(|(way, _)| if let Way::Guess(datum, from) = way { Some((datum, from)) } else { None })
     }
 
     /// Whether the current action is a read that must be postponed.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, mpsc};
 
 use super::crew::{Crew, Path};
+use super::plan::Guide;
 use super::prologue::{Task, prologue};
 use super::search::Search;
 use super::sites::Sites;
@@ -38,6 +39,7 @@ struct Brief<'a> {
     knowledge: Knowledge,
     sites: Sites,
     crew: Arc<Crew>,
+    guide: Option<Guide>,
     parts: mpsc::Sender<Part<'a>>,
 }
 
@@ -64,6 +66,7 @@ impl<'a> Hiring<'_, '_, 'a> {
                 knowledge: tree.world.knowledge(),
                 sites: tree.sites.clone(),
                 crew: path.found_crew(),
+                guide: path.guide.as_ref().map(Guide::for_helper),
                 parts: sender,
             });
             for brief in std::iter::repeat_n(Arc::downgrade(&brief), self.cores - 1) {
@@ -85,7 +88,7 @@ impl Brief<'_> {
         let roots: Vec<_> = runners.into_iter().map(|runner| tree.root(runner)).collect();
         let mut tally = Tally::new(self.task.options, self.task.threads(), None);
         let mut search = Search::new(&mut tree, &mut tally, &roots);
-        search.path = Path::joining(Arc::clone(&self.crew));
+        search.path = Path::joining(Arc::clone(&self.crew), self.guide.as_ref().map(Guide::for_helper));
         while !search.halted && search.path.wait_for_more() {
             search.run();
         }

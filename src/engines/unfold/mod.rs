@@ -16,25 +16,36 @@ mod leaves;
 mod machine;
 mod past;
 mod patch;
+mod plan;
 mod prologue;
 mod reads;
 mod report;
 mod rounds;
 mod search;
 mod sites;
+mod split;
 mod tally;
 mod trace;
 mod tree;
 mod turns;
+mod way;
 mod witness;
 mod writes;
 
 pub(crate) use crate::engines::cpu::{Crash, Form, GARBAGE, HEADER_BYTES, Obstacle, behind_kernel_word};
 pub(crate) use job::{Job, Start, Threads, Watch};
 pub(crate) use report::{Access, Action, Awaited, Block, Cut, Event, Failure, Report, Strand, Trace, Waiter};
+pub(crate) use split::Share;
 
 pub(crate) fn search(job: &Job) -> Report {
     search_in(job.executable, job)
+}
+
+/// One shard's part of the search, or all of it where that cannot be split.
+pub(crate) fn search_part(job: &Job, shard: crate::program::findings::Shard) -> (Report, Share) {
+    let task =
+        prologue::Task { image: job.executable, start: job.start, model: job.model, options: job.options };
+    rounds::run_shard(task, Some(shard))
 }
 
 /// As if each of these ops came before the instruction at its address.

@@ -3,11 +3,11 @@
 //! It is postponed only once the search below it has met a write that it might have waited for, or if the
 //! latest write gets its thread nowhere. `docs/machine-code.md` says why that misses nothing.
 
-use super::crew::Way;
 use super::graph::{Event, EventId, Kind, NONE, Position};
 use super::search::{Guesses, Search, State};
 use super::sites::Fact;
 use super::tree::{NodeId, Step};
+use super::way::Way;
 use crate::engines::cpu::{Action, Choice, Datum, Form, Read, ThreadId};
 use crate::program::{Chance, Order};
 
@@ -41,7 +41,8 @@ impl Search<'_, '_> {
         };
         let may_guess = since == 0 && self.model.has_dependencies();
         if may_guess {
-            self.guesses.push(Guesses { earlier: self.guessed.len(), ..Guesses::default() });
+            let values = self.path.planned_guesses().collect();
+            self.guesses.push(Guesses { values, earlier: self.guessed.len(), ..Guesses::default() });
         }
         if read.piece.order == Order::Plain && self.model.is_language() {
             self.tell_of_plain_read(thread, &read);

@@ -2,12 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::crew::{Path, Way};
+use super::crew::Path;
 use super::graph::{Event, EventId, Graph, Kind, Position};
 use super::language::{self, Psc};
 use super::machine::{Ancestors, is_harmless};
 use super::tally::Tally;
 use super::tree::{MOST_EVENTS, NodeId, Step, Tree};
+use super::way::Way;
 use crate::base::arch::MemoryModel;
 use crate::engines::cpu::{Action, Choice, Crash, Datum, Obstacle, Piece, ThreadId};
 use crate::engines::unfold::graph::Clock;
@@ -115,6 +116,22 @@ impl<'s, 'a> Search<'s, 'a> {
             self.schedule();
             self.path.leave();
         }
+    }
+
+    /// Follows so many executions at random, unless the round is over first.
+    pub(super) fn take_probes(&mut self, count: u32, random: &mut fastrand::Rng) {
+        let mut taken = 0;
+        while taken < count && (taken == 0 || !self.is_void()) && !self.tally.must_stop() {
+            (self.probe, self.halted) = (Some(random.fork()), false);
+            self.run();
+            self.tally.look_at_clock();
+            taken += 1;
+        }
+        (self.probe, self.halted) = (None, false);
+    }
+
+    pub(super) fn can_go_on(&self) -> bool {
+        !self.is_void() && !self.tally.must_stop()
     }
 
     /// Whether the round has taken something false for granted.

@@ -74,6 +74,21 @@ impl Sites {
         }
     }
 
+    /// The facts that are seen here and not in `earlier`, and the same for those that are denied. Each is named as
+    /// it is in any process.
+    pub(super) fn since(&self, earlier: &Sites) -> [Vec<(Context, u64, u32)>; 2] {
+        [|facts: Facts| facts.seen, |facts: Facts| facts.denied].map(|bits| {
+            let new = self.numbers.iter().flat_map(|(&(context, address), site)| {
+                let old = earlier.facts.get(site.0 as usize).copied().unwrap_or_default();
+                let new = bits(self.facts[site.0 as usize]) & !bits(old);
+                (0..u8::BITS)
+                    .filter(move |fact| new >> fact & 1 != 0)
+                    .map(move |fact| (context, address, fact))
+            });
+            new.collect()
+        })
+    }
+
     pub(super) fn settle(&mut self) {
         self.facts.iter_mut().for_each(|facts| facts.denied = 0);
         self.learnt = false;

@@ -148,6 +148,11 @@ impl<'a> Tally<'a> {
         self.round.absorb(helper.round, self.threads);
     }
 
+    /// Whether this round has a failure that stands only once all of the round is searched.
+    pub(super) fn has_unsure_failure(&self) -> bool {
+        self.round.failures.iter().any(|failed| !failed.is_sure)
+    }
+
     pub(super) fn is_out_of_time(&self) -> bool {
         self.stopped.is_some()
     }

@@ -27,7 +27,7 @@ impl TestResult {
 fn covers(model: &EngineResult, seen: &EngineResult) -> bool {
     match (seen.engine, model.engine) {
         (Engine::Shuttle, Engine::C11 | Engine::Isa) | (Engine::Loom, Engine::C11) => true,
-        (Engine::Hardware, Engine::Compiled) => match (&model.compiler, &seen.compiler) {
+        (Engine::Simulate | Engine::Hardware, Engine::Compiled) => match (&model.compiler, &seen.compiler) {
             (Some(a), Some(b)) => a.label == b.label && a.version == b.version,
             // The user's own executable.
             (a, b) => a.is_none() && b.is_none(),
@@ -38,8 +38,9 @@ fn covers(model: &EngineResult, seen: &EngineResult) -> bool {
 
 /// An outcome or a failure of `seen` that `model` lacks.
 fn excess(seen: &EngineResult, model: &EngineResult) -> Option<String> {
-    // A machine goes on after a fault or a hang, and the model has no outcome for that.
-    let goes_on = seen.engine == Engine::Hardware
+    // A machine goes on after a fault or a hang, and the model has no outcome for that. And the search of a
+    // program lists none once it has found a failure.
+    let goes_on = matches!(seen.engine, Engine::Simulate | Engine::Hardware)
         && model.failures.iter().any(|failure| failure.kind != FindingKind::Forbidden);
     // loom's outcomes include its false alarms.
     if model.is_exhaustive() && !goes_on && seen.engine != Engine::Loom {
@@ -50,7 +51,7 @@ fn excess(seen: &EngineResult, model: &EngineResult) -> Option<String> {
         }
     }
     let unmatched = match seen.engine {
-        Engine::Hardware => seen.status == Status::Broken && model.status == Status::Ok,
+        Engine::Simulate | Engine::Hardware => seen.status == Status::Broken && model.status == Status::Ok,
         _ => seen.failures.iter().any(|ours| model.failures.iter().all(|theirs| theirs.kind != ours.kind)),
     };
     unmatched.then(|| "a failure".to_owned())
@@ -85,7 +86,7 @@ impl Contradiction<'_> {
 mod tests {
     use super::super::examples::{engine, hardware, result};
     use super::super::{Results, Verdict};
-    use super::Engine::{C11, Compiled, Isa, Loom, Shuttle};
+    use super::Engine::{C11, Compiled, Isa, Loom, Shuttle, Simulate};
     use super::Status::{Broken, Inconclusive, Ok};
     use super::*;
     use crate::program::findings::Finding;
@@ -115,6 +116,8 @@ mod tests {
             vec![engine(C11, Ok), engine(Isa, Ok), engine(Loom, Broken)],
             vec![engine(Isa, Ok), with_stray_outcome(engine(Shuttle, Ok))],
             vec![engine(Isa, Broken), hang],
+            vec![engine(Compiled, Ok), engine(Simulate, Broken)],
+            vec![engine(Compiled, Ok), with_stray_outcome(engine(Simulate, Ok))],
         ];
         for engines in cases {
             let (verdict, code, notes) = judged(engines.clone());
@@ -129,6 +132,9 @@ mod tests {
             (vec![engine(C11, Broken), engine(Isa, Broken), engine(Shuttle, Broken)], Verdict::Broken),
             (vec![engine(Compiled, Ok), engine(Shuttle, Broken)], Verdict::Broken),
             (vec![engine(Isa, Inconclusive), engine(Shuttle, Broken)], Verdict::Broken),
+            (vec![engine(C11, Ok), engine(Isa, Ok), engine(Simulate, Broken)], Verdict::Broken),
+            (vec![engine(Compiled, Inconclusive), engine(Simulate, Broken)], Verdict::Broken),
+            (vec![engine(Compiled, Ok), engine(Simulate, Ok)], Verdict::Ok),
             (vec![engine(Isa, Ok), hardware(1, 20)], Verdict::Broken),
             (vec![engine(C11, Broken), engine(Isa, Ok), engine(Loom, Broken)], Verdict::Fragile),
             (vec![engine(C11, Ok), engine(Isa, Ok), with_stray_outcome(engine(Loom, Ok))], Verdict::Ok),

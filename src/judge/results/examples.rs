@@ -33,7 +33,8 @@ pub(crate) fn engine(engine: Engine, status: Status) -> EngineResult {
         outcomes: Arc::new(Outcomes::new(names(), rows)),
         failures: broken.then(|| Finding::new(FindingKind::Forbidden, "both read 0")).into_iter().collect(),
         executions: (status != Status::Skipped).then_some(2),
-        compiler: matches!(engine, Engine::Compiled | Engine::Hardware).then_some(compiler),
+        compiler: matches!(engine, Engine::Compiled | Engine::Simulate | Engine::Hardware)
+            .then_some(compiler),
         ..EngineResult::new(engine, status)
     }
 }

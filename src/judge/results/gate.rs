@@ -49,7 +49,8 @@ impl Gate {
             _ if self.only_new && result.change() == Some(Change::LessChecked) => Exit::Inconclusive,
             _ => Exit::Success,
         };
-        let unfinished = result.ran(Engine::Hardware).any(|run| run.status == Status::Inconclusive);
+        let mut runs = result.ran(Engine::Hardware).chain(result.ran(Engine::Simulate));
+        let unfinished = runs.any(|run| run.status == Status::Inconclusive);
         let of_hardware = if unfinished { Exit::Inconclusive } else { Exit::Success };
         of_verdict.max(of_hardware)
     }
@@ -62,8 +63,7 @@ impl TestResult {
     }
 
     fn is_unfinished(&self) -> bool {
-        let cut_short = |ran: &EngineResult| ran.engine.is_complete() && ran.status == Status::Inconclusive;
-        self.engines.iter().any(cut_short) || self.c_was_not_run()
+        self.engines.iter().any(EngineResult::is_unfinished_search) || self.c_was_not_run()
     }
 }
 

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Gate, Results, SCHEMA, TestResult};
+use super::sum::add_engines;
+use super::{Gate, Results, SCHEMA, TestResult, split};
 use crate::base::error::{Blame, Blamed};
 use crate::base::text::one_line;
-use crate::program::findings::{Engine, EngineResult, Status};
+use crate::program::findings::{Engine, Status};
 
 /// Results, and the file that they came from.
 #[derive(Debug)]
@@ -76,6 +77,10 @@ fn restore(result: &mut TestResult) -> Option<()> {
         engine.outcomes = Arc::new(engine.outcomes.ordered_as(&result.observed)?);
         let counted = engine.engine == Engine::Hardware && engine.status == Status::Ok;
         if counted && engine.hardware.is_none() {
+            return None;
+        }
+        let is_simulated = engine.engine == Engine::Simulate;
+        if engine.simulation.is_some() != is_simulated && (engine.status == Status::Ok || !is_simulated) {
             return None;
         }
     }
@@ -189,19 +194,21 @@ fn without_repeats(mut files: Vec<Saved>) -> Result<(Vec<Saved>, Vec<PathBuf>), 
 
 fn add_up(mut files: Vec<Vec<TestResult>>) -> Vec<TestResult> {
     if files.len() == 1 {
-        return files.remove(0);
+        let mut results = files.remove(0);
+        results.iter_mut().flat_map(|result| &mut result.engines).for_each(split::conclude);
+        return results;
     }
     let key = |r: &TestResult| (r.test.clone(), r.test_file.version.clone(), r.backend.clone(), r.arch);
     let sorted = files.into_iter().flatten().sorted_by_cached_key(key);
-    sorted.chunk_by(key).into_iter().filter_map(|(_, same)| same.reduce(add_result)).collect()
+    let tests = sorted.chunk_by(key);
+    let added = tests.into_iter().filter_map(|(_, same)| same.reduce(add_result));
+    added.map(|result| TestResult { engines: add_engines(result.engines), ..result }).collect()
 }
 
 fn add_result(mut total: TestResult, mut more: TestResult) -> TestResult {
+    total.engines.append(&mut more.engines);
     if total.program {
-        let own = total.engines.len();
-        total.engines.append(&mut more.engines);
         total.unite_observed();
-        more.engines = total.engines.split_off(own);
     }
     if total.source.is_none() {
         (total.source, total.source_file) = (more.source, more.source_file);
@@ -209,56 +216,10 @@ fn add_result(mut total: TestResult, mut more: TestResult) -> TestResult {
     if total.observed.is_empty() {
         total.observed = more.observed;
     }
-    let mut engines: Vec<EngineResult> = Vec::new();
-    for next in total.engines.into_iter().chain(more.engines) {
-        match engines.iter_mut().find(|engine| same_setup(engine, &next)) {
-            Some(engine) => add_engine(engine, next),
-            None => engines.push(next),
-        }
-    }
-    let ran: HashSet<Engine> =
-        engines.iter().filter(|e| e.status != Status::Skipped).map(|e| e.engine).collect();
-    engines.retain(|engine| engine.status != Status::Skipped || !ran.contains(&engine.engine));
-    engines.sort_by_key(|engine| engine.engine);
     TestResult {
-        engines,
         notes: total.notes.into_iter().chain(more.notes).unique().collect(),
         own_c: total.own_c.into_iter().chain(more.own_c).unique().collect(),
         ..total
-    }
-}
-
-fn same_setup(a: &EngineResult, b: &EngineResult) -> bool {
-    let machine =
-        |result: &EngineResult| result.hardware.as_ref().map(|run| (run.machine.clone(), run.emulated));
-    let compiler =
-        |result: &EngineResult| result.compiler.as_ref().map(|cc| (cc.label.clone(), cc.version.clone()));
-    a.engine == b.engine && compiler(a) == compiler(b) && machine(a) == machine(b)
-}
-
-/// Hardware counts add up. Of two searches, a failure stands first, and then the one that finished.
-fn add_engine(total: &mut EngineResult, more: EngineResult) {
-    if let (Some(counts), Some(more_counts)) = (&mut total.hardware, &more.hardware) {
-        counts.add(more_counts);
-        if total.outcomes.names() == more.outcomes.names() {
-            total.outcomes = Arc::new(total.outcomes.plus(&more.outcomes));
-        }
-        total.outcomes_cut |= more.outcomes_cut;
-        total.status = total.status.min(more.status);
-        total.reason = total.reason.take().or(more.reason);
-        total.known = total.known.take().or(more.known);
-        let failures = std::mem::take(&mut total.failures).into_iter().chain(more.failures);
-        total.failures = failures.unique_by(|failure| failure.message.clone()).collect();
-        total.notes = std::mem::take(&mut total.notes).into_iter().chain(more.notes).unique().collect();
-        return;
-    }
-    let rank = |result: &EngineResult| {
-        let status =
-            [Status::Broken, Status::Ok, Status::Inconclusive].iter().position(|&s| s == result.status);
-        (status.unwrap_or(usize::MAX), result.reason.is_some())
-    };
-    if rank(&more) < rank(total) {
-        *total = more;
     }
 }
 
@@ -267,6 +228,7 @@ mod tests {
     use super::super::examples::{engine, hardware, result};
     use super::super::{Part, Verdict};
     use super::*;
+    use crate::program::findings::EngineResult;
 
     fn saved(id: &str, engines: impl IntoIterator<Item = EngineResult>) -> Saved {
         let parts = vec![Part { id: Some(id.into()), ..Part::default() }];

@@ -13,6 +13,8 @@ mod merge;
 mod own_c;
 mod promises;
 mod shard;
+mod split;
+mod sum;
 mod verdict;
 
 use std::collections::BTreeSet;
@@ -29,7 +31,7 @@ pub(crate) use comparison::Comparison;
 pub(crate) use gate::Gate;
 pub(crate) use merge::{Saved, merge};
 pub(crate) use promises::{Promise, Promises};
-pub(crate) use shard::{Part, Shard};
+pub(crate) use shard::Part;
 pub use verdict::Verdict;
 pub(crate) use verdict::{Note, NoteKind};
 

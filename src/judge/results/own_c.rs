@@ -6,14 +6,15 @@ use crate::program::findings::Engine;
 impl TestResult {
     /// Whether the test reaches such C, and no engine ran it.
     pub(crate) fn c_was_not_run(&self) -> bool {
-        !self.own_c.is_empty()
-            && self.ran(Engine::Compiled).chain(self.ran(Engine::Hardware)).next().is_none()
+        let runs_c = [Engine::Compiled, Engine::Simulate, Engine::Hardware];
+        !self.own_c.is_empty() && runs_c.into_iter().all(|engine| self.ran(engine).next().is_none())
     }
 
     /// A pass of `ops` says nothing about the C, and a machine's pass of the C is no proof.
     pub(super) fn allowing_for_own_c(&self, verdict: Verdict) -> Verdict {
         let explored = self.own_c.is_empty() || self.ran(Engine::Compiled).next().is_some();
-        let measured = self.ran(Engine::Hardware).flat_map(|run| &run.hardware).any(|counts| counts.runs > 0);
+        let measured = self.ran(Engine::Hardware).flat_map(|run| &run.hardware).any(|counts| counts.runs > 0)
+            || self.ran(Engine::Simulate).flat_map(|run| &run.simulation).any(|it| it.counts.runs > 0);
         match verdict {
             Verdict::Ok | Verdict::Fragile | Verdict::Unseen if !explored && !measured => {
                 Verdict::Inconclusive

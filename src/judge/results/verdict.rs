@@ -37,7 +37,7 @@ pub enum Verdict {
     Fragile,
     /// A complete engine finished and found no failure.
     Ok,
-    /// Only incomplete engines ran, and saw no failure.
+    /// Only incomplete engines ran, or one shard's part of a search, and saw no failure.
     Unseen,
     /// Nothing could run.
     Skipped,
@@ -130,13 +130,15 @@ impl TestResult {
         };
         if any(Status::Broken, binds) || (failed && !self.machine_model_ran()) {
             Verdict::Broken
-        } else if any(Status::Inconclusive, Engine::is_complete) || self.engines.iter().any(unsettled) {
+        } else if self.engines.iter().any(|result| result.is_unfinished_search() || unsettled(result)) {
             Verdict::Inconclusive
+        } else if self.engines.iter().any(|result| result.clean_part().is_some()) {
+            Verdict::Unseen
         } else if failed {
             Verdict::Fragile
         } else if any(Status::Ok, Engine::is_complete) {
             Verdict::Ok
-        } else if any(Status::Inconclusive, |engine| engine == Engine::Hardware) {
+        } else if any(Status::Inconclusive, |engine| matches!(engine, Engine::Simulate | Engine::Hardware)) {
             Verdict::Inconclusive
         } else if self.engines.iter().any(|result| result.status == Status::Ok || result.executions > Some(0))
         {
@@ -164,7 +166,7 @@ impl TestResult {
 #[cfg(test)]
 mod tests {
     use super::super::examples::{engine, hardware, result};
-    use super::Engine::{C11, Compiled, Hardware, Isa, Loom, Shuttle};
+    use super::Engine::{C11, Compiled, Hardware, Isa, Loom, Shuttle, Simulate};
     use super::Status::{Broken, Inconclusive, Ok, Skipped};
     use super::*;
 
@@ -192,6 +194,11 @@ mod tests {
             (&[(C11, Ok), (Isa, Ok), (Loom, Inconclusive)], Verdict::Ok),
             (&[(Loom, Inconclusive)], Verdict::Unseen),
             (&[(C11, Skipped), (Hardware, Ok)], Verdict::Unseen),
+            (&[(Simulate, Ok)], Verdict::Unseen),
+            (&[(Simulate, Inconclusive)], Verdict::Inconclusive),
+            (&[(C11, Broken), (Simulate, Ok)], Verdict::Broken),
+            (&[(Compiled, Inconclusive), (Simulate, Ok)], Verdict::Inconclusive),
+            (&[(Compiled, Inconclusive), (Simulate, Broken)], Verdict::Broken),
             (&[(C11, Skipped), (Loom, Skipped)], Verdict::Skipped),
         ];
         for (engines, verdict) in cases {

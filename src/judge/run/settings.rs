@@ -11,7 +11,7 @@ use crate::base::error::Error;
 use crate::engines::{explore, hardware};
 use crate::judge::config::{Arches, Config};
 use crate::judge::explain::Detail;
-use crate::program::findings::Engine;
+use crate::program::findings::{Engine, Shard};
 use crate::read::backend::{Backend, Known};
 
 const MAX_JOBS: usize = 1024;
@@ -37,6 +37,8 @@ pub(crate) struct Settings {
     pub machines: hardware::Choice,
     pub configured_machines: hardware::MachinesConfig,
     pub budget: hardware::Budget,
+    /// Of each program's searches and simulated runs, only this part is done.
+    pub shard: Option<Shard>,
     /// Accepted failures, besides each backend's own.
     pub known: Vec<Known>,
     /// Whether these are all of the project's tests, so that a `known` entry that names none can be stale.

@@ -3,15 +3,18 @@
 use itertools::Itertools;
 
 use super::{Settings, Subject};
-use crate::judge::results::{Part, Shard, fingerprint};
+use crate::judge::results::{Part, fingerprint};
+use crate::program::findings::Shard;
 use crate::read::backend::Backend;
 
-/// Drops the tests of the other shards.
+/// Drops the tests of the other shards. A program stays in all of them, and each does a part of it, unless it must
+/// run on hardware.
 pub(crate) fn take_shard(
     subjects: &mut Vec<Subject>,
     shard: Option<Shard>,
     backends: &[Backend],
-    settings: &Settings,
+    settings: &mut Settings,
+    requires_hardware: bool,
 ) -> Part {
     let Some(shard) = shard else { return Part::default() };
     let tests =
@@ -31,6 +34,8 @@ pub(crate) fn take_shard(
         selection: fingerprint(tests.iter().map(|&(name, _)| name)),
         version: fingerprint(tests.iter().map(|&(_, text)| text)),
     };
-    subjects.retain(|subject| shard.holds(subject.name()));
+    let splits = !requires_hardware && !settings.asks_for_hardware();
+    settings.shard = splits.then_some(shard);
+    subjects.retain(|subject| shard.holds(subject.name()) || (splits && subject.program().is_some()));
     part
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use super::graph::Graph;
-use super::{Cause, Hardware, Outcomes, Statistics};
+use super::{Cause, Hardware, Outcomes, Shard, Simulation, Split, Statistics};
 use crate::base::arch::CModel;
 use crate::program::execution::{Failure, Witness};
 
@@ -41,6 +41,8 @@ pub enum Engine {
     Loom,
     /// The shuttle crate's interleavings
     Shuttle,
+    /// Random executions of what a real compiler emitted, under the architecture's model
+    Simulate,
     /// The compiled test, repeated on a real machine
     Hardware,
 }
@@ -53,7 +55,7 @@ impl Engine {
 
     /// Whether it judges an architecture's code, and not the C.
     pub(crate) fn judges_machine_code(self) -> bool {
-        matches!(self, Engine::Isa | Engine::Compiled | Engine::Hardware)
+        matches!(self, Engine::Isa | Engine::Compiled | Engine::Simulate | Engine::Hardware)
     }
 }
 
@@ -109,6 +111,11 @@ pub(crate) struct EngineResult {
     /// The `why` of the `known` entry that covers this engine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub split: Option<Split>,
+    // It must come before `hardware`, which takes the keys that they share.
+    #[serde(flatten)]
+    pub simulation: Option<Simulation>,
     #[serde(flatten)]
     pub hardware: Option<Box<Hardware>>,
     /// What the hardware's counts are worth.
@@ -134,6 +141,8 @@ impl EngineResult {
             notes: Vec::new(),
             steps: Vec::new(),
             known: None,
+            split: None,
+            simulation: None,
             hardware: None,
             statistics: None,
         }
@@ -157,6 +166,17 @@ impl EngineResult {
         self.engine.is_complete()
             && matches!(self.status, Status::Ok | Status::Broken)
             && self.reason.is_none()
+    }
+
+    /// The shard whose part of a search this is, if it found no failure there and waits to be merged.
+    pub(crate) fn clean_part(&self) -> Option<Shard> {
+        let [part] = &self.split.as_ref()?.parts[..] else { return None };
+        (self.status == Status::Inconclusive && self.reason.is_none()).then_some(part.shard)
+    }
+
+    /// Whether a complete engine stopped before the end of what it was given.
+    pub(crate) fn is_unfinished_search(&self) -> bool {
+        self.engine.is_complete() && self.status == Status::Inconclusive && self.clean_part().is_none()
     }
 
     pub(crate) fn is_emulated(&self) -> bool {
@@ -187,6 +207,12 @@ pub(crate) struct Finding {
     /// The line of `file`, or else of the test's file, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+    /// For `simulate`, the `--seed` whose run fails so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+    /// For `simulate`, the last lines that the program printed in that run.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
     /// The schedule that `--replay` takes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<String>,
@@ -204,6 +230,8 @@ impl Finding {
             message: message.into(),
             file: None,
             line: None,
+            seed: None,
+            output: String::new(),
             replay: None,
             explanation: None,
             witness: None,

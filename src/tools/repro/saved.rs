@@ -238,6 +238,7 @@ impl SavedFailure {
         let machines = || settings.machines.choose(&settings.arches, &settings.configured_machines);
         match self.engine {
             Engine::Hardware if !machines().is_empty() => vec![Engine::Compiled, Engine::Hardware],
+            Engine::Simulate => vec![Engine::Compiled, Engine::Simulate],
             Engine::Hardware | Engine::Compiled => vec![Engine::Compiled],
             _ if self.program.is_some() => vec![Engine::C11],
             _ if backend.wraps_header || !settings.cc.is_empty() => vec![Engine::Compiled],

@@ -35,6 +35,12 @@ struct Coverage {
     ends: u32,
 }
 
+/// A random program with loops, and its model.
+pub(super) fn program(seed: u64) -> (Program, MemoryModel) {
+    let case = Case::random(seed);
+    (assemble::assemble(&case), case.model)
+}
+
 fn options() -> Options {
     Options { unroll: 6, most_steps: Some(STEPS), ..Options::default() }
 }

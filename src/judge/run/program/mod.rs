@@ -121,7 +121,9 @@ fn tasks<'a>(
     let (mut results, mut tasks) = (Vec::new(), Vec::new());
     for (&backend, &arch) in iproduct!(backends, arches) {
         let mut result = blank(test, backend, arch);
-        for engine in ENGINES.into_iter().filter(|&engine| settings.lists_for_programs(engine)) {
+        let has_machines = settings.shard.is_none_or(|shard| shard.holds(&test.name));
+        let listed = ENGINES.into_iter().filter(|&engine| settings.lists_for_programs(engine));
+        for engine in listed.filter(|&engine| engine != Engine::Hardware || has_machines) {
             match setups(test, engine, arch, plan) {
                 Ok(setups) => tasks.extend(setups.into_iter().map(|(toolchain, machine)| Task {
                     result: results.len(),

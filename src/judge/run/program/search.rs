@@ -10,18 +10,19 @@ use super::{Task, in_file, words};
 use crate::base::arch::CModel;
 use crate::base::error::Error;
 use crate::engines::explore::Options;
-use crate::engines::unfold::{self, Cut, Job, Obstacle, Report, Start};
+use crate::engines::unfold::{self, Cut, Job, Obstacle, Report, Share, Start};
 use crate::judge::explain::traced::program;
 use crate::judge::results::Problem;
 use crate::judge::run::{Settings, stop, trial};
 use crate::program::Program;
-use crate::program::findings::{Engine, EngineResult, Outcomes};
+use crate::program::findings::{Engine, EngineResult, Outcomes, Split, Status};
 use crate::read::program::{ProgramTest, Sources};
 use crate::translate::executable::Executable;
 use crate::translate::toolchain::{self, Built};
 
 const OPTIMISED: &str =
     "the program does not build at -O0, so an access that the compiler removed is not judged";
+const ALONE: &str = "a shard's part held something that the plan for all had not foreseen, so that shard did the whole search";
 
 #[derive(Clone)]
 pub(super) struct Searched {
@@ -66,7 +67,10 @@ fn search(test: &ProgramTest, task: &Task, built: &Built, settings: &Settings) -
     let model = c_model.map_or(executable.isa.model(), CModel::model);
     let start = &Start::Main(words(test));
     let job = Job { executable: &executable, start, model, options };
-    let report = unfold::search(&job);
+    let (report, share) = match settings.shard {
+        Some(shard) => unfold::search_part(&job, shard),
+        None => (unfold::search(&job), Share::Whole),
+    };
 
     let place = if c_model.is_some() { "C11".to_owned() } else { executable.isa.to_string() };
     let backend = task.backend.map(|backend| format!(": {}", backend.name)).unwrap_or_default();
@@ -76,16 +80,34 @@ fn search(test: &ProgramTest, task: &Task, built: &Built, settings: &Settings) -
         report.cut_short,
         Some(Cut::At { obstacle: Obstacle::Threads | Obstacle::Heap | Obstacle::Memory, .. })
     );
-    let found = judged(task.engine, &job, report, &title, settings);
-    Ok(Searched { found: EngineResult { c_model, notes, ..found }, is_greedy })
+    let mut found = EngineResult { c_model, notes, ..judged(task.engine, &job, report, &title, settings) };
+    if settings.shard.is_some() {
+        let bytes = std::fs::read(&built.executable).map_err(|error| in_file(Error::tool(error), test))?;
+        let subject = Sha256::new_with_prefix(bytes).chain_update(format!("{:?}", (start, model)));
+        found = as_share(found, hex::encode(&subject.finalize()[..16]), share);
+    }
+    Ok(Searched { found, is_greedy })
+}
+
+/// A part without a failure is no pass until it is merged.
+fn as_share(mut found: EngineResult, subject: String, share: Share) -> EngineResult {
+    let mut parts = Vec::new();
+    match share {
+        Share::Part(part) if found.status == Status::Ok => {
+            found.status = Status::Inconclusive;
+            parts.push(part);
+        }
+        Share::Alone => found.notes.push(ALONE.to_owned()),
+        Share::Part(_) | Share::Whole => {}
+    }
+    EngineResult { split: Some(Split { subject, parts }), ..found }
 }
 
 fn judged(engine: Engine, job: &Job, report: Report, title: &str, settings: &Settings) -> EngineResult {
     let found = report.failures.iter().map(|it| program::finding(job, it, title, settings.explain));
     let (failures, unreplayed): (Vec<_>, Vec<_>) = found.partition_result();
     let unreplayed = unreplayed.first().map(|cause| stop::unreplayed(cause));
-    let is_empty = report.executions == 0 && report.failures.is_empty();
-    let cut = report.cut_short.or(is_empty.then_some(Cut::NoExecution));
+    let cut = report.cut_short;
     let reason =
         cut.as_ref().map(|cut| stop::cut(cut, job.options, |calls| program::place(job.executable, calls)));
     if let (Some(Cut::At { obstacle: Obstacle::Assembly, .. }), Some(reason), []) =
