@@ -53,9 +53,24 @@ pub enum Arch {
     #[strum(to_string = "riscv64-llsc", serialize = "rv64-llsc")]
     #[serde(rename = "riscv64-llsc", alias = "rv64-llsc")]
     Riscv64Llsc,
+    /// 64-bit RISC-V under total store ordering.
+    #[strum(to_string = "riscv64-ztso", serialize = "rv64-ztso")]
+    #[serde(rename = "riscv64-ztso", alias = "rv64-ztso")]
+    Riscv64Ztso,
 }
 
 impl Arch {
+    /// What `all` stands for. Few machines have Ztso, and not every compiler can build for it.
+    pub(crate) const ALL: &[Arch] = &[
+        Arch::X86_64,
+        Arch::Aarch64,
+        Arch::Aarch64Lse,
+        Arch::Aarch64Outline,
+        Arch::Riscv64,
+        Arch::Aarch64Rcpc,
+        Arch::Riscv64Llsc,
+    ];
+
     /// The architecture of this machine, if litmus knows it.
     pub fn host() -> Option<Arch> {
         std::env::consts::ARCH.parse().ok()
@@ -65,8 +80,12 @@ impl Arch {
         match self {
             Arch::X86_64 => Isa::X86_64,
             Arch::Aarch64 | Arch::Aarch64Lse | Arch::Aarch64Outline | Arch::Aarch64Rcpc => Isa::Aarch64,
-            Arch::Riscv64 | Arch::Riscv64Llsc => Isa::Riscv64,
+            Arch::Riscv64 | Arch::Riscv64Llsc | Arch::Riscv64Ztso => Isa::Riscv64,
         }
+    }
+
+    pub(crate) fn model(self) -> MemoryModel {
+        if self == Arch::Riscv64Ztso { MemoryModel::Rvtso } else { self.isa().model() }
     }
 
     /// Itself, after the more general targets whose settings apply to it too.
@@ -79,6 +98,7 @@ impl Arch {
             Arch::Aarch64Rcpc => &[Arch::Aarch64, Arch::Aarch64Lse, Arch::Aarch64Rcpc],
             Arch::Riscv64 => &[Arch::Riscv64],
             Arch::Riscv64Llsc => &[Arch::Riscv64, Arch::Riscv64Llsc],
+            Arch::Riscv64Ztso => &[Arch::Riscv64, Arch::Riscv64Ztso],
         }
     }
 }
@@ -104,6 +124,7 @@ impl Isa {
         }
     }
 
+    /// The weakest that it has. A target may have a stronger one: see [`Arch::model`].
     pub(crate) fn model(self) -> MemoryModel {
         match self {
             Isa::X86_64 => MemoryModel::Tso,
@@ -171,6 +192,9 @@ pub(crate) enum MemoryModel {
     Armv8,
     #[strum(to_string = "RVWMO")]
     Rvwmo,
+    /// RVWMO as Ztso strengthens it.
+    #[strum(to_string = "RVTSO")]
+    Rvtso,
 }
 
 impl MemoryModel {
@@ -179,8 +203,13 @@ impl MemoryModel {
         matches!(self, MemoryModel::Rc11 | MemoryModel::Cpp20)
     }
 
-    /// Whether a write may take effect before an earlier read of its thread, unless it depends on that.
+    pub(crate) fn is_riscv(self) -> bool {
+        matches!(self, MemoryModel::Rvwmo | MemoryModel::Rvtso)
+    }
+
+    /// Whether dependencies order accesses. Under RVTSO that matters only after a store-conditional. Under the
+    /// others, a write may take effect before an earlier read of its thread, unless it depends on that.
     pub(crate) fn has_dependencies(self) -> bool {
-        matches!(self, MemoryModel::Armv8 | MemoryModel::Rvwmo)
+        self == MemoryModel::Armv8 || self.is_riscv()
     }
 }

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use strum::VariantArray;
 
 use super::options::{Arches, Compilers};
 use super::terminal;
@@ -42,7 +41,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
         names => names.iter().map(|name| Backend::find(name)).try_collect()?,
     };
     let named = args.arches.named();
-    let arches = if named.is_empty() { Arch::VARIANTS } else { &named };
+    let arches = if named.is_empty() { Arch::ALL } else { &named };
     let mut toolchains = Vec::new();
     for &arch in arches {
         match Toolchain::matrix(&[arch], &args.compilers.cc, &args.compilers.cflags) {
@@ -73,6 +72,14 @@ fn tools(arch: Arch) -> Vec<Vec<String>> {
     }
     let objdump = toolchain::objdump(isa, None).ok().map(|path| path.display().to_string());
     rows.push(("objdump".to_owned(), objdump.unwrap_or_else(|| missing(&toolchain::binutils_package(isa)))));
+    if isa != Isa::X86_64 {
+        let found = match toolchain::llvm_objdumps(None).map(|found| found.into_iter().next()) {
+            Ok(Some(path)) => path.display().to_string(),
+            Ok(None) => "not found, and only needed for the newest extensions: install llvm".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        rows.push(("llvm-objdump".to_owned(), found));
+    }
     let emulator = match toolchain::emulator(arch) {
         _ if toolchain::is_host(isa) => "not needed on this machine".to_owned(),
         Ok(command) => command.join(" "),

@@ -138,6 +138,11 @@ fn herd_file(
     if arch == Some(Arch::Aarch64Outline) {
         return Err(Error::input("outline atomics are two programs: export `aarch64` and `aarch64-lse`"));
     }
+    if arch == Some(Arch::Riscv64Ztso) {
+        return Err(Error::input(
+            "a herd file cannot ask for Ztso, and would be judged without it: export `riscv64`",
+        ));
+    }
     let mapped = arch.map(|arch| mapping::standard(&program, arch)).unwrap_or_default();
     let program = mapped.first().unwrap_or(&program);
     let allow = test.allow.as_ref().map(|clause| &clause.condition);

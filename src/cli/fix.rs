@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use strum::VariantArray;
-
 use super::options::{Arches, Bounds, Jobs, Tests};
 use super::{merge, terminal};
 use crate::base::arch::Arch;
@@ -129,8 +127,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Error> {
     args.jobs.install()?;
     let backend = Backend::find(&args.backend)?;
     let (tests, mut exit) = select(&args.tests)?;
-    let arches =
-        Some(args.arches.named()).filter(|named| !named.is_empty()).unwrap_or(Arch::VARIANTS.to_vec());
+    let arches = Some(args.arches.named()).filter(|named| !named.is_empty()).unwrap_or(Arch::ALL.to_vec());
     if !backend.wraps_header && arches.iter().any(|&arch| backend.has_own_c(arch)) {
         terminal::warning(
             "`fix` judges the backend's `ops`, and not its own C: check that with `litmus run`",

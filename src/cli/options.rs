@@ -46,7 +46,7 @@ pub(super) struct Backends {
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Arches {
-    /// x86_64, aarch64, aarch64-lse, aarch64-outline, aarch64-rcpc, riscv64, riscv64-llsc or all, separated
+    /// x86_64, aarch64, aarch64-lse, aarch64-outline, aarch64-rcpc, riscv64, riscv64-llsc, riscv64-ztso or all, separated
     /// by commas [default: this machine's]
     #[arg(long = "arch", short = 'a', value_name = "ARCH", value_delimiter = ',')]
     #[arg(value_parser = |name: &str| config::Arches::try_from(name.to_owned()))]

@@ -23,7 +23,7 @@ pub(crate) fn rests_on_dependency(program: &Program, arch: Arch, options: &Optio
         && (0..program.threads.len()).any(|thread| may_order_shared_access(program, thread))
         && mapping::standard(program, arch)
             .iter()
-            .any(|machine| !explore(machine, arch.isa().model(), &options).failures.is_empty())
+            .any(|machine| !explore(machine, arch.model(), &options).failures.is_empty())
 }
 
 /// Whether `thread` may access what another does, once an access or a branch has used a register.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use crate::base::arch::{Arch, Isa, MemoryModel};
+use crate::base::arch::{Arch, MemoryModel};
 use crate::engines::checked;
 use crate::engines::explore::{Exploration, Options, Outcome};
 use crate::program::Program;
@@ -47,7 +47,7 @@ impl Target {
     }
 
     pub(crate) fn model(&self, options: &Options) -> MemoryModel {
-        self.arch().map_or(options.c_model.model(), |arch| arch.isa().model())
+        self.arch().map_or(options.c_model.model(), |arch| arch.model())
     }
 
     /// What an expanded test becomes without a compiler: programs of which any one may run.
@@ -83,7 +83,7 @@ pub(crate) enum Code<'a> {
     /// One of its standard mappings.
     Standard(Arch, &'a Program),
     /// The instructions of one execution of what a compiler made of it. They are not for running.
-    Compiled(Isa, &'a Program),
+    Compiled(Arch, &'a Program),
 }
 
 impl fmt::Display for Target {

@@ -1,7 +1,6 @@
 //! What each target allows and forbids, where the targets differ.
 
 use itertools::Itertools;
-use strum::VariantArray;
 
 use crate::base::arch::{Arch, Isa, MemoryModel};
 use crate::engines::explore::{Options, explore};
@@ -32,9 +31,9 @@ fn broken_on(program: &Program) -> String {
         assert_eq!(found.cut_short, None);
         !found.failures.is_empty()
     };
-    let on = |arch: &&Arch| standard(program, **arch).iter().any(|code| fails(code, arch.isa().model()));
+    let on = |arch: &&Arch| standard(program, **arch).iter().any(|code| fails(code, arch.model()));
     let c11 = fails(program, MemoryModel::Rc11).then(|| "c11".to_owned());
-    c11.into_iter().chain(Arch::VARIANTS.iter().filter(on).map(Arch::to_string)).join(" ")
+    c11.into_iter().chain(Arch::ALL.iter().filter(on).map(Arch::to_string)).join(" ")
 }
 
 fn listing(bits: u32, code: &str, arch: Arch) -> Vec<String> {
@@ -115,7 +114,7 @@ fn a_weak_compare_and_swap_fails_spuriously_in_c11_and_with_exclusives() {
     assert_eq!(once("atomic_compare_exchange_weak_explicit", "!a.r"), once(weak, "!a.r"));
     assert_eq!(once("atomic_compare_exchange_strong", "!a.r"), "");
     assert_eq!(once(weak, "a.r != x || a.e != 0"), "");
-    assert_eq!(once(weak, "a.r").split(' ').count(), 1 + Arch::VARIANTS.len());
+    assert_eq!(once(weak, "a.r").split(' ').count(), 1 + Arch::ALL.len());
     assert_eq!(listing(32, &format!("{weak}(x, 0, 1, acquire, relaxed)"), Arch::Aarch64Lse), ["casa"]);
 }
 
@@ -138,7 +137,7 @@ fn a_retry_loop_around_a_weak_compare_and_swap_ends_unless_it_can_never_succeed(
     let add = "while (!atomic_compare_exchange_weak(x, e, e + 1, relaxed, relaxed)) {}";
     assert_eq!(broken_on(&program(32, &[add, add], "x != 2")), "");
     let never = "while (!atomic_compare_exchange_weak(x, 5, 1, relaxed, relaxed)) {}";
-    assert_eq!(broken_on(&program(32, &[never], "x == 9")).split(' ').count(), 1 + Arch::VARIANTS.len());
+    assert_eq!(broken_on(&program(32, &[never], "x == 9")).split(' ').count(), 1 + Arch::ALL.len());
 }
 
 #[test]

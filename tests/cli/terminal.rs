@@ -116,7 +116,7 @@ fn bash_completes_commands_and_architectures() {
     };
     assert_eq!(
         [complete("litmus mer"), complete("litmus run --arch ri")],
-        ["merge\n", "riscv64 riscv64-llsc\n"]
+        ["merge\n", "riscv64 riscv64-llsc riscv64-ztso\n"]
     );
     for shell in ["zsh", "fish"] {
         scratch.run(&format!("completions {shell}")).exits(0).prints("require-hardware");

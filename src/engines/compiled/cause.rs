@@ -27,7 +27,7 @@ pub(crate) fn cause(
     let options = Options { first_failure: true, ..*options };
     let passes = |program: &Program, model| checked::explore(program, model, &options).passes();
     let (arch, compiler) = (toolchain.arch, toolchain.label());
-    if !mapping::standard(&program, arch).iter().all(|standard| passes(standard, arch.isa().model())) {
+    if !mapping::standard(&program, arch).iter().all(|standard| passes(standard, arch.model())) {
         return None;
     }
     let start = format!("the test passes under the standard mapping for {arch}");
@@ -71,7 +71,7 @@ pub(crate) fn surplus(
     let extra = outcomes.find(|outcome| !known.contains(&outcome.values))?.values;
     let (arch, options) = (toolchain.arch, without_dependencies(options));
     let has_it = |standard: &Program| {
-        explore(standard, arch.isa().model(), &options).outcomes.iter().any(|outcome| outcome.values == extra)
+        explore(standard, arch.model(), &options).outcomes.iter().any(|outcome| outcome.values == extra)
     };
     let why = if mapping::standard(&expand(test, backend).ok()?, arch).iter().any(has_it) {
         "a dependency that the source writes no longer orders the accesses"

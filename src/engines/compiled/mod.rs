@@ -96,7 +96,7 @@ impl Compiled {
 
     /// That of its architecture.
     pub(crate) fn model(&self) -> MemoryModel {
-        self.image.executable.isa.model()
+        self.image.executable.arch.model()
     }
 
     pub(crate) fn job<'a>(&'a self, model: MemoryModel, options: &'a Options) -> Job<'a> {

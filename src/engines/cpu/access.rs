@@ -9,10 +9,9 @@ use super::locate::Span;
 use super::ordering::{Kind, Ordering};
 use super::sharing::{CellId, Home};
 use super::state::{Cpu, Own, Reservation};
-use super::value::{Doubt, Value};
+use super::value::{Doubt, Value, Wide};
 use super::views::{Ordinal, View};
 use super::world::{Dependencies, World};
-use crate::base::arch::MemoryModel;
 use crate::program::{Chance, Order};
 
 #[derive(Clone, Copy)]
@@ -74,7 +73,7 @@ impl Access {
     }
 
     #[inline]
-    fn is_bare(&self) -> bool {
+    pub(super) fn is_bare(&self) -> bool {
         self.form == Form::Ordinary && matches!(self.order, Order::Plain | Order::Relaxed)
     }
 
@@ -83,7 +82,7 @@ impl Access {
         if self.by == By::Machine && world.model.is_language() { Order::Plain } else { order }
     }
 
-    fn part(&self, offset: u64, bytes: u64) -> Access {
+    pub(super) fn part(&self, offset: u64, bytes: u64) -> Access {
         Access { address: self.address.plus(offset), bytes, ..*self }
     }
 }
@@ -97,7 +96,7 @@ impl Cpu {
             return if access.is_bare() { Ok(Err(1)) } else { Err(world.crash(Crash::Misaligned)) };
         }
         if bytes > 8 {
-            return self.wide_cells(world, address).map(Ok);
+            return self.wide_cells(world, address, writes).map(Ok);
         }
         let atomic = !access.is_bare() || access.order_in(world, access.order) != Order::Plain;
         let atomic = atomic || (access.by == By::Machine && !world.model.is_language());
@@ -113,10 +112,9 @@ impl Cpu {
         }
     }
 
-    fn wide_cells(&self, world: &mut World, address: u64) -> Step<Cells> {
+    pub(super) fn wide_cells(&self, world: &mut World, address: u64, writes: bool) -> Step<Cells> {
         world.sharing.widen(address);
-        let mut word =
-            |address| self.locate(world, Span { address, bytes: 8, writes: true, atomic: true }, 8);
+        let mut word = |address| self.locate(world, Span { address, bytes: 8, writes, atomic: true }, 8);
         match (word(address)?, word(address + 8)?) {
             (Home::Private, Home::Private) => Ok(0..0),
             (Home::Cells(low), Home::Cells(high)) => Ok(low.start..high.end),
@@ -147,7 +145,7 @@ impl Cpu {
             if access.form == Form::Exclusive {
                 let (address, bytes, read) =
                     (access.address.bits, access.bytes, (!cells.is_empty()).then_some(first));
-                self.reservation = Some(Reservation { address, bytes, value: seen.bits as u64, read, view });
+                self.reservation = Some(Reservation { address, bytes, value: seen.bits, read, view });
             }
             let view = self.with_computed(world, &cells, view);
             (Value { bits: seen.bits as u64, view, doubt: seen.doubt }, seen.life)
@@ -199,9 +197,15 @@ impl Cpu {
     }
 
     /// One atomic store of 16 bytes.
-    pub(super) fn store_wide(&mut self, world: &mut World, access: &Access, bits: u128) -> Step<()> {
+    pub(super) fn store_wide(
+        &mut self,
+        world: &mut World,
+        access: &Access,
+        bits: u128,
+        data: View,
+    ) -> Step<()> {
         let cells = self.cells(world, access, true)?.map_err(|_| world.crash(Crash::Misaligned))?;
-        let stored = Stored { bits, data: View::EMPTY, paired: None };
+        let stored = Stored { bits, data, paired: None };
         self.write(world, self.ordering, access, &cells, stored).map(drop)
     }
 
@@ -210,23 +214,23 @@ impl Cpu {
         &mut self,
         world: &mut World,
         access: &Access,
-        value: Value,
+        value: Wide,
         reserved: Reservation,
     ) -> Step<View> {
         let cells = self.cells(world, access, true)?.unwrap_or_default();
         let paired = Some(Paired { first: reserved.read, view: reserved.view, origin: Origin::Unrelated });
-        let value = Value { doubt: value.doubt.within(u8::MAX >> (8 - access.bytes)), ..value };
-        let stored = Stored { bits: world.known(value).into(), data: value.view, paired };
+        let stored = Stored { bits: value.bits, data: value.view, paired };
         self.write(world, self.ordering, access, &cells, stored)
     }
 
+    /// One of the ordinary form is an atomic load of up to 16 bytes, and has no change.
     pub(super) fn update(
         &mut self,
         world: &mut World,
         access: &Access,
         change: impl FnOnce(u128) -> Option<Change>,
     ) -> Step<Updated> {
-        let cells = self.cells(world, access, true)?.unwrap_or_default();
+        let cells = self.cells(world, access, access.form != Form::Ordinary)?.unwrap_or_default();
         let seen = self.see(world, access, &cells)?;
         world.known(Value { doubt: seen.doubt, ..Value::default() });
         if seen.life == Life::Unwritten {
@@ -390,7 +394,7 @@ impl Cpu {
 
         // RISC-V orders an atomic write before a read that sees it. Arm orders its read, before one that acquires.
         let forwarded = match stored.paired {
-            Some(_) if world.model == MemoryModel::Rvwmo => view,
+            Some(_) if world.model.is_riscv() => view,
             Some(_) if origin != Origin::Unrelated => {
                 let picked = world.views.picked(paired);
                 let carried =

@@ -157,7 +157,7 @@ impl<'a> Call<'_, 'a> {
 
     pub(super) fn store_wide(&mut self, address: Value, bits: u128, order: Order) -> Step<()> {
         let access = Access::new(address, 16, order, Form::Ordinary, By::Library);
-        self.effect(|cpu, world| cpu.store_wide(world, &access, bits))
+        self.effect(|cpu, world| cpu.store_wide(world, &access, bits, View::EMPTY))
     }
 
     /// How many of the `most` bytes at `address` to copy in one access. A cell is never more than one.

@@ -1,7 +1,8 @@
-//! Arm's event register, for a `wfe` that need never end without cause.
+//! Arm's `wfe` and RISC-V's `wrs.nto`, which need never end without cause.
 //!
-//! The causes are a `sevl`, a `sev` of any thread, and a change to what the thread's last load-exclusive
-//! read. A `sev` reaches the others only after a `dsb`: without one it may overtake the store that it announces.
+//! A change to what the thread's last load-exclusive read ends either. A `wfe` also ends by a `sevl`, or a `sev` of
+//! any thread. A `sev` reaches the others only after a `dsb`: without one it may overtake the store that it
+//! announces.
 
 use super::access::{Access, Change, Origin};
 use super::action::{Action, By, Choice, Form, Step};
@@ -20,10 +21,11 @@ impl Cpu {
             world.sharing.learnt = true;
         }
         match signal {
+            Signal::WaitWhileReserved => return self.sleep(world, signal),
             Signal::Drain => {
                 self.standing.undrained &= matches!(fence, Fence::Barrier { before: Accesses::Reads, .. })
             }
-            Signal::Wait if !self.standing.event => self.sleep(world)?,
+            Signal::Wait if !self.standing.event => self.sleep(world, signal)?,
             Signal::Send if !self.standing.undrained => {
                 self.change_events(world, Order::Relaxed, |sent| Some(sent | others))?;
                 self.standing.undrained = false;
@@ -36,7 +38,13 @@ impl Cpu {
         Ok(())
     }
 
-    fn sleep(&mut self, world: &mut World) -> Step<()> {
+    fn sleep(&mut self, world: &mut World, signal: Signal) -> Step<()> {
+        if signal == Signal::WaitWhileReserved
+            && self.reservation.is_none()
+            && self.reservation_doubt.is_none()
+        {
+            return Ok(());
+        }
         if self.once(|cpu| cpu.choose(world, Choice::Spurious(Chance::Progress)).map(Value::from))?.bits != 0
         {
             return Ok(());
@@ -44,15 +52,18 @@ impl Cpu {
         self.reservation_doubt.into_iter().for_each(|hypothesis| world.refute(hypothesis));
         let first = self.once(|cpu| Ok(u64::from(cpu.ordering.reads).into()))?.bits as u32;
         if let Some(armed) = self.reservation {
-            let access =
-                Access::new(armed.address.into(), armed.bytes, Order::Acquire, Form::Ordinary, By::Library);
-            if self.once(|cpu| cpu.load(world, &access))?.bits != armed.value {
-                self.reservation = None;
-                return Ok(());
+            for offset in (0..armed.bytes).step_by(8) {
+                let (address, bytes) = ((armed.address + offset).into(), armed.bytes.min(8));
+                let access = Access::new(address, bytes, Order::Acquire, Form::Ordinary, By::Library);
+                if self.once(|cpu| cpu.load(world, &access))?.bits != (armed.value >> (8 * offset)) as u64 {
+                    self.reservation = None;
+                    return Ok(());
+                }
             }
         }
         let own = 1 << self.thread();
-        if self.change_events(world, Order::Acquire, |sent| (sent & own != 0).then_some(sent & !own))? {
+        let take = |sent| (sent & own != 0).then_some(sent & !own);
+        if signal == Signal::Wait && self.change_events(world, Order::Acquire, take)? {
             return Ok(());
         }
         Err(world.stop(Action::Blocked { reads: self.ordering.reads - first }))

@@ -6,11 +6,11 @@ use super::access::{Access, Change, Origin};
 use super::action::{Action, Choice, Crash, Form, Obstacle, Step};
 use super::code::{At, Body, Destination, Flow, Link, Machine};
 use super::state::Cpu;
-use super::value::{Doubt, Value};
+use super::value::{Doubt, Value, Wide};
 use super::views::View;
 use super::world::{Note, World};
 use crate::base::arch::MemoryModel;
-use crate::program::{Address, Chance, Fault, Fence, Op, Order, Reg, RmwOp, Width};
+use crate::program::{Address, Chance, Fault, Fence, Op, Operand, Order, Reg, RmwOp, Width, join_halves};
 
 /// Stands for the instruction after a call that nothing returns to.
 const NO_RETURN: u64 = u64::MAX;
@@ -128,6 +128,17 @@ impl Cpu {
                     Value { bits: op.apply([a.bits, b.bits, c.bits]), view, doubt: doubt.spread() },
                 );
             }
+            Op::Load { dst, address, width: Width::U128, order } => {
+                let access = self.access(world, address, Width::U128, order, Form::Ordinary);
+                let halves = self.load_pair(world, &access)?;
+                self.set_halves(dst, Width::U128, halves);
+                self.forget();
+            }
+            Op::Store { src, address, width: Width::U128, order } => {
+                let access = self.access(world, address, Width::U128, order, Form::Ordinary);
+                self.store_pair(world, &access, src)?;
+                self.forget();
+            }
             Op::Load { dst, address, width, order } => {
                 let access = self.access(world, address, width, order, Form::Ordinary);
                 let value = self.load(world, &access)?;
@@ -158,7 +169,7 @@ impl Cpu {
 
     /// Whether the store is to one of a test's results or checks.
     #[inline]
-    fn store_mark(&mut self, world: &mut World, address: u64, value: Value) -> Step<bool> {
+    pub(super) fn store_mark(&mut self, world: &mut World, address: u64, value: Value) -> Step<bool> {
         if world.marks.results.contains(&address) {
             self.observe(address, world.known(value));
             return Ok(true);
@@ -190,16 +201,17 @@ impl Cpu {
     /// The rarer ops: atomics, fences and checks.
     fn synchronise(&mut self, world: &mut World, op: &Op, machine: &Machine) -> Step<()> {
         let amo = |dst: Option<Reg>| dst.map_or(Form::AmoWithoutResult, |_| Form::Amo);
-        let cut = |value: Value, width| Value { doubt: value.doubt.cut(width), ..value };
         match *op {
             Op::Check { condition, fault } if world.known(self.get(condition)) == 0 => {
                 self.fail_check(world, fault)?;
             }
             Op::Rmw { dst, op, operand, address, width, order, .. } => {
-                let (access, operand) =
-                    (self.access(world, address, width, order, amo(dst)), self.get(operand));
-                let bits = world.known(cut(operand, width));
-                let new = |old| op.apply(old as u64, bits, width).into();
+                let access = self.access(world, address, width, order, amo(dst));
+                let operand = self.decided(world, operand, width);
+                let new = |old| match width {
+                    Width::U128 => op.apply_wide(old, operand.bits),
+                    _ => op.apply(old as u64, operand.bits as u64, width).into(),
+                };
                 let origin = if op == RmwOp::Exchange { Origin::Unrelated } else { Origin::Computed };
                 let change = |old| Some(Change { bits: new(old), view: operand.view, origin });
                 let updated = self.update(world, &access, change)?;
@@ -207,33 +219,31 @@ impl Cpu {
                 if updated.pieces == 0 && world.model == MemoryModel::Tso && !world.solo {
                     world.note(|code| Note::Fence(Fence::FULL, self.calls(code)));
                 }
-                let view =
-                    updated.write.filter(|_| world.model == MemoryModel::Rvwmo).unwrap_or(updated.read);
+                let view = updated.write.filter(|_| world.model.is_riscv()).unwrap_or(updated.read);
                 dst.into_iter()
-                    .for_each(|dst| self.set(dst, Value { view, ..Value::from(updated.old as u64) }));
+                    .for_each(|dst| self.set_halves(dst, width, Wide { bits: updated.old, view }.halves()));
             }
             Op::Cas { dst, expected, new, address, width, order, failure, .. } => {
                 let access = Access { failure, ..self.access(world, address, width, order, amo(dst)) };
-                let result = self.compare_and_swap(
-                    world,
-                    &access,
-                    [expected, new].map(|it| cut(self.get(it), width)),
-                )?;
-                dst.into_iter().for_each(|dst| self.set(dst, result));
+                let operands = [expected, new].map(|it| self.decided(world, it, width));
+                let result = self.compare_and_swap(world, &access, operands)?;
+                dst.into_iter().for_each(|dst| self.set_halves(dst, width, result.halves()));
             }
             Op::LoadExclusive { dst, address, width, order } => {
-                (self.reservation, self.reservation_doubt) = (None, None);
                 let access = self.access(world, address, width, order, Form::Exclusive);
                 // To a test it starts a read-modify-write, which is a fault there even if it stores nothing.
                 if world.marks.read_only.iter().any(|it| it.contains(&access.address.bits)) {
                     return Err(world.crash(Crash::Check(Fault::ReadOnly)));
                 }
-                let value = self.load(world, &access)?;
-                self.set(dst, value);
+                let halves = match width {
+                    Width::U128 => self.reserve_pair(world, &access)?,
+                    _ => [self.reserve(world, &access)?; 2],
+                };
+                self.set_halves(dst, width, halves);
             }
             Op::StoreExclusive { status, src, address, width, order } => {
                 let access = self.access(world, address, width, order, Form::Exclusive);
-                let result = self.store_exclusive(world, &access, self.get(src), machine.unpromised)?;
+                let result = self.store_exclusive(world, &access, (src, width), machine.unpromised)?;
                 self.set(status, result);
                 self.reservation = None;
             }
@@ -276,22 +286,22 @@ impl Cpu {
         &mut self,
         world: &mut World,
         access: &Access,
-        [expected, new]: [Value; 2],
-    ) -> Step<Value> {
-        let cut = |bits: u64| u128::from(bits & u64::MAX >> (64 - 8 * access.bytes));
-        let (wanted, bits) = (cut(world.known(expected)), cut(world.known(new)));
+        [expected, new]: [Wide; 2],
+    ) -> Step<Wide> {
+        let (wanted, bits) = (expected.bits, new.bits);
         let compared = world.views.picked(expected.view);
         let view = world.views.union(new.view, compared);
         // On Arm, the result of one that succeeds may be taken from the read or from `expected`.
-        let mut may_keep = false;
+        let (mut may_keep, mut high) = (false, 0);
         let result = self.once(|cpu| {
             let updated = cpu.update(world, access, |old| {
                 (old == wanted).then_some(Change { bits, view, origin: Origin::Picked(expected.view) })
             })?;
+            high = (updated.old >> 64) as u64;
             let (views, mut result) =
                 (&mut world.views, Value { view: updated.read, ..Value::from(updated.old as u64) });
             match (world.model, updated.write) {
-                (MemoryModel::Rvwmo, Some(write)) => result.view = write,
+                (model, Some(write)) if model.is_riscv() => result.view = write,
                 (MemoryModel::Armv8, Some(_)) if !access.order.acquires() => {
                     let (implied, picked) =
                         (views.union(updated.read, updated.earlier), views.picked(updated.read));
@@ -305,14 +315,21 @@ impl Cpu {
             }
             Ok(result)
         })?;
+        let bits = join_halves([result.bits, self.once(|_| Ok(high.into()))?.bits]);
         if self.once(|_| Ok(u64::from(may_keep).into()))?.bits != 0
             && self.choose(world, Choice::Among(2))? == 1
         {
             let picked = world.views.picked(result.view);
             let kept = self.ordering.owed(&mut world.views, expected.view);
-            return Ok(Value { view: world.views.union(kept, picked), ..result });
+            return Ok(Wide { bits, view: world.views.union(kept, picked) });
         }
-        Ok(result)
+        Ok(Wide { bits, view: result.view })
+    }
+
+    /// A load-exclusive of up to 8 bytes.
+    pub(super) fn reserve(&mut self, world: &mut World, access: &Access) -> Step<Value> {
+        (self.reservation, self.reservation_doubt) = (None, None);
+        self.load(world, access)
     }
 
     /// Gives its status.
@@ -320,7 +337,7 @@ impl Cpu {
         &mut self,
         world: &mut World,
         access: &Access,
-        value: Value,
+        (src, width): (Operand, Width),
         unpromised: bool,
     ) -> Step<Value> {
         self.reservation_doubt.take().into_iter().for_each(|hypothesis| world.refute(hypothesis));
@@ -335,10 +352,8 @@ impl Cpu {
         if happens != unpromised {
             return Ok(1.into());
         }
+        let value = self.decided(world, src, width);
         let write = self.store_reserved(world, access, value, reserved)?;
-        Ok(Value {
-            view: if world.model == MemoryModel::Rvwmo { write } else { View::EMPTY },
-            ..Value::default()
-        })
+        Ok(Value { view: if world.model.is_riscv() { write } else { View::EMPTY }, ..Value::default() })
     }
 }

@@ -16,6 +16,7 @@ mod libc;
 mod lives;
 mod locate;
 mod ordering;
+mod pairs;
 mod private;
 mod runner;
 mod sharing;

@@ -9,7 +9,7 @@
 
 use super::action::Form;
 use super::views::{FIRST_WRITE, Ordinal, View, Views};
-use crate::base::arch::MemoryModel::{self, Armv8, Rvwmo, Sc, Tso};
+use crate::base::arch::MemoryModel::{self, Armv8, Rvtso, Sc, Tso};
 use crate::program::{Accesses, Fence, Order};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,7 +63,8 @@ impl Kind {
             _ if self.by_library => (false, false),
             Armv8 if write => (false, self.order.releases()),
             Armv8 => (self.acquires() && self.order != Order::AcquirePc, false),
-            _ => [annotated && self.form != Form::Ordinary; 2].into(),
+            Rvtso if self.is_amo() => (true, true),
+            _ => [annotated && self.order != Order::AcquirePc; 2].into(),
         }
     }
 
@@ -73,6 +74,7 @@ impl Kind {
             Sc => true,
             Tso => write || (self.is_amo() && !self.by_library),
             Armv8 => write && self.order.releases(),
+            Rvtso if write => true,
             _ => self.order.releases() && (write || !self.by_library),
         }
     }
@@ -82,6 +84,7 @@ impl Kind {
         match self.model {
             Tso => !write || self.is_amo(),
             _ if write && self.by_library => false,
+            Rvtso if !write || self.is_amo() => true,
             Armv8 if write => self.form == Form::Amo && self.order.acquires() && self.order.releases(),
             _ => self.acquires(),
         }
@@ -143,7 +146,7 @@ impl Ordering {
         }
         let view = if kind.is_conditional { self.owed(views, view) } else { view };
         let is_load = match write {
-            true => kind.model == Rvwmo && kind.is_amo(),
+            true => kind.model.is_riscv() && kind.is_amo(),
             false => kind.model != Armv8 || kind.form != Form::AmoWithoutResult,
         };
         if is_load {

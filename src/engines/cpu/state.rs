@@ -84,7 +84,7 @@ pub(super) struct Standing {
 pub(super) struct Reservation {
     pub address: u64,
     pub bytes: u64,
-    pub value: u64,
+    pub value: u128,
     /// Its first read, if the memory is shared.
     pub read: Option<Ordinal>,
     pub view: View,

@@ -2,7 +2,7 @@
 
 use super::doubts::Hypothesis;
 use super::views::View;
-use crate::program::{BinOp, Width};
+use crate::program::{BinOp, Width, split_halves};
 
 /// 64 bits, the events that they depend on, and whether they are in doubt.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -10,6 +10,19 @@ pub(crate) struct Value {
     pub(super) bits: u64,
     pub(super) view: View,
     pub(super) doubt: Doubt,
+}
+
+/// What an atomic instruction moves: up to 128 bits, which are in no doubt and share their dependencies.
+#[derive(Clone, Copy)]
+pub(super) struct Wide {
+    pub bits: u128,
+    pub view: View,
+}
+
+impl Wide {
+    pub(super) fn halves(self) -> [Value; 2] {
+        split_halves(self.bits).map(|bits| Value { view: self.view, ..bits.into() })
+    }
 }
 
 /// The bytes of a value that might be anything, had its thread spun for longer.

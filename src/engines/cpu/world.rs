@@ -29,6 +29,9 @@ const MOST_OUTPUT: usize = 1 << 16;
 const SLEEPS: &str = "a `wfe` may sleep until it gets an event. Read the location that it waits for with a \
                       load-exclusive, or follow the store with `dsb` and `sev`";
 
+const SLEEPS_RESERVED: &str = "a `wrs.nto` may sleep until another thread writes to what it has reserved. Read the \
+                               location that it waits for with `lr`, and test that value first, or use `wrs.sto`";
+
 /// Addresses that mean more to a test than to the machine.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Marks {
@@ -239,7 +242,11 @@ impl<'a> World<'a> {
     /// Why the instruction at `address` may keep its thread waiting for ever.
     pub(crate) fn stall(&self, address: u64) -> Option<String> {
         let executable = self.code.image.executable()?;
-        executable.signal(address).map(|_| SLEEPS.to_owned()).or_else(|| executable.unpromised(address))
+        match executable.signal(address) {
+            Some(asm::Signal::WaitWhileReserved) => Some(SLEEPS_RESERVED.to_owned()),
+            Some(_) => Some(SLEEPS.to_owned()),
+            None => executable.unpromised(address),
+        }
     }
 
     pub(super) fn stop(&mut self, action: Action) -> Stop {

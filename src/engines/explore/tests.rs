@@ -29,7 +29,7 @@ fn program(threads: &[&str], condition: &str) -> Program {
 /// Under RC11 and then each architecture. Every witness must replay.
 fn everywhere(program: &Program) -> Vec<Exploration> {
     let machines = [Arch::Riscv64, Arch::Aarch64, Arch::Aarch64Lse, Arch::X86_64]
-        .map(|arch| (standard(program, arch).remove(0), arch.isa().model()));
+        .map(|arch| (standard(program, arch).remove(0), arch.model()));
     let run = |(program, model): (Program, MemoryModel)| {
         let found = explore(&program, model, &Options::default());
         found

@@ -92,6 +92,7 @@ pub(crate) fn checker<const N: usize>(model: MemoryModel) -> Box<dyn Model<N>> {
         MemoryModel::Sc => Box::new(GlobalOrder::new(sc::Sc)),
         MemoryModel::Tso => Box::new(GlobalOrder::new(tso::Tso)),
         MemoryModel::Armv8 => Box::new(GlobalOrder::new(armv8::Armv8::default())),
-        MemoryModel::Rvwmo => Box::new(GlobalOrder::new(rvwmo::Rvwmo)),
+        MemoryModel::Rvwmo => Box::new(GlobalOrder::new(rvwmo::Rvwmo::<false>)),
+        MemoryModel::Rvtso => Box::new(GlobalOrder::new(rvwmo::Rvwmo::<true>)),
     }
 }

@@ -9,9 +9,10 @@
 use super::global_order::Architecture;
 use super::{Bits, EventId, Graph, Traits};
 
-pub(super) struct Rvwmo;
+/// With `TSO` it is RVTSO: every load acquires, every store releases, and an AMO is RCsc.
+pub(super) struct Rvwmo<const TSO: bool>;
 
-impl<const N: usize> Architecture<N> for Rvwmo {
+impl<const N: usize, const TSO: bool> Architecture<N> for Rvwmo<TSO> {
     const TRAITS: Traits =
         Traits { load_buffering: true, results_depend_on_writes: true, ..Traits::IN_ORDER };
 
@@ -41,13 +42,19 @@ impl<const N: usize> Architecture<N> for Rvwmo {
             forwarded_from.union_of(|store| (graph.effects[store].address | graph.effects[store].data).any);
         let r13 = effect.earlier_addresses.when(is_store);
 
-        r3 | r4 | r5 | r6 | r7 | r8 | r9 | r10 | r11 | r12 | r13
+        // Rules 5 to 7, by the annotations that Ztso adds
+        let ztso = (po & (sets.reads | sets.amos))
+            | po.when(is_store)
+            | (po & rcsc).when(sets.amos.contains(access));
+
+        r3 | r4 | r5 | r6 | r7 | r8 | r9 | r10 | r11 | r12 | r13 | ztso.when(TSO)
     }
 
     /// Rules 4 and 5.
     fn before_later_reads(graph: &Graph<N>, po: Bits<N>) -> Bits<N> {
         let sets = &graph.committed;
-        graph.fenced(po, sets.reads | sets.amos, false) | (po & sets.acquires)
+        graph.fenced(po, sets.reads | sets.amos, false)
+            | (po & (sets.acquires | (sets.reads | sets.amos).when(TSO)))
     }
 
     /// Rule 3.

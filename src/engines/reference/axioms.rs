@@ -57,6 +57,7 @@ pub(super) fn judge(x: &Candidate, model: MemoryModel) -> Judgement {
         MemoryModel::Tso => tso(x),
         MemoryModel::Armv8 => armv8(x),
         MemoryModel::Rvwmo => rvwmo(x),
+        MemoryModel::Rvtso => rvtso(x),
     };
     let ppo = rules.iter().fold(x.set(|_| false), |all, (_, rule)| all | rule);
     let ppo = x.accesses() * ppo * x.accesses();
@@ -65,7 +66,7 @@ pub(super) fn judge(x: &Candidate, model: MemoryModel) -> Judgement {
     if model == MemoryModel::Armv8 {
         order = order | hazard_ordered(x);
     }
-    if model == MemoryModel::Rvwmo {
+    if model.is_riscv() {
         // An access is a single memory operation, and so is an AMO.
         let operation = x.same_access() | (x.set(|step| step.is_amo()) * x.same_instruction());
         order = (order - &operation) * operation;
@@ -197,6 +198,17 @@ fn rvwmo(x: &Candidate) -> Vec<(Rule, Relation)> {
         (Rule::SameLocation, r1 | r2),
         (Rule::Dependency, r9 | r10 | r11 | r12 | r13),
     ]
+}
+
+/// Every load acquires and every store releases, as RCpc. An AMO does both as RCsc, but releases only if it writes.
+fn rvtso(x: &Candidate) -> Vec<(Rule, Relation)> {
+    let (po, amo, mut rules) = (x.po(), x.set(|step| step.is_amo()), rvwmo(x));
+    let annotated = x.set(|step| {
+        !step.is_weakest && matches!(step.order, Order::Acquire | Order::Release | Order::AcqRel)
+    });
+    rules.insert(0, (Rule::ProgramOrder, &po - x.writes() * &po * x.reads()));
+    rules.push((Rule::ReadModifyWrite, &amo * &po | annotated * &po * amo));
+    rules
 }
 
 #[cfg(test)]

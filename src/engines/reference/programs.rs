@@ -106,7 +106,7 @@ fn fences(model: MemoryModel) -> Vec<Fence> {
         }
         MemoryModel::Tso => vec![Fence::FULL],
         MemoryModel::Armv8 => vec![Fence::FULL, barrier(Reads, All), barrier(Writes, Writes), Fence::Isb],
-        MemoryModel::Rvwmo => {
+        MemoryModel::Rvwmo | MemoryModel::Rvtso => {
             let classes = [Reads, Writes, All];
             itertools::iproduct!(classes, classes).map(|(a, b)| barrier(a, b)).chain([Fence::Tso]).collect()
         }
@@ -120,7 +120,7 @@ fn statement(model: MemoryModel, shape: Shape) -> impl Strategy<Value = Statemen
     let mut orders = vec![Relaxed, Relaxed, Relaxed, Acquire, Release, AcqRel];
     match model {
         MemoryModel::Rc11 | MemoryModel::Cpp20 => orders.extend([Plain, SeqCst, SeqCst, SeqCst, SeqCst]),
-        MemoryModel::Armv8 | MemoryModel::Rvwmo => {
+        MemoryModel::Armv8 | MemoryModel::Rvwmo | MemoryModel::Rvtso => {
             actions.extend([
                 Rmw(RmwOp::Exchange, ExclusiveLoop),
                 Cas(ExclusiveLoop),

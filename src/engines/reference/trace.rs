@@ -364,7 +364,7 @@ impl Tracer<'_> {
     ) -> Sources {
         let mut written = Sources::default();
         for cell in cells {
-            written.direct.extend((self.model == MemoryModel::Rvwmo).then_some(self.trace.steps.len()));
+            written.direct.extend(self.model.is_riscv().then_some(self.trace.steps.len()));
             let step = self.push(Kind::Write(*cell, cell.width.cut(value as u64)), order);
             (step.data, step.paired) = (data.clone(), paired);
             value >>= cell.width.bits();

@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 
 use super::sites::{Fact, Site};
 use super::tree::{NodeId, Step, Tree, Turns};
-use crate::base::arch::MemoryModel;
 use crate::engines::cpu::{
     Action, CellId, Choice, Datum, Life, Likeness, Obstacle, Ordinal, Runner, Write, behind_kernel_word,
 };
@@ -209,7 +208,7 @@ impl Tree<'_> {
                 model if model.is_language() => {
                     updates || (first.piece.order.acquires() && last.piece.order.releases())
                 }
-                MemoryModel::Rvwmo if updates => true,
+                model if model.is_riscv() && updates => true,
                 _ => {
                     is_alone()
                         || first.paired.is_some_and(|read| runner.orders_later_reads(&self.world, read))

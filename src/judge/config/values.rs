@@ -30,7 +30,7 @@ impl Arches {
     pub(crate) fn each(choices: &[Arches]) -> Vec<Arch> {
         let arches = choices.iter().flat_map(|choice| match choice {
             Arches::One(arch) => std::slice::from_ref(arch),
-            Arches::All => Arch::VARIANTS,
+            Arches::All => Arch::ALL,
         });
         arches.copied().unique().collect()
     }

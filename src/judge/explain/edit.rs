@@ -109,8 +109,8 @@ impl Edit {
         let access = self.site().describe(program);
         match (self, code) {
             (Edit::Strengthen { order, .. }, _) => format!("make {access} {order}"),
-            (Edit::Fence { order, .. }, Code::Compiled(isa, _)) => {
-                format!("put `{}` before {access}", machine_fence(isa, order).1)
+            (Edit::Fence { order, .. }, Code::Compiled(arch, _)) => {
+                format!("put `{}` before {access}", machine_fence(arch.isa(), order).1)
             }
             (Edit::Fence { order, .. }, _) => {
                 let barrier = match order {

@@ -56,8 +56,8 @@ impl<'a> Case<'a> {
         match self.code {
             Code::C11 => self.options.c_model.model(),
             Code::Interleaved => MemoryModel::Sc,
-            Code::Standard(arch, _) => arch.isa().model(),
-            Code::Compiled(isa, _) => isa.model(),
+            Code::Standard(arch, _) => arch.model(),
+            Code::Compiled(arch, _) => arch.model(),
         }
     }
 }

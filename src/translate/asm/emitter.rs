@@ -10,8 +10,7 @@ use crate::program::{
     Address, BinOp, FloatOp, LaneOp, Op, Operand, Order, Reg, RmwForm, RmwOp, TernOp, Width,
 };
 
-/// A thread's cycle counter, and how far it moves each time that it is read.
-const CLOCK: Reg = Reg(34);
+/// How far a thread's cycle counter moves each time that it is read.
 const TICK: u64 = 1 << 16;
 
 pub(super) struct Emitter<'o, 's> {
@@ -51,7 +50,7 @@ impl<'o, 's> Emitter<'o, 's> {
 
     /// Like `set`, for a `value` that is not used again: the op that has just made it writes `dst`.
     pub(super) fn set_last(&mut self, dst: Reg, value: Operand) {
-        match self.ops.last_mut().and_then(Op::destination_mut) {
+        match self.ops.last_mut().filter(|op| !op.is_wide()).and_then(Op::destination_mut) {
             Some(made) if value == (*made).into() && SCRATCH.contains(&made.0) => *made = dst,
             _ => self.set(dst, value),
         }
@@ -118,8 +117,10 @@ impl<'o, 's> Emitter<'o, 's> {
 
     /// Reads the cycle counter.
     pub(super) fn tick(&mut self) -> Operand {
-        self.push(Op::Binary { dst: CLOCK, op: BinOp::Add, lhs: CLOCK.into(), rhs: Const(TICK) });
-        CLOCK.into()
+        // RISC-V has no other number to spare than that of `x0`.
+        let clock = Reg(if self.isa == Isa::Riscv64 { 0 } else { 34 });
+        self.push(Op::Binary { dst: clock, op: BinOp::Add, lhs: clock.into(), rhs: Const(TICK) });
+        clock.into()
     }
 
     pub(super) fn extend(&mut self, src: Operand, width: Width, signed: bool) -> Operand {
@@ -213,6 +214,48 @@ impl<'o, 's> Emitter<'o, 's> {
             width,
             order,
             form: RmwForm::Single,
+        })
+    }
+
+    /// The halves as one operand of 128 bits.
+    pub(super) fn pair(&mut self, halves: [Operand; 2]) -> Operand {
+        halves.map(|src| self.result(|dst| Op::Move { dst, src }))[0]
+    }
+
+    /// The halves of the result of the 128-bit op that `make` builds around a fresh pair of registers.
+    pub(super) fn wide_result(&mut self, make: impl FnOnce(Reg) -> Op) -> [Operand; 2] {
+        [self.result(make), self.scratch().into()]
+    }
+
+    /// One load of 128 bits, which is atomic if it is aligned.
+    pub(super) fn load_wide(&mut self, address: Address, order: Order) -> [Operand; 2] {
+        self.wide_result(|dst| Op::Load { dst, address, width: Width::U128, order })
+    }
+
+    pub(super) fn store_wide(&mut self, address: Address, halves: [Operand; 2], order: Order) {
+        let src = self.pair(halves);
+        self.store(address, src, Width::U128, order);
+    }
+
+    /// One atomic instruction on 128 bits, which gives the old value. Where it fails, it does not release.
+    pub(super) fn compare_and_swap_wide(
+        &mut self,
+        address: Address,
+        [expected, new]: [[Operand; 2]; 2],
+        order: Order,
+    ) -> [Operand; 2] {
+        let (expected, new, failure) =
+            (self.pair(expected), self.pair(new), Order::from_halves(order.acquires(), false));
+        let (width, form) = (Width::U128, RmwForm::Single);
+        self.wide_result(|dst| Op::Cas {
+            dst: Some(dst),
+            expected,
+            new,
+            address,
+            width,
+            order,
+            failure,
+            form,
         })
     }
 

@@ -10,6 +10,7 @@ mod emitter;
 mod flags;
 mod lanes;
 mod progress;
+mod raw;
 mod riscv64;
 #[cfg(test)]
 mod tests;
@@ -21,9 +22,10 @@ use std::ops::Range;
 
 use crate::base::arch::Isa;
 use crate::program::{Op, Operand, Reg, Width};
-pub(crate) use aarch64::Signal;
 use emitter::Emitter;
 pub(crate) use progress::{Breach, unpromised};
+pub(crate) use raw::Raw;
+pub(crate) use riscv64::vector_setting;
 use text::Line;
 pub(crate) use text::{integer, readable};
 pub(crate) use x86::register_name as x86_register_name;
@@ -68,6 +70,36 @@ pub(crate) enum Site<'a> {
     Binary { address: u64, next: u64 },
     /// In a herd file, where targets are labels, and a function gives the address of a named location.
     Source(&'a mut dyn FnMut(&str) -> u64),
+}
+
+/// What an instruction means beyond what its text says.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Context {
+    /// The machine has Arm's LSE2, so an aligned pair of 64-bit registers is one access.
+    pub has_lse2: bool,
+    /// What RISC-V's last `vsetivli` asked for.
+    pub vectors: Option<VectorSetting>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct VectorSetting {
+    lane: Width,
+    count: u32,
+}
+
+/// An instruction that bears on when a thread wakes. Its only op is a fence, which marks its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Signal {
+    /// `wfe` sleeps until the event register is set, and clears it.
+    Wait,
+    /// `sev` sets every core's event register.
+    Send,
+    /// `sevl` sets this core's.
+    SendLocal,
+    /// `dsb` completes accesses. Nothing else keeps a `sev` from overtaking a store.
+    Drain,
+    /// `wrs.nto` sleeps for as long as the thread has a reservation.
+    WaitWhileReserved,
 }
 
 /// Where control goes after an instruction's ops.
@@ -149,9 +181,19 @@ pub(crate) fn decode<'t>(
     site: Site<'_>,
     ops: &mut Vec<Op>,
 ) -> Result<Flow<'t>, DecodeError> {
+    decode_in(Context::default(), syntax, text, site, ops)
+}
+
+pub(crate) fn decode_in<'t>(
+    context: Context,
+    syntax: Syntax,
+    text: &'t str,
+    site: Site<'_>,
+    ops: &mut Vec<Op>,
+) -> Result<Flow<'t>, DecodeError> {
     decode_with(syntax, text, site, ops, |emitter, line| match syntax {
-        Syntax::Aarch64 => aarch64::decode(emitter, line),
-        Syntax::Riscv64 => riscv64::decode(emitter, line),
+        Syntax::Aarch64 => aarch64::decode(emitter, line, context.has_lse2),
+        Syntax::Riscv64 => riscv64::decode(emitter, line, context.vectors),
         Syntax::X86Att | Syntax::X86Intel => x86::decode(emitter, line, syntax),
     })
 }
@@ -187,10 +229,14 @@ fn decode_with<'t>(
     })
 }
 
-/// What an instruction of a binary has to do with Arm's events, if anything.
+/// What an instruction of a binary has to do with sleeping, if anything.
 pub(crate) fn signal(isa: Isa, text: &str) -> Option<Signal> {
-    let line = || Line::split(Syntax::Aarch64, text, &Site::Binary { address: 0, next: 0 });
-    (isa == Isa::Aarch64).then(|| aarch64::signal(&line())).flatten()
+    let line = Line::split(Syntax::of(isa), text, &Site::Binary { address: 0, next: 0 });
+    match isa {
+        Isa::Aarch64 => aarch64::signal(&line),
+        Isa::Riscv64 => (line.mnemonic.as_str() == "wrs.nto").then_some(Signal::WaitWhileReserved),
+        Isa::X86_64 => None,
+    }
 }
 
 /// The general register with this name, and how much of it the name covers. A zero register has a

@@ -125,14 +125,33 @@ fn common_instructions_take_few_ops() {
 }
 
 #[test]
-fn a_risc_v_instruction_is_the_same_as_a_number() {
-    for (number, name) in [
-        (".4byte\t0x100000f", "pause"),
-        (".insn\t4, 0x0eb55533", "czero.eqz a0,a0,a1"),
-        (".word\t0x06b6052f", "amoadd.b.aqrl a0,a1,(a2)"),
-        (".4byte\t0x2cb6352f", "amocas.d.aq a0,a1,(a2)"),
+fn a_number_is_spelt_whichever_way_objdump_prints_it() {
+    let spelt = |isa, text| Raw::parse(text).and_then(|raw| raw.spell(isa));
+    for (isa, number, name) in [
+        (Isa::Riscv64, ".4byte\t0x100000f", "pause"),
+        (Isa::Riscv64, ".insn\t4, 0x0eb55533", "czero.eqz\ta0,a0,a1"),
+        (Isa::Riscv64, ".word\t0x06b6052f", "amoadd.b.aqrl\ta0,a1,(a2)"),
+        (Isa::Riscv64, "0x9c61", "c.zext.b\ts0"),
+        (Isa::Aarch64, ".inst\t0x19e18100 ; undefined", "swppal\tx0, x1, [x8]"),
     ] {
-        assert_eq!(decoded(Riscv64, number), (Ok(Flow::Next), decoded(Riscv64, name).1), "{name}");
+        assert_eq!(spelt(isa, number).as_deref(), Some(name));
     }
-    assert!(decoded(Riscv64, ".4byte\t0xb").0.is_err());
+    assert_eq!(spelt(Isa::Riscv64, ".4byte\t0xb"), None);
+}
+
+#[test]
+fn a_vector_setting_is_known_only_if_every_way_to_the_instruction_agrees() {
+    let setting = |code: &str| {
+        let function: Vec<(u64, &str)> = (0..).zip(code.split("; ")).collect();
+        vector_setting(&function, function.len() as u64 - 1).map(|it| (it.lane.bits(), it.count))
+    };
+    let with = |between| setting(&format!("vsetivli zero,2,e64,m1,ta,ma; {between}; vid.v v8"));
+    assert_eq!(with("c.beqz a0,3; c.addi a0,1"), Some((64, 2)));
+    assert_eq!(with("vsetvli zero,zero,e32,mf2,ta,ma"), Some((32, 2)));
+    assert_eq!(with("vsetvli a0,zero,e8,m2,ta,ma"), Some((8, 32)));
+    assert_eq!(with("c.j 3; vsetivli zero,4,e64,m2,ta,ma"), Some((64, 2)));
+    for unknown in ["c.beqz a0,3; vsetivli zero,4,e64,m2,ta,ma", "jal ra,40", "vsetvli a0,a1,e8,m1,ta,ma"] {
+        assert_eq!(with(unknown), None, "{unknown}");
+    }
+    assert_eq!(setting("c.nop; vid.v v8"), None);
 }

@@ -22,6 +22,8 @@ pub(super) struct Elf<'f> {
     /// What to add to the file's addresses.
     pub base: u64,
     pub is_static: bool,
+    /// It runs only on a RISC-V machine with Ztso.
+    pub needs_ztso: bool,
     pub segments: &'f [ProgramHeader64<LE>],
     pub sections: SectionTable<'f, Header>,
     /// The shared libraries that it needs.
@@ -68,7 +70,17 @@ impl<'f> Elf<'f> {
                 }
             }
         }
-        let elf = Elf { bytes, isa, base, is_static: libraries.is_empty(), segments, sections, libraries };
+        let needs_ztso = isa == Isa::Riscv64 && header.e_flags(LE).contains(elf::EF_RISCV_TSO);
+        let elf = Elf {
+            bytes,
+            isa,
+            base,
+            is_static: libraries.is_empty(),
+            needs_ztso,
+            segments,
+            sections,
+            libraries,
+        };
         if base != 0 && !is_pie && elf.segment(elf::PT_INTERP).is_none() {
             return Err(Problem::Library);
         }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use crate::base::arch::Isa;
+use crate::translate::asm;
 use crate::translate::toolchain::{self, Cache, objdump, tool};
 
 /// From this size of executable on, objdump is slow enough for its listing to be cached.
@@ -12,9 +13,12 @@ const WORTH_KEEPING: usize = 1 << 17;
 
 #[derive(Default)]
 pub(super) struct Listing {
+    /// objdump's output, and then the text that was given to the instructions that it could not name.
     text: String,
     /// In the order of their addresses.
     rows: Vec<Row>,
+    /// The addresses of the instructions that are still only numbers, in order.
+    pub unnamed: Vec<u64>,
 }
 
 struct Row {
@@ -40,16 +44,16 @@ impl Listing {
         // objdump takes a name that starts with `-` for a flag, and one with `@` for a file of flags.
         let list = |path: &Path| Ok(command.clone().arg(Path::new(".").join(path)).run()?.stdout);
         if image.len() < WORTH_KEEPING {
-            return list(path).map(Listing::parse);
+            return list(path).map(|text| Listing::parse(isa, text));
         }
         // The user's file may be built again meanwhile, and the cache's copy cannot.
         let cache = Cache::open()?;
         let make = || list(&cache.executable(image)?);
-        cache.text(&[command.to_string().as_bytes(), image], make).map(Listing::parse)
+        cache.text(&[command.to_string().as_bytes(), image], make).map(|text| Listing::parse(isa, text))
     }
 
     /// Lines of no known form are passed over. Code that leads to one finds no instruction there.
-    pub(super) fn parse(text: String) -> Listing {
+    pub(super) fn parse(isa: Isa, text: String) -> Listing {
         let (mut rows, mut end, mut starts_function) = (Vec::new(), 0, true);
         // The lines before the first section have the file's name, which could be anything.
         let heading = text.rfind(":     file format elf64-").unwrap_or(0);
@@ -65,7 +69,25 @@ impl Listing {
             }
         }
         rows.sort_by_key(|row| row.address);
-        Listing { text, rows }
+        let mut listing = Listing { text, rows, unnamed: Vec::new() };
+        for index in 0..listing.rows.len() {
+            let (address, text) = (listing.rows[index].address, listing.text(&listing.rows[index]));
+            match asm::Raw::parse(text).map(|raw| (raw.spell(isa), raw.is_data)) {
+                Some((Some(spelt), _)) => listing.rename(address, &spelt),
+                Some((None, false)) if isa != Isa::X86_64 => listing.unnamed.push(address),
+                _ => {}
+            }
+        }
+        listing
+    }
+
+    /// Gives the instruction at `address` another text.
+    pub(super) fn rename(&mut self, address: u64, text: &str) {
+        if let Some(index) = self.index(address) {
+            let start = self.text.len() as u32;
+            self.text.push_str(text);
+            self.rows[index].text = start..self.text.len() as u32;
+        }
     }
 
     #[cfg(test)]

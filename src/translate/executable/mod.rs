@@ -10,6 +10,7 @@ mod header;
 mod link;
 mod listing;
 mod load;
+mod newer;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -24,11 +25,11 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::arch::Isa;
+use crate::base::arch::{Arch, Isa};
 use crate::base::files;
 use crate::program::Op;
 use crate::translate::asm::{self, DecodeError, Site, Syntax};
-use crate::translate::toolchain::{Mnemonics, Toolchain};
+use crate::translate::toolchain::{Mnemonics, Promise, Toolchain};
 use debug::Lines;
 pub(crate) use error::Error;
 use error::Problem;
@@ -46,6 +47,9 @@ const LARGEST_FILE: u64 = 256 << 20;
 /// Everything in it is below `1 << 40`.
 pub(crate) struct Executable {
     pub isa: Isa,
+    /// The most general target that it runs on, which gives its memory model.
+    pub arch: Arch,
+    has_lse2: bool,
     pub path: PathBuf,
     /// Loaded and relocated, in the order of their addresses. Imported variables have zeroed room in one.
     pub segments: Vec<Segment>,
@@ -98,6 +102,7 @@ impl Executable {
         let open = || {
             let (mut executable, base) = Executable::load(path, read(path, LARGEST_FILE + 1)?)?;
             executable.listing = Listing::of(executable.isa, path, executable.lines.file(), base, deadline)?;
+            newer::name(&mut executable.listing, executable.lines.file(), base, None, deadline)?;
             Ok(executable)
         };
         open().map_err(|problem| Error::new(path, problem))
@@ -111,7 +116,10 @@ impl Executable {
     ) -> Result<Executable, Error> {
         let open = || {
             let (mut executable, base) = Executable::load(path, toolchain.cache.read(path)?)?;
-            executable.listing = Listing::parse(toolchain.disassemble(path, base, mnemonics)?);
+            executable.listing =
+                Listing::parse(executable.isa, toolchain.disassemble(path, base, mnemonics)?);
+            let (image, compiler) = (executable.lines.file(), Some(&*toolchain.compiler));
+            newer::name(&mut executable.listing, image, base, compiler, toolchain.deadline)?;
             Ok(executable)
         };
         open().map_err(|problem| Error::new(path, problem))
@@ -120,10 +128,12 @@ impl Executable {
     /// Code without data or symbols, whose first instruction is `main`.
     #[cfg(test)]
     pub(crate) fn of_listing(isa: Isa, text: &str) -> Option<Executable> {
-        let listing = Listing::parse(text.to_owned());
+        let listing = Listing::parse(isa, text.to_owned());
         let main = listing.addresses().next()?;
         Some(Executable {
             isa,
+            arch: isa.arch(),
+            has_lse2: false,
             path: PathBuf::new(),
             segments: Vec::new(),
             main,
@@ -156,8 +166,12 @@ impl Executable {
         thread_local.image = memory.thread_local_image(&elf)?;
         let (constructors, destructors) = memory.constructors_and_destructors(&elf)?;
         let segments = memory.protect(&elf);
+        let has = |promise: Promise| symbols.named(promise.symbol()).is_some();
+        let is_tso = isa == Isa::Riscv64 && (elf.needs_ztso || has(Promise::Ztso));
         let executable = Executable {
             isa,
+            arch: if is_tso { Arch::Riscv64Ztso } else { isa.arch() },
+            has_lse2: has(Promise::Lse2),
             path: path.to_owned(),
             segments,
             main,
@@ -176,6 +190,15 @@ impl Executable {
         Ok((executable, base))
     }
 
+    /// As it runs on `target`, whose model may be stronger than the one that it was built for.
+    pub(crate) fn on(self, target: Arch) -> Executable {
+        if target == Arch::Riscv64Ztso && self.isa == target.isa() {
+            Executable { arch: target, ..self }
+        } else {
+            self
+        }
+    }
+
     /// From the header alone, without any tool.
     pub(crate) fn isa_of(path: &Path) -> Result<Isa, Error> {
         read(path, header::SIZE).and_then(|start| header::isa(&start)).map_err(|it| Error::new(path, it))
@@ -192,10 +215,16 @@ impl Executable {
             let (text, next) = self.repeated(address)?;
             return asm::decode_turn(text, Site::Binary { address, next }, ops).map(|flow| Ok((flow, next)));
         };
-        let flow = asm::decode(Syntax::of(self.isa), text, Site::Binary { address, next }, ops);
+        let is_vector = self.isa == Isa::Riscv64 && text.starts_with('v');
+        let vectors = is_vector.then(|| asm::vector_setting(&self.listing.function_around(address), address));
+        let context = asm::Context { has_lse2: self.has_lse2, vectors: vectors.flatten() };
+        let flow = asm::decode_in(context, Syntax::of(self.isa), text, Site::Binary { address, next }, ops);
         Some(flow.map(|flow| (flow, next)).map_err(|error| {
             let text = asm::readable(text);
             match error {
+                _ if let Some(advice) = newer::advice(self.isa, &text) => {
+                    format!("`{text}` is not modelled: {advice}")
+                }
                 DecodeError::NotModelled { why, .. } => format!("`{text}` is not modelled: {why}"),
                 DecodeError::System { .. } => {
                     format!("`{text}` is not modelled: it is a system-level instruction")

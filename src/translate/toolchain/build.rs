@@ -82,7 +82,8 @@ impl Toolchain {
         flags.extend((compiler.family == Family::Clang).then(|| "-Qunused-arguments".to_owned()));
         let command = compiler.command().deadline(self.deadline).arg(&source).args(&flags);
         let preprocessed = command.clone().args(["-E", "-P"]).run()?.stdout;
-        let command = command.args(linked.unwrap_or(&[Path::new("-c")]));
+        let promise = if linked.is_some() { self.promise(&flags)? } else { None };
+        let command = command.args(linked.unwrap_or(&[Path::new("-c")])).args(promise);
         let inputs = [&compiler.banner, &command.to_string(), &self.stamps(&flags), &preprocessed];
         cache.file(
             &inputs.map(|input| input.as_bytes()),

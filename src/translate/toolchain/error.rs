@@ -32,6 +32,8 @@ pub(crate) enum Error {
     NoDirectory { path: PathBuf },
     #[error("no GNU objdump for {0} was found: install {package}", package = binutils_package(*.0))]
     NoObjdump(Isa),
+    #[error("LITMUS_LLVM_OBJDUMP names `{}`, which was not found: give the path of an llvm-objdump, or unset it", .0.display())]
+    NoLlvmObjdump(PathBuf),
     #[error("qemu-{0} was not found: install qemu-user")]
     NoEmulator(Isa),
     #[error("cannot write to the build cache at {}: {reason}; set LITMUS_CACHE_DIR to another directory", path.display())]

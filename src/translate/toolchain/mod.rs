@@ -5,6 +5,7 @@ mod cache;
 mod compiler;
 mod error;
 mod program;
+mod promises;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,8 @@ pub(crate) use cache::Cache;
 pub(crate) use compiler::{Compiler, Family, tool};
 pub(crate) use error::Error;
 pub(crate) use program::{Built, Operations, Purpose, Recipe, litmus_header};
-pub(crate) use search::{binutils_package, emulator, gcc_package, is_host, objdump};
+pub(crate) use promises::Promise;
+pub(crate) use search::{binutils_package, emulator, gcc_package, is_host, llvm_objdumps, objdump};
 pub(crate) use tracked::is_installed;
 
 use crate::base::arch::Arch;
@@ -112,6 +114,7 @@ impl Toolchain {
         let asked: &[&str] = match self.arch {
             // No flag of gcc or clang keeps AMOs out of code that has LR and SC.
             Arch::X86_64 | Arch::Riscv64 | Arch::Riscv64Llsc => &[],
+            Arch::Riscv64Ztso => &["-march=rv64gc_ztso"],
             Arch::Aarch64 => &["-mno-outline-atomics"],
             Arch::Aarch64Lse => &["-march=armv8-a+lse"],
             Arch::Aarch64Rcpc => &["-march=armv8.2-a+rcpc"],

@@ -32,7 +32,7 @@ fn corpus() -> Vec<Test> {
 
 fn problems(tests: &[Test], backend: &str, toolchain: &Toolchain) -> Vec<String> {
     let backend = Backend::find(backend).unwrap();
-    let (model, options) = (toolchain.arch.isa().model(), Options::default());
+    let (model, options) = (toolchain.arch.model(), Options::default());
     let under = |program: &Program, model| values(&explore(program, model, &options).outcomes);
     let mut problems = Vec::new();
     for (test, compiled) in tests.iter().zip(build_all(tests, &backend, toolchain)) {

@@ -226,8 +226,9 @@ impl Line<'_> {
         let paired = read.and_then(instruction_of);
         // To C, the pieces of a plain access are accesses of their own.
         let continues = access.continues && !(self.model.is_language() && access.order == Order::Plain);
+        let is_second_half = !writes && self.is_second_half(index);
         let earlier = match op {
-            _ if continues => index.checked_sub(1).and_then(instruction_of),
+            _ if continues || is_second_half => index.checked_sub(1).and_then(instruction_of),
             Op::Rmw { .. } => paired,
             _ => None,
         };
@@ -243,12 +244,29 @@ impl Line<'_> {
             op,
             is_weakest,
             instruction: earlier.unwrap_or(self.steps.len()),
+            is_second_half,
             paired,
             address: sources(&event.address_from),
             data: sources(&event.data_from),
             control: sources(&event.control_from),
             ..self.bare(kind, order)
         }
+    }
+
+    /// Whether a read is of the upper half of a load-exclusive's pair, which need not follow the lower.
+    fn is_second_half(&self, index: EventIndex) -> bool {
+        let own = &self.trace.events[index];
+        let address = |event: &Event| match &event.action {
+            Action::Read { access, .. }
+                if access.form == Form::Exclusive
+                    && (event.thread, &event.calls) == (own.thread, &own.calls) =>
+            {
+                Some(access.address)
+            }
+            _ => None,
+        };
+        let Some(upper) = address(own).filter(|address| address % 16 >= 8) else { return false };
+        self.trace.events[..index].iter().rev().map_while(address).take(16).any(|lower| lower == upper & !15)
     }
 
     /// The least that a machine may make of an access by the C library: a read at most acquires, a write at most

@@ -70,12 +70,13 @@ pub(crate) fn finding(
 
     let describe = |examined: &Examined, _: &Link, edit: Edit<Spot>| {
         let (program, site) = (&examined.program, Site::of(&examined.story(), edit.site().event));
-        (site.line(program), edit.at(site).describe(program, Code::Compiled(isa, program)))
+        (site.line(program), edit.at(site).describe(program, Code::Compiled(job.executable.arch, program)))
     };
     let is_own = |address| terms.built.image.origin(address).line != 0;
     let mender = Mender { job, is_own: &is_own, describe: &describe, examine: &|it| terms.examine(job, it) };
     let Mended { chain, remedy, .. } = mender.nearest(&examined, detail);
-    let (c11, code) = (terms.c11.unwrap_or(&terms.built.frame), Code::Compiled(isa, &examined.program));
+    let (c11, code) =
+        (terms.c11.unwrap_or(&terms.built.frame), Code::Compiled(job.executable.arch, &examined.program));
     let case = Case { title, source: terms.source, c11, code, options: *job.options };
     let remedy = match remedy {
         Remedy::Interleaving if terms.c11.is_none() => Remedy::Header,

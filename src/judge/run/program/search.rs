@@ -59,12 +59,12 @@ fn search(test: &ProgramTest, task: &Task, built: &Built, settings: &Settings) -
         Some(Searched { found: EngineResult::inconclusive(task.engine, reason), is_greedy: false })
     };
     let executable = match Executable::open(&built.executable, options.deadline) {
-        Ok(executable) => executable,
+        Ok(executable) => executable.on(task.arch),
         Err(error) => return stopped().ok_or_else(|| in_file(Error::from(error), test)),
     };
     let standard = if test.sources().is_some_and(Sources::has_cpp) { CModel::Cpp20 } else { options.c_model };
     let c_model = (task.engine == Engine::C11).then_some(standard);
-    let model = c_model.map_or(executable.isa.model(), CModel::model);
+    let model = c_model.map_or(executable.arch.model(), CModel::model);
     let start = &Start::Main(words(test));
     let job = Job { executable: &executable, start, model, options };
     let (report, share) = match settings.shard {
@@ -72,7 +72,7 @@ fn search(test: &ProgramTest, task: &Task, built: &Built, settings: &Settings) -
         None => (unfold::search(&job), Share::Whole),
     };
 
-    let place = if c_model.is_some() { "C11".to_owned() } else { executable.isa.to_string() };
+    let place = if c_model.is_some() { "C11".to_owned() } else { executable.arch.to_string() };
     let backend = task.backend.map(|backend| format!(": {}", backend.name)).unwrap_or_default();
     let title = format!("{}{backend} on {place}", test.name);
     let notes = built.optimised.then(|| OPTIMISED.to_owned()).into_iter().collect();

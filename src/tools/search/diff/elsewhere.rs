@@ -5,7 +5,6 @@ use std::fmt;
 
 use itertools::Itertools;
 use serde::Serialize;
-use strum::VariantArray;
 
 use super::report::names;
 use super::{Comparison, Settings, diff};
@@ -87,7 +86,7 @@ impl<'a> Neighbours<'a> {
         let has_ops = self.backends.iter().all(|backend| !backend.wraps_header);
         let is_open = comparison.exit() == Exit::Success && has_ops && !comparison.redefined.is_empty();
         let Some(own) = comparison.arch.filter(|_| is_open) else { return Ok(()) };
-        let sisters = Arch::VARIANTS.iter().copied().filter(|arch| arch.isa() == own.isa()).collect_vec();
+        let sisters = Arch::ALL.iter().copied().filter(|arch| arch.isa() == own.isa()).collect_vec();
         let settings =
             Settings { size: settings.size.min(SIZE), random: 0, compiles_too: true, ..settings.clone() };
         for target in [Target::C11].into_iter().chain(Target::mappings(&sisters)) {

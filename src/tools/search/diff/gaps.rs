@@ -18,7 +18,7 @@ use crate::translate::emit::Layer;
 
 /// The architectures whose `c:` sections bear on a comparison.
 fn arches(judge: &Judge) -> Vec<Arch> {
-    judge.target.arch().map_or(Arch::VARIANTS.to_vec(), |arch| vec![arch])
+    judge.target.arch().map_or(Arch::ALL.to_vec(), |arch| vec![arch])
 }
 
 /// The operations that the backends write differently, in `ops` or in C, themselves or in what they call.

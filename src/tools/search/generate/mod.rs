@@ -11,7 +11,6 @@ mod tests;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use strum::VariantArray;
 
 pub(crate) use cycle::Cycle;
 
@@ -151,7 +150,7 @@ fn write(cycle: &Cycle, member: &Member, contract: &Backend) -> Result<Option<Ge
         return Ok(None);
     }
     let mut allowed_on = Vec::new();
-    for target in [Target::C11].into_iter().chain(Target::mappings(Arch::VARIANTS)) {
+    for target in [Target::C11].into_iter().chain(Target::mappings(Arch::ALL)) {
         let lowered = Lowered::Programs(target.lower(program.clone()));
         let Some(reached) = reaches(Behaviour::of(&target, &lowered, &options)) else {
             return Ok(None);

@@ -2,7 +2,7 @@
 
 use super::operand::{Gpr, condition, literal_flags, modified, read, register_or_immediate};
 use crate::program::Operand::Const;
-use crate::program::{BinOp, Operand, Width};
+use crate::program::{BinOp, LaneOp, Operand, Width};
 use crate::translate::asm::Decoded;
 use crate::translate::asm::emitter::Emitter;
 use crate::translate::asm::flags::{CARRY, Flags};
@@ -24,6 +24,7 @@ pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<bool> 
         "smulh" => extended(e, line, BinOp::SignedMulHigh, true)?,
         "udiv" => extended(e, line, BinOp::Div, false)?,
         "sdiv" => extended(e, line, BinOp::SignedDiv, true)?,
+        "abs" | "cnt" | "ctz" | "smax" | "smin" | "umax" | "umin" => short_sequence(e, name, line)?,
         _ => return sum_or_logic(e, name, line),
     }
     Ok(true)
@@ -183,6 +184,27 @@ fn extended(e: &mut Emitter, line: &Line, op: BinOp, signed: bool) -> Decoded<()
     let dst = Gpr::parse(dst)?;
     let [a, b] = [read(a)?, read(b)?].map(|operand| e.extend(operand, dst.width, signed));
     let value = e.binary(op, a, b);
+    dst.write(e, value);
+    Ok(())
+}
+
+/// Armv8.9's common short sequences. Unlike a select's, the result depends on all the operands.
+fn short_sequence(e: &mut Emitter, name: &str, line: &Line) -> Decoded<()> {
+    let (op, [dst, a, b]) = match name {
+        "smax" | "umax" => (LaneOp::Max, line.exactly()?),
+        "smin" | "umin" => (LaneOp::Min, line.exactly()?),
+        _ => {
+            let op = match name {
+                "abs" => LaneOp::Distance,
+                "cnt" => LaneOp::CountOnes,
+                _ => LaneOp::TrailingZeros,
+            };
+            (op, line.exactly().map(|[dst, a]| [dst, a, "xzr"])?)
+        }
+    };
+    let dst = Gpr::parse(dst)?;
+    let op = BinOp::Lanes { op, lane: dst.width, signed: name.starts_with(['s', 'a']) };
+    let value = e.binary(op, read(a)?, register_or_immediate(b)?);
     dst.write(e, value);
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! A64's exclusives, and the atomic instructions of the Large System Extensions.
 
 use super::operand::{Gpr, Place};
+use super::quadword;
 use crate::program::{Address, Op, Operand, Order, Reg, RmwForm, RmwOp, Width};
 use crate::translate::asm::emitter::Emitter;
 use crate::translate::asm::text::Line;
@@ -24,6 +25,9 @@ pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<bool> 
         Some(b'h') => (&name[..name.len() - 1], Some(Width::U16)),
         _ => (name, None),
     };
+    if size.is_none() && quadword::decode(e, name, line)? {
+        return Ok(true);
+    }
     let pair = name.ends_with('p');
     match name {
         "ldxr" | "ldxp" => load_exclusive(e, line, size, pair, Order::Relaxed)?,
@@ -44,7 +48,7 @@ pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<bool> 
 }
 
 /// The order of `name`, if it is `stem` with `a`, `l`, both or neither.
-fn ordered(name: &str, stem: &str) -> Option<Order> {
+pub(super) fn ordered(name: &str, stem: &str) -> Option<Order> {
     match name.strip_prefix(stem)? {
         "" => Some(Order::Relaxed),
         "a" => Some(Order::Acquire),
@@ -69,7 +73,7 @@ impl Data {
         match (pair, low.width) {
             (false, width) => Ok(Data { low, high: None, width: size.unwrap_or(width) }),
             (true, Width::U32) => Ok(Data { low, high: Some(next()?), width: Width::U64 }),
-            (true, _) => Err(Problem::NotModelled("atomic accesses are at most 64 bits wide")),
+            (true, _) => Err(Problem::Expected("a pair of registers of one size")),
         }
     }
 
@@ -95,7 +99,7 @@ impl Data {
     }
 }
 
-fn address(e: &mut Emitter, operands: &[&str]) -> Decoded<Address> {
+pub(super) fn address(e: &mut Emitter, operands: &[&str]) -> Decoded<Address> {
     match operands {
         [text] if text.ends_with(']') => Place::parse(e, operands).map(|place| place.address),
         _ => Err(Problem::Expected("an address like `[x1]`")),

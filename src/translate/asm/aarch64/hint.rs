@@ -4,20 +4,7 @@ use super::operand::immediate;
 use crate::program::{Fence, Op};
 use crate::translate::asm::emitter::Emitter;
 use crate::translate::asm::text::Line;
-use crate::translate::asm::{Decoded, Problem};
-
-/// An instruction that bears on when a `wfe` ends. Its only op is a fence, which marks its place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Signal {
-    /// `wfe` sleeps until the event register is set, and clears it.
-    Wait,
-    /// `sev` sets every core's event register.
-    Send,
-    /// `sevl` sets this core's.
-    SendLocal,
-    /// `dsb` completes accesses. Nothing else keeps a `sev` from overtaking a store.
-    Drain,
-}
+use crate::translate::asm::{Decoded, Problem, Signal};
 
 /// The name of a hint that does something, whichever way it is spelt.
 fn name<'l>(line: &'l Line) -> Decoded<&'l str> {
@@ -50,7 +37,7 @@ pub(super) fn decode(e: &mut Emitter, line: &Line) -> Decoded<bool> {
         "wfe" | "sev" | "sevl" => e.push(Op::Fence(Fence::Compiler)),
         "wfi" => return Err(Problem::System),
         // They bear on speed or on speculation alone.
-        "nop" | "yield" | "prfm" | "prfum" | "csdb" | "bti" => {}
+        "nop" | "yield" | "prfm" | "prfum" | "rprfm" | "csdb" | "sb" | "bti" => {}
         // A return address is signed and checked in pairs, which leaves it as it was.
         "paciasp" | "autiasp" | "pacibsp" | "autibsp" => {}
         _ => return Ok(false),

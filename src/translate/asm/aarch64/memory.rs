@@ -3,9 +3,9 @@
 use super::operand::{Gpr, Place};
 use super::vector::Scalar;
 use crate::program::{Address, Operand, Order, Width};
-use crate::translate::asm::Decoded;
 use crate::translate::asm::emitter::{Emitter, after};
-use crate::translate::asm::text::Line;
+use crate::translate::asm::text::{Line, Lower};
+use crate::translate::asm::{Decoded, Problem};
 
 #[derive(Clone, Copy)]
 struct Access {
@@ -17,7 +17,7 @@ struct Access {
 }
 
 /// Stems, of which none is the start of a later one, with their order and how many registers they move.
-const STEMS: [(&str, Order, usize); 17] = [
+const STEMS: [(&str, Order, usize); 20] = [
     ("ldr", Order::Relaxed, 1),
     ("str", Order::Relaxed, 1),
     ("ldar", Order::Acquire, 1),
@@ -35,16 +35,25 @@ const STEMS: [(&str, Order, usize); 17] = [
     ("stnp", Order::Relaxed, 2),
     ("ldiapp", Order::AcquirePc, 2),
     ("stilp", Order::Release, 2),
+    ("ldapp", Order::AcquirePc, 2),
+    ("ldap", Order::Acquire, 2),
+    ("stlp", Order::Release, 2),
 ];
 
 /// False if `name` is none of these instructions.
-pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<bool> {
+pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line, has_lse2: bool) -> Decoded<bool> {
+    if matches!(name, "ldap1" | "stl1") {
+        return lane(e, name == "ldap1", line).map(|()| true);
+    }
     let Some((access, count)) = Access::named(name) else { return Ok(false) };
     let (registers, place) = match count {
         1 => (&line.operands[..1.min(line.operands.len())], line.at_least::<1>()?.1),
         _ => (&line.operands[..2.min(line.operands.len())], line.at_least::<2>()?.1),
     };
     let downwards = name == "stilp" && place.last().is_some_and(|text| text.ends_with('!'));
+    // LSE2 says nothing of `stnp`.
+    let is_whole = matches!(name, "ldap" | "ldapp" | "stlp")
+        || (has_lse2 && matches!(name, "ldp" | "ldnp" | "stp" | "ldiapp" | "stilp") && !downwards);
     let place = Place::parse(e, place)?;
     match *registers {
         [only] if let Some(scalar) = Scalar::parse(only) => access.vector(e, scalar, place.address),
@@ -54,9 +63,12 @@ pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<bool> 
             access.vector(e, first, place.address);
             access.vector(e, second, after(place.address, first.bytes));
         }
-        [first, second] => {
-            access.pair(e, [Gpr::parse(first)?, Gpr::parse(second)?], place.address, downwards)
-        }
+        [first, second] => match [Gpr::parse(first)?, Gpr::parse(second)?] {
+            registers if is_whole && registers[0].width == Width::U64 => {
+                access.whole(e, registers, place.address)
+            }
+            registers => access.pair(e, registers, place.address, downwards),
+        },
         _ => {
             let register = Gpr::parse(registers[0])?;
             let loaded = access.transfer(e, register, place.address);
@@ -65,6 +77,25 @@ pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<bool> 
     }
     place.finish(e);
     Ok(true)
+}
+
+/// `ldap1` and `stl1`, which move one half of a vector register.
+fn lane(e: &mut Emitter, load: bool, line: &Line) -> Decoded<()> {
+    let ([lane], place) = line.at_least()?;
+    let half = || {
+        let lane = Lower::of(&lane.replace(' ', "").replace(['v', 'V'], "q"));
+        let (register, index) = lane.as_str().strip_prefix('{')?.split_once(".d}")?;
+        Some(Scalar::parse(register)?.halves[["[0]", "[1]"].iter().position(|known| *known == index)?])
+    };
+    let half = half().ok_or(Problem::Expected("a lane like `{v0.d}[1]`"))?;
+    let address = super::atomic::address(e, place)?;
+    if load {
+        let value = e.load(address, Width::U64, Order::AcquirePc);
+        e.set_last(half, value);
+    } else {
+        e.store(address, half.into(), Width::U64, Order::Release);
+    }
+    Ok(())
 }
 
 impl Access {
@@ -105,6 +136,15 @@ impl Access {
             (Some(value), _) => register.write_fitting(e, value),
             (None, _) => {}
         }
+    }
+
+    /// One access of 128 bits.
+    fn whole(self, e: &mut Emitter, registers: [Gpr; 2], address: Address) {
+        if !self.load {
+            return e.store_wide(address, registers.map(Gpr::value), self.order);
+        }
+        let halves = e.load_wide(address, self.order);
+        registers.into_iter().zip(halves).for_each(|(register, half)| register.write(e, half));
     }
 
     /// Two accesses, each single-copy atomic. Both come before either result, which may be the base.

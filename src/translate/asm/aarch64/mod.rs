@@ -4,9 +4,12 @@
 mod arithmetic;
 mod atomic;
 mod bitfield;
+mod block;
 mod hint;
 mod memory;
 mod operand;
+mod quadword;
+mod scalable;
 mod vector;
 
 use super::emitter::Emitter;
@@ -14,7 +17,6 @@ use super::text::{Line, Lower};
 use super::{Convention, Decoded, Flow, Problem, Target};
 use crate::program::Operand::Const;
 use crate::program::{Accesses, BinOp, Fence, Op, Reg};
-pub(crate) use hint::Signal;
 pub(super) use hint::signal;
 use operand::{Gpr, condition, immediate};
 pub(super) use operand::{register, register_name};
@@ -31,9 +33,13 @@ pub(super) const CONVENTION: Convention = Convention {
     float_arguments: super::lanes::ARGUMENTS,
 };
 
-pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>) -> Decoded<Flow<'t>> {
+pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>, has_lse2: bool) -> Decoded<Flow<'t>> {
     let name = line.mnemonic.as_str();
-    if memory::decode(e, name, line)?
+    if let Some(flow) = block::decode(e, name, line)? {
+        return Ok(flow);
+    }
+    if memory::decode(e, name, line, has_lse2)?
+        || scalable::decode(e, name, line)?
         || vector::decode(e, name, line)?
         || arithmetic::decode(e, name, line)?
         || atomic::decode(e, name, line)?
@@ -98,7 +104,10 @@ fn branch<'t>(e: &mut Emitter, name: &str, line: &Line<'t>) -> Decoded<Flow<'t>>
             (e.with(BinOp::And, Gpr::parse(source)?.value(), 1 << (immediate(bit)? % 64)), target)
         }
         _ => {
-            let code = name.strip_prefix("b.").or(name.strip_prefix('b')).ok_or(Problem::Unknown)?;
+            let code = ["bc.", "b.", "b"]
+                .iter()
+                .find_map(|start| name.strip_prefix(start))
+                .ok_or(Problem::Unknown)?;
             let holds = condition(code).or(Err(Problem::Unknown))?;
             (holds.value(e), line.exactly::<1>()?[0])
         }

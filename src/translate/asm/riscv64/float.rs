@@ -1,5 +1,5 @@
 //! RISC-V's F and D extensions, and the control registers that user code reads. `f0` to `f31` are
-//! registers 64 to 95.
+//! registers 32 to 63.
 
 use super::{base_and_offset, read, write};
 use crate::program::Operand::Const;
@@ -17,7 +17,7 @@ fn reg(text: &str) -> Decoded<Reg> {
         [b'f', ..] => numbered(text, 1, 32),
         _ => None,
     };
-    number.map(|number| Reg(64 + number)).ok_or(Problem::Expected("a floating-point register"))
+    number.map(|number| Reg(32 + number)).ok_or(Problem::Expected("a floating-point register"))
 }
 
 /// A `float` has ones above it.
@@ -57,6 +57,25 @@ fn rounding<'l, 't>(line: &'l Line<'t>) -> (&'l [&'t str], Rounding) {
     }
 }
 
+/// The bits of one of Zfa's constants, which GNU objdump prints like `0x1.4p-2`.
+fn literal(text: &str, width: Width) -> Option<u64> {
+    let number = match text.split_once("0x1").and_then(|(sign, rest)| Some((sign, rest.split_once('p')?))) {
+        Some((sign, (fraction, exponent))) => {
+            let sixteenths = if fraction.is_empty() {
+                0
+            } else {
+                u8::from_str_radix(fraction.strip_prefix('.')?, 16).ok()?
+            };
+            let size = (1.0 + f64::from(sixteenths) / 16.0) * 2_f64.powi(exponent.parse().ok()?);
+            if sign == "-" { -size } else { size }
+        }
+        None if text == "min" && width == U32 => f32::MIN_POSITIVE.into(),
+        None if text == "min" => f64::MIN_POSITIVE,
+        None => text.parse().ok()?,
+    };
+    Some(if width == U32 { (number as f32).to_bits().into() } else { number.to_bits() })
+}
+
 /// `name` starts with `f`, and is no fence.
 pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<()> {
     let (operands, rounding) = rounding(line);
@@ -72,6 +91,10 @@ pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<()> {
             }
             let value = e.load(address, width, Order::Relaxed);
             put(e, register, value, width)
+        }
+        (&["fli", size], &[dst, text]) => {
+            let bits = literal(text, format(size)?).ok_or(Problem::Expected("a number"))?;
+            put(e, dst, Const(bits), format(size)?)
         }
         (&["fmv", "x", size], &[dst, source]) => {
             let value = e.sign_extend(reg(source)?.into(), if size == "d" { U64 } else { U32 });
@@ -98,7 +121,7 @@ pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<()> {
                 sources.iter().map(|text| reg(text).map(Operand::from)).collect::<Decoded<Vec<_>>>()?;
             let value = compute(e, name, format(size)?, &sources)?;
             match name {
-                "feq" | "flt" | "fle" | "fclass" => write(e, dst, value),
+                "feq" | "flt" | "fle" | "fltq" | "fleq" | "fclass" => write(e, dst, value),
                 _ => put(e, dst, value, format(size)?),
             }
         }
@@ -131,8 +154,8 @@ fn compute(e: &mut Emitter, name: &str, width: Width, sources: &[Operand]) -> De
         ("fmin", [_, _]) => FloatOp::MinNumber,
         ("fmax", [_, _]) => FloatOp::MaxNumber,
         ("feq", [_, _]) => FloatOp::Is(Relations::EQUAL),
-        ("flt", [_, _]) => FloatOp::Is(Relations::LESS),
-        ("fle", [_, _]) => FloatOp::Is(Relations::LESS.or(Relations::EQUAL)),
+        ("flt" | "fltq", [_, _]) => FloatOp::Is(Relations::LESS),
+        ("fle" | "fleq", [_, _]) => FloatOp::Is(Relations::LESS.or(Relations::EQUAL)),
         ("fsqrt", [_]) => FloatOp::Sqrt,
         ("fcvt", [_]) => FloatOp::Resize,
         ("fclass", [_]) => FloatOp::Classify,

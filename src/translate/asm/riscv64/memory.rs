@@ -1,7 +1,7 @@
 //! RISC-V's loads, stores, atomics and fences.
 
-use super::{base_and_offset, read, write};
-use crate::program::{Accesses, Address, Fence, Op, Order, RmwForm, RmwOp, Width};
+use super::{ZERO, base_and_offset, read, reg, write};
+use crate::program::{Accesses, Address, Fence, Op, Operand, Order, RmwForm, RmwOp, Width};
 use crate::translate::asm::emitter::Emitter;
 use crate::translate::asm::text::{Line, Lower};
 use crate::translate::asm::{Decoded, Problem};
@@ -47,6 +47,7 @@ fn access(e: &mut Emitter, name: &str, line: &Line) -> Decoded<bool> {
             let status = e.result(|status| Op::StoreExclusive { status, src, address, width, order });
             write(e, dst, status)?;
         }
+        b"amocas.q" => compare_and_swap_pair(e, line, order)?,
         [b'a', b'm', b'o', .., b'.', size] if let Some(width) = width(*size) => {
             amo(e, &name[3..name.len() - 2], line, width, order)?;
         }
@@ -81,6 +82,23 @@ fn amo(e: &mut Emitter, operation: &str, line: &Line, width: Width, order: Order
     };
     let old = e.sign_extend(old, width);
     write(e, dst, old)
+}
+
+/// Each operand is an even register and the next. With `x0`, both halves are 0.
+fn compare_and_swap_pair(e: &mut Emitter, line: &Line, order: Order) -> Decoded<()> {
+    let [dst, src, place] = line.exactly()?;
+    let (dst, src) = (reg(dst)?, reg(src)?);
+    if dst.0 % 2 + src.0 % 2 != 0 {
+        return Err(Problem::Expected("registers with even numbers"));
+    }
+    let operands = [dst, src]
+        .map(|low| if low == ZERO { [Operand::Const(0); 2] } else { [low.into(), low.high().into()] });
+    let [low, high] = e.compare_and_swap_wide(address(place)?, operands, order);
+    if dst != ZERO {
+        e.set(dst, low);
+        e.set(dst.high(), high);
+    }
+    Ok(())
 }
 
 /// The name without `.aq` and `.rl`, and whether it had each.

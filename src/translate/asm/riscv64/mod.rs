@@ -1,16 +1,18 @@
-//! RV64GC with Zba, Zbb, Zbs, Zicond, Zabha, Zacas and Zalasr, and the usual pseudo-instructions.
-//! `x1` to `x31` are registers 1 to 31.
+//! RV64GC with Zba, Zbb, Zbs, Zicond, Zcb, Zabha, Zacas, Zalasr, Zawrs and a little of V, and the usual
+//! pseudo-instructions. `x1` to `x31` are registers 1 to 31.
 
 mod arithmetic;
 mod float;
 mod memory;
-mod raw;
+mod setting;
+mod vector;
 
 use super::emitter::Emitter;
 use super::text::{Line, Lower, number, numbered};
-use super::{Convention, Decoded, Flow, Problem, Site, Syntax, Target};
+use super::{Convention, Decoded, Flow, Problem, Target, VectorSetting};
 use crate::program::Operand::Const;
-use crate::program::{BinOp, Operand, Reg};
+use crate::program::{BinOp, Fence, Op, Operand, Reg};
+pub(crate) use setting::vector_setting;
 
 const ZERO: Reg = Reg(0);
 const LINK: Reg = Reg(1);
@@ -22,11 +24,18 @@ pub(super) const CONVENTION: Convention = Convention {
     arguments: &[Reg(10), Reg(11), Reg(12), Reg(13), Reg(14), Reg(15), Reg(16), Reg(17)],
     result: Reg(10),
     thread_pointer: Reg(4),
-    float_arguments: &[Reg(74), Reg(75), Reg(76), Reg(77), Reg(78), Reg(79), Reg(80), Reg(81)],
+    float_arguments: &[Reg(42), Reg(43), Reg(44), Reg(45), Reg(46), Reg(47), Reg(48), Reg(49)],
 };
 
-pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>) -> Decoded<Flow<'t>> {
+pub(super) fn decode<'t>(
+    e: &mut Emitter,
+    line: &Line<'t>,
+    vectors: Option<VectorSetting>,
+) -> Decoded<Flow<'t>> {
     let name = line.mnemonic.as_str();
+    if name.starts_with('v') {
+        return vector::decode(e, name, line, vectors).map(|()| Flow::Next);
+    }
     if let Some(name) = name.strip_prefix("c.") {
         return compressed(e, name, line);
     }
@@ -43,11 +52,10 @@ fn uncompressed<'t>(e: &mut Emitter, name: &str, line: &Line<'t>) -> Decoded<Flo
         "j" => Ok(Flow::Jump(e.target(line.exactly::<1>()?[0])?)),
         "ret" => e.position().map(|_| Flow::Return(LINK.into())),
         "jal" | "jalr" | "jr" => jump_and_link(e, name, line),
-        ".4byte" | ".word" | ".insn" => {
-            let text = raw::spell(line)?;
-            let (address, next) = e.position()?;
-            decode(e, &Line::split(Syntax::Riscv64, &text, &Site::Binary { address, next }))
-                .map(|_| Flow::Next)
+        // It orders nothing, and may end at any time. That it need not is the interpreter's concern.
+        "wrs.nto" => {
+            e.push(Op::Fence(Fence::Compiler));
+            Ok(Flow::Next)
         }
         _ if name.starts_with("csr") => float::control(e, name, line).map(|()| Flow::Next),
         _ if name.starts_with('f') => float::decode(e, name, line).map(|()| Flow::Next),

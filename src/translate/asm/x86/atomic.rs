@@ -1,9 +1,9 @@
 //! x86's exchanges, and the `lock` prefix. Without it, an update of memory is a load and then a store.
 
-use super::operand::{Operands, Place, RAX};
+use super::operand::{Operands, Place, RAX, RBX, RCX, RDX};
 use crate::program::{BinOp, Op, Operand, Order, RmwForm, RmwOp, Width};
-use crate::translate::asm::emitter::Emitter;
-use crate::translate::asm::flags::Flags;
+use crate::translate::asm::emitter::{Emitter, after};
+use crate::translate::asm::flags::{Flags, ZERO};
 use crate::translate::asm::{Decoded, Problem};
 
 /// `lock neg` is legal too, but is no [`RmwOp`].
@@ -95,4 +95,42 @@ pub(super) fn compare_and_exchange(e: &mut Emitter, _: &str, operands: &Operands
     }
     let failed = e.is_zero(flags.zero);
     Place::Register(RAX, width).write_if(e, failed, old, width)
+}
+
+/// `cmpxchg8b` and `cmpxchg16b`, by the size of a `half`. Of the flags, they change only ZF.
+pub(super) fn compare_and_exchange_pair(e: &mut Emitter, operands: &Operands, half: Width) -> Decoded<()> {
+    let address = operands.exactly::<1>()?[0].address().ok_or(Problem::Expected("an address"))?;
+    let [expected, new] = [[RAX, RDX], [RBX, RCX]].map(|pair| pair.map(|reg| e.cut(reg.into(), half)));
+    let addresses = [address, after(address, half.bytes())];
+    let old = match half {
+        _ if !operands.locked => addresses.map(|address| e.load(address, half, Order::Relaxed)),
+        Width::U64 => e.compare_and_swap_wide(address, [expected, new], Order::SeqCst),
+        _ => {
+            let [expected, new] = [expected, new].map(|[low, high]| e.insert(low, high, 32, 32));
+            let (width, order, form) = (Width::U64, Order::SeqCst, RmwForm::Single);
+            let old = e.result(|dst| Op::Cas {
+                dst: Some(dst),
+                expected,
+                new,
+                address,
+                width,
+                order,
+                failure: order,
+                form,
+            });
+            [0, 32].map(|lowest| e.bits(old, lowest, 32))
+        }
+    };
+    let [low, high] = [0, 1].map(|index| e.binary(BinOp::Eq, old[index], expected[index]));
+    let equal = e.binary(BinOp::And, low, high);
+    for index in (0..2).filter(|_| !operands.locked) {
+        let value = e.select(equal, new[index], old[index]);
+        e.store(addresses[index], value, half, Order::Relaxed);
+    }
+    let failed = e.is_zero(equal);
+    e.set(ZERO, equal);
+    [RAX, RDX]
+        .into_iter()
+        .zip(old)
+        .try_for_each(|(reg, old)| Place::Register(reg, half).write_if(e, failed, old, half))
 }

@@ -52,8 +52,10 @@ pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>, syntax: Syntax) -> De
     if line.operands.iter().any(|text| text.starts_with("%ymm") || text.starts_with("%zmm")) {
         return Err(Problem::NotModelled("vectors are at most 128 bits wide, so build with -mno-avx"));
     }
-    if name == "cmpxchg16b" {
-        return Err(Problem::NotModelled("atomic accesses are at most 64 bits wide"));
+    if matches!(name, "cmpxchg8b" | "cmpxchg16b") {
+        let (operands, half) =
+            (Operands::parse(e, line, syntax, None)?, if name == "cmpxchg8b" { U32 } else { U64 });
+        return atomic::compare_and_exchange_pair(e, &operands, half).map(|()| Flow::Next);
     }
     if name.contains("cvt") || line.operands.iter().any(|text| text.starts_with("%xmm")) {
         let operands = Operands::parse(e, line, syntax, None)?;

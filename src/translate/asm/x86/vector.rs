@@ -1,4 +1,5 @@
-//! SSE, and AVX's forms of it on 128 bits: the operands, and the moves. A 128-bit access is two of 64 bits.
+//! SSE, and AVX's forms of it on 128 bits: the operands, and the moves. A 128-bit access is two of 64 bits,
+//! but for the aligned moves of AVX: Intel and AMD promise that those are atomic on every CPU that has them.
 
 use super::operand::{Operands, Place};
 use super::{float, packed};
@@ -15,6 +16,22 @@ pub(super) fn decode(e: &mut Emitter, name: &str, operands: &Operands) -> Decode
         [ref places @ .., Place::Immediate(control)] => (places, Some(control as u32)),
         ref places => (places, None),
     };
+    match (name, places) {
+        ("vmovdqa" | "vmovaps" | "vmovapd", &[Place::Vector(dst), source])
+            if let Some(address) = source.address() =>
+        {
+            let value = e.load_wide(address, Order::Relaxed);
+            lanes::set(e, dst, value);
+            return Ok(());
+        }
+        ("vmovdqa" | "vmovaps" | "vmovapd", &[dst, Place::Vector(source)])
+            if let Some(address) = dst.address() =>
+        {
+            e.store_wide(address, source.map(Into::into), Order::Relaxed);
+            return Ok(());
+        }
+        _ => {}
+    }
     // An AVX form names its first source apart from its destination.
     let name = name.strip_prefix('v').unwrap_or(name);
     let ([dst @ first @ second] | [dst @ first, second] | [dst, first, second]) = *places else {

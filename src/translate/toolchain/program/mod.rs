@@ -113,15 +113,17 @@ impl Attempt<'_> {
             .hooks
             .then(|| self.toolchain.object(headers::HOOKS, &["-w".to_owned()]))
             .transpose()?;
+        let mut linking = self.linking(hooks);
+        linking.extend(self.toolchain.promise(&self.flags(None))?);
         let units = &self.recipe.sources.units;
         if let [unit] = &units[..] {
-            return self.compile(unit, &self.linking(hooks));
+            return self.compile(unit, &linking);
         }
         let compile = |unit| self.compile(unit, &["-c".to_owned()]);
         let objects: Vec<Made> =
             units.par_iter().map(compile).collect::<Vec<_>>().into_iter().try_collect()?;
         let paths = objects.iter().map(|object| object.path.clone()).collect_vec();
-        let path = self.toolchain.link_with(&paths, &[self.flags(None), self.linking(hooks)].concat())?;
+        let path = self.toolchain.link_with(&paths, &[self.flags(None), linking].concat())?;
         Ok(Made { path, inputs: objects.into_iter().flat_map(|object| object.inputs).unique().collect() })
     }
 
