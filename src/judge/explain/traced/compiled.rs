@@ -60,7 +60,7 @@ pub(crate) fn finding(
     let job = &terms.built.job(terms.built.model(), options);
     let examined = terms.examine(job, trace)?;
     let endings = &endings(&examined);
-    let (story, isa) = (Story { endings, ..examined.story() }, job.executable.isa);
+    let story = Story { endings, ..examined.story() };
     let finding = Finding {
         line: story.failing_line(),
         witness: Some(examined.witness.clone().into()),
