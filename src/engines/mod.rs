@@ -10,5 +10,6 @@ pub(crate) mod hardware;
 pub(crate) mod interleave;
 pub(crate) mod model;
 pub(crate) mod reference;
+pub(crate) mod simulate;
 pub(crate) mod standards;
 pub(crate) mod unfold;

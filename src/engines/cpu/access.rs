@@ -117,7 +117,10 @@ impl Cpu {
         let mut word = |address| self.locate(world, Span { address, bytes: 8, writes, atomic: true }, 8);
         match (word(address)?, word(address + 8)?) {
             (Home::Private, Home::Private) => Ok(0..0),
-            (Home::Cells(low), Home::Cells(high)) => Ok(low.start..high.end),
+            (Home::Cells(low), Home::Cells(high)) => match world.shape(address, 16).transpose()? {
+                Some(Home::Cells(pair)) => Ok(pair),
+                _ => Ok(low.start..high.end),
+            },
             _ => {
                 world.share(address, 8);
                 world.share(address + 8, 8);
@@ -285,7 +288,8 @@ impl Cpu {
                     (world.views.union(seen.before, value.view), seen.doubt.or(value.doubt));
             }
         }
-        for own in cells.clone().map(|cell| self.own.get(cell)) {
+        for cell in cells.clone() {
+            let own = self.own_of(world, cell);
             let acquired = if kind.acquires() { own.acquired } else { View::EMPTY };
             seen.before = world.views.all([seen.before, own.forwarded, acquired]);
         }
@@ -303,7 +307,10 @@ impl Cpu {
 
     /// What the value of a read with this view depends on.
     fn with_computed(&self, world: &mut World, cells: &Cells, view: View) -> View {
-        cells.clone().fold(view, |all, cell| world.views.union(all, self.own.get(cell).computed))
+        cells.clone().fold(view, |all, cell| {
+            let computed = self.own_of(world, cell).computed;
+            world.views.union(all, computed)
+        })
     }
 
     fn piece(&self, world: &World, access: &Access, cells: &Cells, cell: CellId, before: View) -> Piece {
@@ -358,8 +365,10 @@ impl Cpu {
         let (address, kind) = (access.address.bits, access.kind(world, access.order));
         let paired = stored.paired.map_or(View::EMPTY, |paired| paired.view);
         let carried = world.views.union(access.address.view, stored.data);
-        let earlier = cells.clone().map(|cell| self.own.get(cell).overwritten);
-        let inputs = earlier.chain([paired]).fold(carried, |all, view| world.views.union(all, view));
+        let inputs = cells.clone().fold(world.views.union(carried, paired), |all, cell| {
+            let earlier = self.own_of(world, cell).overwritten;
+            world.views.union(all, earlier)
+        });
         let before = ordering.before(&mut world.views, kind, true, inputs);
         if let Some(suspect) = ordering.suspect.filter(|_| world.views.sure(before) != before) {
             world.doubts.loosen(suspect);
@@ -380,7 +389,8 @@ impl Cpu {
         }
         self.done();
         let origin = stored.paired.map_or(Origin::Unrelated, |paired| paired.origin);
-        if let (Origin::Picked(expected), true) = (origin, world.model.has_dependencies()) {
+        // A simulation guesses no value, so a success is never in question.
+        if let (Origin::Picked(expected), true) = (origin, world.model.has_dependencies() && !world.is_simulated()) {
             let deciders = world.views.union(paired, expected);
             let here = world.code.instruction(self.at).address;
             ordering.decide(&mut world.views, deciders, (!world.doubts.is_loose(here)).then_some(here));
@@ -417,8 +427,8 @@ impl Cpu {
             _ => View::EMPTY,
         };
         for cell in cells.clone().filter(|_| world.model.has_dependencies()) {
-            *self.own.get_mut(cell) =
-                Own { forwarded, computed, acquired: paired, reads: View::EMPTY, overwritten: view };
+            let own = Own { forwarded, computed, acquired: paired, reads: View::EMPTY, overwritten: view };
+            self.set_own(world, cell, own);
         }
         Ok(view)
     }

@@ -225,6 +225,8 @@ pub(crate) enum Obstacle {
     Unroll(u32),
     Steps(u64),
     Events(usize),
+    /// In a simulation: the threads only wait, for so many accesses, and are not seen to go round.
+    Stalled(u64),
     Threads,
     Heap,
     Memory,
@@ -249,6 +251,12 @@ impl fmt::Display for Obstacle {
             Obstacle::Events(most) => {
                 write!(f, "an execution has more than {} shared accesses: {LESS}", thousands(*most as u64))
             }
+            Obstacle::Stalled(most) => write!(
+                f,
+                "the threads do nothing but wait for {} accesses, which may be a hang: check a small case with \
+                 --engine compiled",
+                thousands(*most)
+            ),
             Obstacle::Threads => {
                 write!(f, "the program has more than {MOST_THREADS} threads and processes: {LESS}")
             }

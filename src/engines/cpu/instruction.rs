@@ -305,7 +305,8 @@ impl Cpu {
                 (MemoryModel::Armv8, Some(_)) if !access.order.acquires() => {
                     let (implied, picked) =
                         (views.union(updated.read, updated.earlier), views.picked(updated.read));
-                    may_keep = !views.includes(implied, expected.view);
+                    // A simulation makes the same choices whatever its views name.
+                    may_keep = world.shapes.is_some() || !views.includes(implied, expected.view);
                     if !may_keep {
                         let kept = cpu.ordering.owed(views, expected.view);
                         result.view = views.union(kept, picked);

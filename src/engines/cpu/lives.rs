@@ -61,10 +61,14 @@ impl Call<'_, '_> {
             let (request, start) = (cpu.live_block(world, address)?.request, address.bits);
             // Each process has a mapping of its own.
             let who = (!request.shared && !cpu.is_alone(world, start)).then_some(cpu.standing.identity);
-            let cells = world.sharing.end(who, start, start - HEADER_BYTES..start + request.bytes);
             cpu.ordering.address(&mut world.views, address.view);
-            cpu.tell_cells(world, cells, Order::Plain, Life::Freed)?;
-            cpu.page_mut(world, start - HEADER_BYTES).freed = true;
+            if who.is_some() && world.is_simulated() {
+                cpu.release(world, start)?;
+            } else {
+                let cells = world.sharing.end(who, start, start - HEADER_BYTES..start + request.bytes);
+                cpu.tell_cells(world, cells, Order::Plain, Life::Freed)?;
+                cpu.page_mut(world, start - HEADER_BYTES).freed = true;
+            }
             cpu.standing.frees += 1;
             world.note(|code| Note::Freed(start, cpu.calls(code)));
             Ok(())

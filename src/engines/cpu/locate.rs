@@ -50,6 +50,9 @@ impl Cpu {
         if self.is_alone(world, address) {
             return Ok(Home::Private);
         }
+        if let Some(home) = world.shape(address, bytes) {
+            return home;
+        }
         let is_own_stack = layout::region(address) == Region::Stack(self.standing.area);
         if !world.options.private_memory && !is_own_stack {
             world.sharing.share(address, bytes);
@@ -60,12 +63,15 @@ impl Cpu {
     /// Whether no other thread could touch `address`.
     #[inline]
     pub(super) fn is_alone(&self, world: &World, address: u64) -> bool {
-        world.solo || (self.standing.area != self.thread() && !layout::survives_fork(address))
+        let is_single =
+            self.standing.area != self.thread() || (world.is_simulated() && !self.standing.has_threads);
+        world.solo || (is_single && !layout::survives_fork(address))
     }
 
     /// Whether this thread has, or one before it that it inherits from.
     pub(super) fn has_freed(&self, world: &mut World, start: u64, block: Block) -> bool {
-        block.ever_freed && self.page(world, start - HEADER_BYTES).freed
+        (block.is_released && !self.is_alone(world, start))
+            || (block.ever_freed && self.page(world, start - HEADER_BYTES).freed)
     }
 
     pub(super) fn page(&self, world: &mut World, address: u64) -> Rc<Page> {

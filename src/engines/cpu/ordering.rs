@@ -220,7 +220,7 @@ impl Ordering {
         if after != Accesses::Reads {
             self.before_writes = views.union(self.before_writes, ordered);
             let sure = |view| views.before(views.sure(view), true);
-            if sure(self.before_writes).includes(sure(self.deciders)) {
+            if self.deciders == View::EMPTY || sure(self.before_writes).includes(sure(self.deciders)) {
                 (self.deciders, self.suspect) = (View::EMPTY, None);
             }
         }

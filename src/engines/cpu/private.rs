@@ -43,6 +43,10 @@ impl Page {
         Page { bytes, unwritten, freed: false, viewed: 0, doubted: 0, owner: ThreadId::MAX, views, causes }
     }
 
+    pub(super) fn word(&self, address: u64) -> u64 {
+        u64::from_le_bytes(self.bytes.as_chunks::<8>().0[(address % PAGE_BYTES / 8) as usize])
+    }
+
     /// Up to 8 bytes, which lie within one aligned word.
     #[inline]
     pub(super) fn load(

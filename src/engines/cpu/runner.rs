@@ -305,7 +305,10 @@ impl Cpu {
         loop {
             match self.step(world) {
                 Ok(None) | Err(Stop::Moved) => {}
-                Err(Stop::Action) => return world.action.take(),
+                Err(Stop::Action) => {
+                    world.executed += steps;
+                    return world.action.take();
+                }
                 Ok(Some(fork)) => {
                     let cause = fork.doubt.cause?;
                     forks.offer(world, Cpu { at: fork.other, shadow_of: Some(cause), ..self.clone() }, cause);

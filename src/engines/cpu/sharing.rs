@@ -19,12 +19,20 @@ use crate::program::Width;
 pub(crate) type CellId = u32;
 
 /// Shared bytes that every access touches wholly or not at all.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Cell {
     pub address: u64,
     pub width: Width,
     /// An access may take it together with a neighbour.
     pub is_part: bool,
+}
+
+impl Cell {
+    /// A bit for each byte of its word that it has.
+    #[inline]
+    pub(crate) fn bytes(self) -> u8 {
+        (u8::MAX >> (8 - self.width.bytes())) << (self.address % 8)
+    }
 }
 
 /// A thread, at one point of its run.
@@ -126,6 +134,8 @@ pub(super) struct Block {
     /// In this round, its end is a write to each of its cells.
     pub ends_shared: bool,
     pub ever_freed: bool,
+    /// In a simulation, a thread has freed it for all.
+    pub is_released: bool,
     /// A bit for each thread that frees it in some execution.
     enders: u64,
 }
@@ -244,6 +254,10 @@ impl Sharing {
         if ends_shared && who.is_some() { self.cells_among(range) } else { 0..0 }
     }
 
+    pub(super) fn release(&mut self, start: u64) {
+        self.blocks.entry(start).and_modify(|block| block.is_released = true);
+    }
+
     pub(super) fn cells_among(&self, addresses: Range<u64>) -> Range<CellId> {
         let below = |address| self.cells.partition_point(|cell| cell.address < address) as CellId;
         below(addresses.start)..below(addresses.end)
@@ -347,6 +361,7 @@ impl Block {
             starts_shared: false,
             ends_shared: false,
             ever_freed: false,
+            is_released: false,
             enders: 0,
         }
     }

@@ -8,6 +8,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::times::{Stamps, Time, Times};
+
 /// An event of a thread: its reads and joins count from 0, and its writes and spawns from [`FIRST_WRITE`].
 pub(crate) type Ordinal = u32;
 pub(crate) const FIRST_WRITE: Ordinal = 1 << 31;
@@ -57,7 +59,7 @@ impl Runs {
 
 /// The name of a set in [`Views`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct View(u32);
+pub(crate) struct View(pub(super) u32);
 
 impl View {
     pub(crate) const EMPTY: View = View(0);
@@ -73,8 +75,18 @@ struct Sets {
     sure: Option<View>,
 }
 
+/// What stands for an event in a set.
+#[derive(Debug)]
+enum Naming {
+    Ordinals,
+    /// Its place among these of the running thread, which are sorted. The others are left out.
+    Places(Vec<Ordinal>),
+    Times(Times),
+}
+
 #[derive(Debug)]
 pub(crate) struct Views {
+    naming: Naming,
     sets: Vec<Sets>,
     names: FxHashMap<Sets, View>,
     unions: FxHashMap<(View, View), View>,
@@ -84,11 +96,36 @@ pub(crate) struct Views {
 impl Default for Views {
     fn default() -> Views {
         let names = FxHashMap::from_iter([(Sets::default(), View::EMPTY)]);
-        Views { sets: vec![Sets::default()], names, unions: FxHashMap::default(), runs: FxHashMap::default() }
+        let (sets, unions, runs) = (vec![Sets::default()], FxHashMap::default(), FxHashMap::default());
+        Views { naming: Naming::Ordinals, sets, names, unions, runs }
     }
 }
 
 impl Views {
+    /// They have [`Views::time`] in place of [`Views::before`].
+    pub(crate) fn of_times() -> Views {
+        Views { naming: Naming::Times(Times::default()), ..Views::default() }
+    }
+
+    /// From now on, sets have only these events, each by its place among them.
+    pub(crate) fn keep(&mut self, events: &[Ordinal]) {
+        self.naming = Naming::Places(events.to_vec());
+    }
+
+    /// Gives the times of the thread that is to run.
+    #[inline]
+    pub(crate) fn stamp(&mut self, stamps: Stamps) {
+        if let Naming::Times(times) = &mut self.naming {
+            times.stamps = stamps;
+        }
+    }
+
+    /// That of the latest event which stays before a write, or before a read, that has this view.
+    #[inline]
+    pub(crate) fn time(&self, view: View, write: bool) -> Time {
+        if let Naming::Times(times) = &self.naming { times.of(view)[usize::from(write)] } else { 0 }
+    }
+
     /// The events that stay before a write, or before a read, that has this view.
     #[inline]
     pub(crate) fn before(&self, view: View, write: bool) -> &Runs {
@@ -97,6 +134,15 @@ impl Views {
     }
 
     pub(super) fn run(&mut self, events: Range<Ordinal>) -> View {
+        let events = match &self.naming {
+            Naming::Ordinals => events,
+            _ if events.is_empty() => return View::EMPTY,
+            Naming::Places(kept) => {
+                let place = |event| kept.partition_point(|&it| it < event) as Ordinal;
+                place(events.start)..place(events.end)
+            }
+            Naming::Times(times) => return times.starting_at(events.start),
+        };
         let key = (events.start, events.end);
         if let Some(&view) = self.runs.get(&key) {
             return view;
@@ -123,6 +169,9 @@ impl Views {
     }
 
     fn merge(&mut self, a: View, b: View) -> View {
+        if let Naming::Times(times) = &mut self.naming {
+            return times.union(a, b);
+        }
         if let Some(&view) = self.unions.get(&(a, b)) {
             return view;
         }
@@ -137,8 +186,9 @@ impl Views {
 
     /// As a pick dependency.
     pub(super) fn picked(&mut self, view: View) -> View {
-        match view {
-            View::EMPTY => view,
+        match (view, &mut self.naming) {
+            (View::EMPTY, _) => view,
+            (_, Naming::Times(times)) => times.picked(view),
             _ => {
                 let sure = self.sets[view.0 as usize].sure.map(|sure| self.picked(sure));
                 self.name(Sets { direct: Runs::default(), any: self.before(view, true).clone(), sure })
@@ -149,6 +199,9 @@ impl Views {
     /// With its pick dependencies as full ones, as a branch or a write passes them on.
     #[inline]
     pub(super) fn firm(&mut self, view: View) -> View {
+        if let Naming::Times(times) = &self.naming {
+            return times.firm(view);
+        }
         let Sets { direct, any, sure } = &self.sets[view.0 as usize];
         if direct == any && sure.is_none() {
             return view;
@@ -171,6 +224,9 @@ impl Views {
     /// The same events, none of which does.
     #[inline]
     pub(super) fn assured(&mut self, view: View) -> View {
+        if let Naming::Times(_) = self.naming {
+            return view;
+        }
         match &self.sets[view.0 as usize] {
             Sets { sure: None, .. } => view,
             sets => self.name(Sets { sure: None, ..sets.clone() }),

@@ -11,6 +11,7 @@ use super::code::{Code, Image};
 use super::doubts::{Doubts, Hypothesis};
 use super::layout::{self, GARBAGE, Region, ThreadId};
 use super::private::{PAGE_BYTES, Page, Private};
+use super::shapes::Shapes;
 use super::sharing::{Birth, Cell, CellId, Sharing};
 use super::value::Value;
 use super::views::{View, Views};
@@ -85,6 +86,8 @@ pub(crate) struct World<'a> {
     pub(super) marks: Marks,
     pub views: Views,
     pub(super) sharing: Sharing,
+    /// Only a simulation has them.
+    pub(super) shapes: Option<Shapes>,
     pub(super) doubts: Doubts,
     /// Memory as it was when a second thread first could exist.
     base: FxHashMap<u64, Rc<Page>>,
@@ -94,12 +97,14 @@ pub(crate) struct World<'a> {
     pub(super) action: Option<Action>,
     pub(super) steps: u64,
     pub(super) outran: bool,
+    /// How many instructions have been run.
+    pub executed: u64,
     /// They are only taken while there is a list.
     pub notes: Option<Vec<Note>>,
     /// The blocks of the prologue.
     pub prologue_notes: Vec<Note>,
     pub dependencies: Dependencies,
-    /// What was printed while notes were taken, as they are in the prologue.
+    /// What was printed in a simulation, or while notes were taken, as they are in the prologue.
     pub output: Vec<u8>,
     /// The names that have been observed.
     pub names: Vec<String>,
@@ -126,12 +131,14 @@ impl<'a> World<'a> {
             marks,
             views: Views::default(),
             sharing: Sharing::default(),
+            shapes: None,
             doubts: Doubts::default(),
             base: FxHashMap::default(),
             solo: true,
             action: None,
             steps: FIRST_STEPS,
             outran: false,
+            executed: 0,
             notes: None,
             prologue_notes: Vec::new(),
             dependencies: Dependencies::default(),
@@ -218,9 +225,17 @@ impl<'a> World<'a> {
         Datum { bits: value.bits, life }
     }
 
+    /// The same for a word, where no page need be kept for another time.
+    pub(crate) fn first_word(&self, address: u64) -> u64 {
+        match self.base.get(&(address / PAGE_BYTES)) {
+            Some(page) => page.word(address),
+            None => untouched(self.code.image, &self.sharing, address / PAGE_BYTES * PAGE_BYTES).word(address),
+        }
+    }
+
     /// The cells that make up these bytes.
     pub(crate) fn cells_among(&self, addresses: Range<u64>) -> Range<CellId> {
-        self.sharing.cells_among(addresses)
+        if self.is_simulated() { 0..0 } else { self.sharing.cells_among(addresses) }
     }
 
     /// The page at `address`, to a thread that has not written to it.
@@ -271,7 +286,7 @@ impl<'a> World<'a> {
     }
 
     pub(super) fn print(&mut self, text: &[u8]) {
-        if self.notes.is_some() {
+        if self.notes.is_some() || self.is_simulated() {
             self.output.extend_from_slice(text);
             if self.output.len() > 2 * MOST_OUTPUT {
                 self.output.drain(..self.output.len() - MOST_OUTPUT);
@@ -284,10 +299,8 @@ impl<'a> World<'a> {
 fn untouched(image: &dyn Image, sharing: &Sharing, start: u64) -> Page {
     let mut bytes = [0; PAGE_BYTES as usize];
     let mut copy = |from: u64, contents: &[u8]| {
-        for (byte, address) in bytes.iter_mut().zip(start..) {
-            *byte =
-                address.checked_sub(from).and_then(|at| contents.get(at as usize)).map_or(*byte, |it| *it);
-        }
+        let contents = contents.iter().skip(start.saturating_sub(from) as usize);
+        bytes.iter_mut().skip(from.saturating_sub(start) as usize).zip(contents).for_each(|(to, it)| *to = *it);
     };
     match layout::region(start) {
         Region::Executable => image.segments().iter().for_each(|it| copy(it.addresses.start, &it.bytes)),

@@ -34,6 +34,7 @@ mod writes;
 
 pub(crate) use crate::engines::cpu::{Crash, Form, GARBAGE, HEADER_BYTES, Obstacle, behind_kernel_word};
 pub(crate) use job::{Job, Start, Threads, Watch};
+pub(crate) use prologue::{Task, first_threads};
 pub(crate) use report::{Access, Action, Awaited, Block, Cut, Event, Failure, Report, Strand, Trace, Waiter};
 pub(crate) use split::Share;
 

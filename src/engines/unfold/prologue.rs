@@ -10,7 +10,7 @@ const PROLOGUE_CHOICES: usize = 4;
 
 /// A job, on anything that can be run.
 #[derive(Clone, Copy)]
-pub(super) struct Task<'a> {
+pub(crate) struct Task<'a> {
     pub image: &'a dyn Image,
     pub start: &'a Start,
     pub model: MemoryModel,
@@ -18,11 +18,11 @@ pub(super) struct Task<'a> {
 }
 
 impl<'a> Task<'a> {
-    pub(super) fn threads(self) -> Option<&'a Threads> {
+    pub(crate) fn threads(self) -> Option<&'a Threads> {
         if let Start::Threads(threads) = self.start { Some(threads) } else { None }
     }
 
-    pub(super) fn world(self) -> World<'a> {
+    pub(crate) fn world(self) -> World<'a> {
         let marks = self.threads().map(|threads| Marks {
             read_only: threads.read_only.clone(),
             checks: threads.checks.clone(),
@@ -32,20 +32,28 @@ impl<'a> Task<'a> {
     }
 }
 
-/// The threads that nobody creates, once all that they share is in the world's memory.
+/// `choices` has each of its first choices, and how many options that has. A new one is added as 0.
 pub(super) fn prologue(world: &mut World, start: &Start, choices: &mut Vec<(u64, u64)>) -> Vec<Runner> {
+    let mut made = 0..PROLOGUE_CHOICES;
+    first_threads(world, start, |options| {
+        let number = made.next()?;
+        choices.extend((number == choices.len()).then_some((0, options)));
+        Some(choices[number].0)
+    })
+}
+
+/// The threads that nobody creates, once all that they share is in the world's memory. It goes on for as long as
+/// `choose` picks one of so many options.
+pub(crate) fn first_threads(world: &mut World, start: &Start, mut choose: impl FnMut(u64) -> Option<u64>) -> Vec<Runner> {
     world.begin();
     let mut runner = match start {
         Start::Main(arguments) => Runner::of_main(world, arguments),
         Start::Threads(_) => Runner::of_constructors(world),
     };
-    let mut made = 0;
     let action = loop {
         match (runner.advance(world).action, start) {
-            (Action::Choose(Choice::Among(options)), _) if made < PROLOGUE_CHOICES => {
-                choices.extend((made == choices.len()).then_some((0, options)));
-                runner.answer(choices[made].0.into());
-                made += 1;
+            (Action::Choose(Choice::Among(options)), _) if let Some(chosen) = choose(options) => {
+                runner.answer(chosen.into());
             }
             (Action::Choose(Choice::Spurious(_)), Start::Threads(_)) => runner.answer(0.into()),
             (action, _) => break action,
