@@ -390,7 +390,9 @@ impl Cpu {
         self.done();
         let origin = stored.paired.map_or(Origin::Unrelated, |paired| paired.origin);
         // A simulation guesses no value, so a success is never in question.
-        if let (Origin::Picked(expected), true) = (origin, world.model.has_dependencies() && !world.is_simulated()) {
+        if let (Origin::Picked(expected), true) =
+            (origin, world.model.has_dependencies() && !world.is_simulated())
+        {
             let deciders = world.views.union(paired, expected);
             let here = world.code.instruction(self.at).address;
             ordering.decide(&mut world.views, deciders, (!world.doubts.is_loose(here)).then_some(here));

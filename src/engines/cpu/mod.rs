@@ -30,7 +30,9 @@ mod value;
 mod views;
 mod world;
 
-pub(crate) use action::{Action, Calls, Choice, Crash, Datum, Exit, Form, Life, Obstacle, Piece, Read, Write};
+pub(crate) use action::{
+    Action, Calls, Choice, Crash, Datum, Exit, Form, Life, Obstacle, Piece, Read, Write,
+};
 pub(crate) use code::Image;
 pub(crate) use doubts::Context;
 pub(crate) use layout::{GARBAGE, ThreadId, behind_kernel_word};

@@ -54,7 +54,11 @@ impl World<'_> {
 /// The thread whose stack or thread-local variables are at `address`.
 #[inline]
 pub(crate) fn owner(address: u64) -> Option<ThreadId> {
-    if let Region::Stack(thread) | Region::Local(thread) = layout::region(address) { Some(thread) } else { None }
+    if let Region::Stack(thread) | Region::Local(thread) = layout::region(address) {
+        Some(thread)
+    } else {
+        None
+    }
 }
 
 impl Cpu {

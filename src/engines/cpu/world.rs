@@ -229,7 +229,9 @@ impl<'a> World<'a> {
     pub(crate) fn first_word(&self, address: u64) -> u64 {
         match self.base.get(&(address / PAGE_BYTES)) {
             Some(page) => page.word(address),
-            None => untouched(self.code.image, &self.sharing, address / PAGE_BYTES * PAGE_BYTES).word(address),
+            None => {
+                untouched(self.code.image, &self.sharing, address / PAGE_BYTES * PAGE_BYTES).word(address)
+            }
         }
     }
 
@@ -300,7 +302,11 @@ fn untouched(image: &dyn Image, sharing: &Sharing, start: u64) -> Page {
     let mut bytes = [0; PAGE_BYTES as usize];
     let mut copy = |from: u64, contents: &[u8]| {
         let contents = contents.iter().skip(start.saturating_sub(from) as usize);
-        bytes.iter_mut().skip(from.saturating_sub(start) as usize).zip(contents).for_each(|(to, it)| *to = *it);
+        bytes
+            .iter_mut()
+            .skip(from.saturating_sub(start) as usize)
+            .zip(contents)
+            .for_each(|(to, it)| *to = *it);
     };
     match layout::region(start) {
         Region::Executable => image.segments().iter().for_each(|it| copy(it.addresses.start, &it.bytes)),

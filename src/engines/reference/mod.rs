@@ -24,6 +24,8 @@ mod relation;
 mod replay;
 #[cfg(test)]
 mod sharded;
+#[cfg(test)]
+mod simulated;
 mod trace;
 pub(crate) mod traced;
 #[cfg(test)]

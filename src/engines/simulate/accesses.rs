@@ -9,6 +9,7 @@ use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use super::hang::Watcher;
 use super::log::{Access, Deed, Entry, Kind};
 use super::memory::{Place, Prospect};
 use super::run::{Run, Thread, Went};
@@ -69,7 +70,8 @@ impl Run<'_, '_> {
             let mut prospect = Prospect { earliest, ..Prospect::default() };
             places.iter().for_each(|&place| self.memory.survey(place, thread.id, &mut prospect));
             self.now = self.now.max(prospect.earliest);
-            let (mut time, own) = (prospect.unknown.iter().copied().fold(prospect.earliest, Time::max), prospect.own);
+            let (mut time, own) =
+                (prospect.unknown.iter().copied().fold(prospect.earliest, Time::max), prospect.own);
             // An update that missed a write before its thread's own could not be put right after both.
             let earliest = if is_update { prospect.earliest.max(own) } else { prospect.earliest };
             let may_miss = !std::mem::take(&mut thread.retries) && earliest < time;
@@ -81,9 +83,9 @@ impl Run<'_, '_> {
                 time = random.choice(others).filter(|_| random.bool()).unwrap_or(earliest);
             }
             thread.read = Timing { time, own, is_stale, word: places[0].word };
-            if piece.form == Form::Exclusive {
-                thread.reserved = thread.read;
-            }
+        }
+        if piece.form == Form::Exclusive {
+            thread.reserved[half(cell.address)] = thread.read;
         }
         let Timing { time, own, is_stale, .. } = thread.read;
         let bits = self.memory.read(places[0], thread.id, time, if is_update { time.max(own) } else { time });
@@ -107,16 +109,21 @@ impl Run<'_, '_> {
             return self.free(thread, &visit, access(Kind::Free, cell, &piece, 0, earliest)).map(|()| None);
         }
         let is_exclusive = piece.form == Form::Exclusive;
-        let read = paired.map(|_| if is_exclusive { thread.reserved } else { thread.read });
+        let read = |address| if is_exclusive { thread.reserved[half(address)] } else { thread.read };
+        let reads = paired.map(|_| [cell.address, cell.address + 8].map(read));
         let mut overtakes = false;
         if !piece.continues {
             let last = places.iter().map(|&place| self.memory.last_time(place)).fold(0, Time::max);
-            let early = match read {
-                Some(read) => {
-                    let rival = places.iter().filter_map(|&it| self.memory.rival(it, thread.id, read.horizon()));
-                    let first = || self.memory.slot(&places, thread.id, earliest.max(read.horizon()));
-                    match rival.min().map(|rival| (first(), rival)) {
-                        Some((time, rival)) if time >= rival || !read.is_stale => {
+            let early = match &reads {
+                Some(reads) => {
+                    let reads = &reads[..places.len()];
+                    let rivals = places
+                        .iter()
+                        .zip(reads)
+                        .filter_map(|(&it, read)| self.memory.rival(it, thread.id, read.horizon()));
+                    let after = reads.iter().map(|read| read.horizon()).fold(earliest, Time::max);
+                    match rivals.min().map(|rival| (self.memory.slot(&places, thread.id, after), rival)) {
+                        Some((time, rival)) if time >= rival || !reads.iter().any(|read| read.is_stale) => {
                             self.retract(thread, is_exclusive);
                             return Ok(None);
                         }
@@ -125,25 +132,31 @@ impl Run<'_, '_> {
                 }
                 None if earliest < last => {
                     let wanted = self.tempt(self.temper.overtaking, visit.moment);
-                    let wanted = wanted.map(|mut it| if it.bool() { earliest } else { it.u32(earliest..last) });
+                    let wanted =
+                        wanted.map(|mut it| if it.bool() { earliest } else { it.u32(earliest..last) });
                     wanted.map(|it| self.memory.slot(&places, thread.id, it)).filter(|&time| time < last)
                 }
                 None => None,
             };
-            overtakes = early.is_some() && read.is_none();
+            overtakes = early.is_some() && reads.is_none();
             thread.written = early.unwrap_or_else(|| {
                 let wanted = self.temper.time(visit.moment, earliest, self.now, self.steps);
                 self.memory.slot(&places, thread.id, wanted.max(last))
             });
         }
         let (place, time, old) = (places[0], thread.written, self.memory.last_value(places[0]));
-        self.memory.write(place, thread.id, time, datum.bits, read.map(Timing::horizon));
+        self.memory.write(place, thread.id, time, datum.bits, reads.map(|[read, _]| read.horizon()));
         if old != datum.bits {
             self.schedule.wake(|wait| wait == Wait::Change(place.word));
             self.watcher.iter_mut().for_each(|watcher| watcher.changed(thread.id, place, old));
         }
         thread.stamps.add(true, time);
-        self.conclude(thread, &visit, Deed::Access(access(Kind::Write, cell, &piece, datum.bits, time)), overtakes);
+        self.conclude(
+            thread,
+            &visit,
+            Deed::Access(access(Kind::Write, cell, &piece, datum.bits, time)),
+            overtakes,
+        );
         Ok(None)
     }
 
@@ -176,6 +189,7 @@ impl Run<'_, '_> {
             last.into_iter().for_each(|last| _ = self.log.remove(last));
         }
         thread.retries = true;
+        self.watcher.iter_mut().for_each(Watcher::give_up);
         self.advance(thread);
     }
 
@@ -194,7 +208,7 @@ impl Run<'_, '_> {
             Choice::Spurious(Chance::Timeout) => ((self.watcher.is_some() || tempted()).into(), false),
         };
         if let Choice::Among(_) = choice {
-            self.watcher.iter_mut().for_each(super::hang::Watcher::give_up);
+            self.watcher.iter_mut().for_each(Watcher::give_up);
         }
         self.conclude(thread, &visit, Deed::Choice(answer), deviates);
     }
@@ -214,7 +228,10 @@ impl Run<'_, '_> {
             }
             Place { word, bytes: cell.bytes() }
         };
-        Ok((first, (piece.cell..=piece.cell + u32::from(piece.is_part && !piece.continues)).map(place).collect()))
+        Ok((
+            first,
+            (piece.cell..=piece.cell + u32::from(piece.is_part && !piece.continues)).map(place).collect(),
+        ))
     }
 
     #[inline]
@@ -222,7 +239,8 @@ impl Run<'_, '_> {
         let context = thread.runner.context(self.world);
         let last = thread.sites.get(&context).copied().filter(|last| last.address == address);
         let (site, visits) = (FxBuildHasher.hash_one(context), last.map_or(0, |last| last.visits));
-        let id = Rng::with_seed(FxBuildHasher.hash_one((self.seed, thread.id, site, address, visits))).u64(..);
+        let id =
+            Rng::with_seed(FxBuildHasher.hash_one((self.seed, thread.id, site, address, visits))).u64(..);
         Visit { context, moment: Moment { site, id }, address, last }
     }
 
@@ -254,7 +272,8 @@ impl Run<'_, '_> {
         // A spin may count its turns on its own stack.
         let is_count = visit.last.is_some() && cpu::owner(visit.address) == Some(thread.id);
         if repeats || is_count {
-            (thread.repeats, self.stalled) = (thread.repeats.saturating_add(repeats.into()), self.stalled + u64::from(repeats));
+            (thread.repeats, self.stalled) =
+                (thread.repeats.saturating_add(repeats.into()), self.stalled + u64::from(repeats));
         } else {
             (thread.repeats, self.stalled) = (0, 0);
         }
@@ -263,6 +282,11 @@ impl Run<'_, '_> {
         self.deviations.extend(deviates.then_some(visit.moment));
         self.answer(thread, Entry { thread: thread.id as u8, deed, deviates, repeats });
     }
+}
+
+/// Which of two aligned words has this address.
+fn half(address: u64) -> usize {
+    (address / 8 % 2) as usize
 }
 
 fn access(kind: Kind, cell: Cell, piece: &Piece, bits: u64, time: Time) -> Access {

@@ -82,7 +82,8 @@ fn lost_updates<'h>(history: &'h History) -> impl Iterator<Item = [Index; 3]> + 
         let is_own = |read: &&Index| history.entry(**read).thread == thread;
         let load = seen.readers.iter().rfind(is_own)?;
         let is_blind = access.form == Form::Ordinary && history.entry(lost).thread != thread;
-        let knew = history.pieces(lost).iter().any(|&it| history.values(it)[0].readers.iter().any(|it| is_own(&it)));
+        let knew =
+            history.pieces(lost).iter().any(|&it| history.values(it)[0].readers.iter().any(|it| is_own(&it)));
         (is_blind && !knew).then_some([*load, lost, store])
     })
 }
@@ -95,10 +96,18 @@ fn orderings(history: &History, kept: &BTreeSet<Index>) -> Vec<Index> {
             let between = history.following(from).take_while(|&it| it < to);
             let strong = between.filter(|&it| !history.pieces(it).is_empty()).filter_map(|index| {
                 let access = history.entry(index).access()?;
-                let is_strong = access.form != Form::Ordinary || !matches!(access.order, Order::Plain | Order::Relaxed);
+                let is_strong =
+                    access.form != Form::Ordinary || !matches!(access.order, Order::Plain | Order::Relaxed);
                 is_strong.then_some(((access.kind, access.form as u8, access.order as u8), index))
             });
-            found.extend(strong.into_grouping_map().minmax().into_values().filter_map(|it| it.into_option()).flat_map(<[Index; 2]>::from));
+            found.extend(
+                strong
+                    .into_grouping_map()
+                    .minmax()
+                    .into_values()
+                    .filter_map(|it| it.into_option())
+                    .flat_map(<[Index; 2]>::from),
+            );
         }
     }
     found
@@ -106,8 +115,12 @@ fn orderings(history: &History, kept: &BTreeSet<Index>) -> Vec<Index> {
 
 /// Adds the rest of each access and update, and then the write that each read saw.
 fn complete(history: &History, kept: &mut BTreeSet<Index>) {
-    let continues = |index: Index| history.log.get(index as usize).and_then(|it| it.access()).is_some_and(|it| it.continues);
-    let other_half = |&index: &Index| if continues(index) { Some(index - 1) } else { continues(index + 1).then_some(index + 1) };
+    let continues = |index: Index| {
+        history.log.get(index as usize).and_then(|it| it.access()).is_some_and(|it| it.continues)
+    };
+    let other_half = |&index: &Index| {
+        if continues(index) { Some(index - 1) } else { continues(index + 1).then_some(index + 1) }
+    };
     kept.extend(kept.iter().filter_map(other_half).collect_vec());
     kept.extend(kept.iter().filter_map(|index| history.partners.get(index)).copied().collect_vec());
     let pieces = kept.iter().flat_map(|&index| history.pieces(index));

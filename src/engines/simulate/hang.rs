@@ -74,7 +74,9 @@ impl Run<'_, '_> {
         let most = (self.stalled / ready.len() as u64).clamp(FEWEST_STEPS, FEWEST_STEPS << 6);
         self.watcher = Some(Watcher::default());
         for &thread in &ready {
-            let Some(turn) = self.with_thread(thread, |run, thread| run.comes_round(thread, most))? else { break };
+            let Some(turn) = self.with_thread(thread, |run, thread| run.comes_round(thread, most))? else {
+                break;
+            };
             stuck.push(Stuck { thread, joins: None, turn });
         }
         self.watcher = None;

@@ -58,7 +58,8 @@ pub(super) struct History<'l> {
 impl<'l> History<'l> {
     /// Words count as shared if one thread writes what another uses, or if their addresses are `named`.
     pub(super) fn new(log: &'l [Entry], named: &FxHashSet<u64>) -> History<'l> {
-        let accesses = || (0..).zip(log).filter_map(|(index, it): (Index, _)| Some((index, it.thread(), it.access()?)));
+        let accesses =
+            || (0..).zip(log).filter_map(|(index, it): (Index, _)| Some((index, it.thread(), it.access()?)));
         let mut words = FxHashMap::<u64, Word>::default();
         for (_, thread, access) in accesses() {
             let word = words.entry(access.address & !7).or_default();
@@ -66,13 +67,17 @@ impl<'l> History<'l> {
             word.is_written |= access.kind != Kind::Read;
             word.cuts |= (1 | 1 << access.width.bytes()) << (access.address % 8);
         }
-        words.retain(|address, word| (word.users.count_ones() > 1 && word.is_written) || named.contains(address));
+        words.retain(|address, word| {
+            (word.users.count_ones() > 1 && word.is_written) || named.contains(address)
+        });
 
         let (mut lanes, mut numbers) = (Vec::<Lane>::new(), FxHashMap::default());
         let (mut starts, mut pieces) = (vec![0], Vec::new());
         for (index, entry) in (0..).zip(log) {
             let shared = entry.access().and_then(|access| Some((access, words.get(&(access.address & !7))?)));
-            for (access, (address, width)) in shared.into_iter().flat_map(|(it, word)| split(it, word.cuts).map(move |part| (it, part))) {
+            for (access, (address, width)) in
+                shared.into_iter().flat_map(|(it, word)| split(it, word.cuts).map(move |part| (it, part)))
+            {
                 let lane = *numbers.entry(address).or_insert_with(|| {
                     lanes.push(Lane { address, width, values: vec![Value::default()] });
                     lanes.len() as u32 - 1
@@ -83,15 +88,19 @@ impl<'l> History<'l> {
             }
             starts.push(pieces.len() as u32);
         }
-        let time = |value: &Value| value.write.and_then(|it| log[it as usize].access()).map_or(0, |it| it.time);
+        let time =
+            |value: &Value| value.write.and_then(|it| log[it as usize].access()).map_or(0, |it| it.time);
         lanes.iter_mut().for_each(|lane| lane.values.sort_by_key(time));
 
         let (mut reads, mut partners) = (FxHashMap::default(), FxHashMap::default());
         for (index, thread, access) in accesses() {
             for piece in &mut pieces[starts[index as usize] as usize..starts[index as usize + 1] as usize] {
                 let values = &mut lanes[piece.lane as usize].values;
-                let [due, own] = [access.time, access.own].map(|it| values.partition_point(|value| time(value) <= it));
-                let is_own = |&it: &usize| values[it].write.is_some_and(|it| it < index && log[it as usize].thread() == thread);
+                let [due, own] =
+                    [access.time, access.own].map(|it| values.partition_point(|value| time(value) <= it));
+                let is_own = |&it: &usize| {
+                    values[it].write.is_some_and(|it| it < index && log[it as usize].thread() == thread)
+                };
                 let position = (due..own).rfind(is_own).unwrap_or(due - 1);
                 values[position].readers.extend((access.kind == Kind::Read).then_some(index));
                 piece.position = position as u32;
@@ -100,7 +109,8 @@ impl<'l> History<'l> {
             match (access.form, access.kind) {
                 (Form::Ordinary, _) => {}
                 (_, Kind::Read) => _ = reads.insert(key, index),
-                _ => partners.extend(reads.remove(&key).into_iter().flat_map(|read| [(read, index), (index, read)])),
+                _ => partners
+                    .extend(reads.remove(&key).into_iter().flat_map(|read| [(read, index), (index, read)])),
             }
         }
 
@@ -129,14 +139,18 @@ impl<'l> History<'l> {
 
     /// The entries of its thread after it.
     pub(super) fn following(&self, index: Index) -> impl Iterator<Item = Index> + '_ {
-        let next = |it: &Index| self.next[*it as usize].filter(|&next| self.entry(next).thread == self.entry(*it).thread);
+        let next = |it: &Index| {
+            self.next[*it as usize].filter(|&next| self.entry(next).thread == self.entry(*it).thread)
+        };
         std::iter::successors(next(&index), next)
     }
 
     /// The first write of another thread that was made before an access, and takes effect after it.
     pub(super) fn overtaken(&self, index: Index) -> Option<Index> {
         let later = self.pieces(index).iter().flat_map(|&piece| &self.values(piece)[1..]);
-        later.filter_map(|it| it.write).find(|&it| it < index && self.entry(it).thread != self.entry(index).thread)
+        later
+            .filter_map(|it| it.write)
+            .find(|&it| it < index && self.entry(it).thread != self.entry(index).thread)
     }
 
     /// A cycle of program order and communication through an access, with as few reads as can be, if it is on one.
@@ -152,7 +166,8 @@ impl<'l> History<'l> {
                 let back = std::iter::successors(Some(from), |&it| parents[it as usize]);
                 return Some(std::iter::once(index).chain(back.take_while(|&it| it != index)).collect_vec());
             }
-            let child = if let Deed::Spawn(child) = self.entry(at).deed { self.firsts.get(&child) } else { None };
+            let child =
+                if let Deed::Spawn(child) = self.entry(at).deed { self.firsts.get(&child) } else { None };
             queue.extend(child.map(|&first| (at, first)));
             for (to, is_free) in self.effects(at).chain(self.next[at as usize].map(|next| (next, true))) {
                 if is_free { queue.push_front((at, to)) } else { queue.push_back((at, to)) }
@@ -181,6 +196,8 @@ fn split(access: &Access, cuts: u16) -> impl Iterator<Item = (u64, Width)> {
         (address, [Width::U64, Width::U32, Width::U16].into_iter().find(fits).unwrap_or(Width::U8))
     };
     let end = access.address + access.width.bytes();
-    std::iter::successors(Some(part(access.address)), move |(address, width)| Some(part(address + width.bytes())))
-        .take_while(move |(address, _)| *address < end)
+    std::iter::successors(Some(part(access.address)), move |(address, width)| {
+        Some(part(address + width.bytes()))
+    })
+    .take_while(move |(address, _)| *address < end)
 }

@@ -18,7 +18,10 @@ pub(super) enum Deed {
     Access(Access),
     Choice(u64),
     Spawn(ThreadId),
-    Join { thread: ThreadId, result: u64 },
+    Join {
+        thread: ThreadId,
+        result: u64,
+    },
     /// A blocking call tries again, and needs no answer.
     Retry,
 }

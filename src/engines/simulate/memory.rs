@@ -79,8 +79,14 @@ impl Memory {
 
     pub(super) fn start(&mut self, word: WordId, bits: u64) {
         self.0.resize_with(self.0.len().max(word as usize + 1), SmallVec::new);
-        self.0[word as usize] =
-            smallvec![Written { bits, known: u64::MAX, time: 0, until: [0; 2], bytes: u8::MAX, writer: NOBODY }];
+        self.0[word as usize] = smallvec![Written {
+            bits,
+            known: u64::MAX,
+            time: 0,
+            until: [0; 2],
+            bytes: u8::MAX,
+            writer: NOBODY
+        }];
     }
 
     #[inline]
@@ -180,7 +186,14 @@ impl Memory {
 
     /// `time` must be a slot. The write of an update gives the time up to which its `read` saw everything.
     #[inline]
-    pub(super) fn write(&mut self, place: Place, thread: ThreadId, time: Time, bits: u64, read: Option<Time>) {
+    pub(super) fn write(
+        &mut self,
+        place: Place,
+        thread: ThreadId,
+        time: Time,
+        bits: u64,
+        read: Option<Time>,
+    ) {
         let writes = &mut self.0[place.word as usize];
         let position = writes.iter().rposition(|written| written.time <= time).map_or(0, |it| it + 1);
         if let Some(read) = read {

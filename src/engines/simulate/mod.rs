@@ -16,15 +16,13 @@ mod shrink;
 mod tally;
 mod tell;
 mod temper;
-#[cfg(test)]
-mod tests;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use crate::engines::unfold::{Job, Report, Task};
+use crate::engines::unfold::{Cut, Job, Report, Task};
 use crate::program::execution::EventIndex;
 use run::{Ending, Run, Wanted};
 use tally::Tally;
@@ -139,7 +137,7 @@ fn batch(task: Task, plan: &Plan, part: (u64, u64), wanted: impl Fn(u64) -> bool
             let world = world.get_or_insert_with(|| task.world());
             let ran = Run::make(world, task, plan.seed.wrapping_add(number), Wanted::default());
             if let Ending::Cut(cut) = &ran.ending {
-                let is_over = !matches!(cut, crate::engines::unfold::Cut::At { .. });
+                let is_over = !matches!(cut, Cut::At { .. });
                 waste.fetch_add(if is_over { MOST_WASTE } else { ran.work }, Ordering::Relaxed);
             }
             tally.work += ran.work;

@@ -37,7 +37,12 @@ pub(super) enum Ending {
     Finished(Vec<u64>),
     Forbidden(Vec<u64>),
     /// If it `is_overtaking`, the last entry is a `free` that takes effect before another thread's write.
-    Crash { thread: ThreadId, crash: Crash, site: Context, is_overtaking: bool },
+    Crash {
+        thread: ThreadId,
+        crash: Crash,
+        site: Context,
+        is_overtaking: bool,
+    },
     Hang(Vec<Stuck>),
     /// It breaks an assumption.
     Rejected,
@@ -78,10 +83,10 @@ pub(super) struct Thread {
     pub stamps: Stamps,
     /// The time of its creation.
     pub born: Time,
-    /// That of its last read, of its last write, and of the read of its last exclusive pair.
+    /// That of its last read, of its last write, and of its last load-exclusive of each half of a pair.
     pub read: Timing,
     pub written: Time,
-    pub reserved: Timing,
+    pub reserved: [Timing; 2],
     /// Its last try got nowhere: so the next read sees the last value, or the next store-exclusive fails.
     pub retries: bool,
     pub sites: FxHashMap<Context, Site>,
@@ -184,7 +189,7 @@ impl<'r, 'a> Run<'r, 'a> {
             born,
             read: Timing::default(),
             written: 0,
-            reserved: Timing::default(),
+            reserved: Default::default(),
             retries: false,
             sites: FxHashMap::default(),
             repeats: 0,
@@ -203,7 +208,9 @@ impl<'r, 'a> Run<'r, 'a> {
         self.schedule.wake(|wait| matches!(wait, Wait::Pause(end) if end <= steps));
         let hurried = (self.stalled >= 4 * ready).then(|| self.schedule.hurry()).flatten();
         let is_late = self.exited.is_some_and(|exited| steps > exited + STEPS_AFTER_EXIT);
-        if self.schedule.ready.is_empty() || (is_late && self.schedule.unfinished().all(|it| self.is_doomed(it))) {
+        if self.schedule.ready.is_empty()
+            || (is_late && self.schedule.unfinished().all(|it| self.is_doomed(it)))
+        {
             return Err(self.settle(Vec::new()));
         }
         if self.stalled < PATIENCE * ready {
@@ -229,7 +236,11 @@ impl<'r, 'a> Run<'r, 'a> {
         })
     }
 
-    pub(super) fn with_thread<T>(&mut self, id: ThreadId, act: impl FnOnce(&mut Self, &mut Thread) -> Went<T>) -> Went<T> {
+    pub(super) fn with_thread<T>(
+        &mut self,
+        id: ThreadId,
+        act: impl FnOnce(&mut Self, &mut Thread) -> Went<T>,
+    ) -> Went<T> {
         let Some(mut thread) = self.threads[id].take() else { unreachable!("one thread runs at a time") };
         let result = act(self, &mut thread);
         self.threads[id] = Some(thread);
@@ -278,7 +289,9 @@ impl<'r, 'a> Run<'r, 'a> {
                 self.progress(thread, Deed::Spawn(child));
             }
             Action::Join { thread: other } => {
-                let Some((exit, time)) = self.ends.get(&other) else { return Ok(Some(Some(Wait::End(other)))) };
+                let Some((exit, time)) = self.ends.get(&other) else {
+                    return Ok(Some(Some(Wait::End(other))));
+                };
                 thread.stamps.add(false, *time);
                 self.progress(thread, Deed::Join { thread: other, result: exit.result });
             }
@@ -294,7 +307,10 @@ impl<'r, 'a> Run<'r, 'a> {
             }
             Action::Blocked { .. } => {
                 let Timing { is_stale, word, .. } = thread.read;
-                self.answer(thread, Entry { thread: thread.id as u8, deed: Deed::Retry, deviates: false, repeats: true });
+                self.answer(
+                    thread,
+                    Entry { thread: thread.id as u8, deed: Deed::Retry, deviates: false, repeats: true },
+                );
                 thread.retries = true;
                 return Ok((!is_stale).then_some(Some(Wait::Change(word))));
             }
@@ -302,7 +318,9 @@ impl<'r, 'a> Run<'r, 'a> {
             Action::Reject => return Err(Ending::Rejected.into()),
             Action::Crash(ref crash) => return Err(self.crash(thread, Crash::clone(crash), false)),
             Action::Obstacle(ref obstacle) => return Err(self.cut(thread, Obstacle::clone(obstacle))),
-            Action::Fence(_) => return Err(self.cut(thread, Obstacle::Unmodelled("a fence of C's".to_owned()))),
+            Action::Fence(_) => {
+                return Err(self.cut(thread, Obstacle::Unmodelled("a fence of C's".to_owned())));
+            }
             Action::Unsettled => return self.look_at_limits().and(Err(Ending::Cut(Cut::Timeout).into())),
         }
         Ok(None)
@@ -330,7 +348,8 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     pub(super) fn crash(&self, thread: &Thread, crash: Crash, is_overtaking: bool) -> Box<Ending> {
-        Ending::Crash { thread: thread.id, crash, site: thread.runner.call_site(self.world), is_overtaking }.into()
+        Ending::Crash { thread: thread.id, crash, site: thread.runner.call_site(self.world), is_overtaking }
+            .into()
     }
 
     fn cut(&self, thread: &Thread, obstacle: Obstacle) -> Box<Ending> {
@@ -345,7 +364,8 @@ impl<'r, 'a> Run<'r, 'a> {
     /// No thread will do anything new.
     fn settle(&self, spinners: Vec<Stuck>) -> Box<Ending> {
         let blocked = self.schedule.waiting.iter().map(|&(thread, wait)| Stuck::waiting(thread, wait));
-        let mut stuck: Vec<Stuck> = spinners.into_iter().chain(blocked).filter(|it| !self.is_doomed(it.thread)).collect();
+        let mut stuck: Vec<Stuck> =
+            spinners.into_iter().chain(blocked).filter(|it| !self.is_doomed(it.thread)).collect();
         stuck.sort_by_key(|it| it.thread);
         let outcome = self.outcome();
         Box::new(match self.test.and_then(|test| test.forbid.as_ref()) {

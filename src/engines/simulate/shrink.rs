@@ -44,7 +44,8 @@ pub(super) fn shrink(task: Task, seed: u64) -> Option<(Trace, Shrunk)> {
     let wanted = Wanted { only: Some(&only), keeps_log: true, most_steps: None };
     let ran = Run::make(&mut shrinker.world, task, seed, wanted);
     let told = tell::tell(&mut shrinker.world, task, &ran)?;
-    let shrunk = Shrunk { seed, had, needed: told.needed, unexamined: told.unexamined, is_excerpt: told.is_excerpt };
+    let shrunk =
+        Shrunk { seed, had, needed: told.needed, unexamined: told.unexamined, is_excerpt: told.is_excerpt };
     Some((told.trace, shrunk))
 }
 
@@ -57,7 +58,10 @@ impl Shrinker<'_> {
     }
 
     /// None if it runs out of work.
-    fn passes(&mut self, can_drop: &mut dyn FnMut(&mut Self, &dyn Fn(usize, &Moment) -> bool) -> Option<bool>) -> Option<()> {
+    fn passes(
+        &mut self,
+        can_drop: &mut dyn FnMut(&mut Self, &dyn Fn(usize, &Moment) -> bool) -> Option<bool>,
+    ) -> Option<()> {
         can_drop(self, &|_, _| true)?;
         let sites = self.best.deviations.iter().map(|it| it.site).counts();
         for (site, _) in sites.into_iter().sorted_by_key(|&(site, count)| (std::cmp::Reverse(count), site)) {
@@ -80,13 +84,23 @@ impl Shrinker<'_> {
     /// Whether it still fails, and has fewer deviations.
     fn attempt(&mut self, dropped: &dyn Fn(usize, &Moment) -> bool) -> bool {
         let all = &self.best.deviations;
-        let kept = all.iter().enumerate().filter(|(index, it)| !dropped(*index, it)).map(|(_, it)| *it).collect_vec();
+        let kept = all
+            .iter()
+            .enumerate()
+            .filter(|(index, it)| !dropped(*index, it))
+            .map(|(_, it)| *it)
+            .collect_vec();
         // With none at all it has been tried.
         if kept.len() == all.len() || (kept.is_empty() && self.tries > 0) {
             return false;
         }
         let (only, most_steps) = (ids(&kept), Some(4 * self.best.steps + (1 << 16)));
-        let ran = Run::make(&mut self.world, self.task, self.seed, Wanted { only: Some(&only), keeps_log: false, most_steps });
+        let ran = Run::make(
+            &mut self.world,
+            self.task,
+            self.seed,
+            Wanted { only: Some(&only), keeps_log: false, most_steps },
+        );
         (self.work, self.tries) = (self.work + ran.work, self.tries + 1);
         let is_better = is_alike(&ran.ending, &self.best.ending) && ran.deviations.len() < all.len();
         if is_better {

@@ -43,7 +43,10 @@ impl Tally {
         }
         match ran.ending {
             Ending::Rejected => return,
-            Ending::Cut(cut) => return _ = self.first_cut.get_or_insert((number, cut)),
+            Ending::Cut(cut) => {
+                self.first_cut.get_or_insert((number, cut));
+                return;
+            }
             Ending::Finished(values) | Ending::Forbidden(values) => {
                 self.outcomes_cut |= !count(&mut self.outcomes, (world.names.clone(), values), 1);
             }
@@ -72,7 +75,8 @@ impl Tally {
 
     /// It has no failure yet.
     pub(super) fn finish(self) -> Simulation {
-        let observed = self.outcomes.keys().flat_map(|(names, _)| names).cloned().sorted().dedup().collect_vec();
+        let observed =
+            self.outcomes.keys().flat_map(|(names, _)| names).cloned().sorted().dedup().collect_vec();
         let mut outcomes = BTreeMap::<Vec<u64>, u64>::new();
         for ((names, values), runs) in self.outcomes {
             let value = |name| names.iter().position(|it| it == name).map_or(0, |index| values[index]);
@@ -82,7 +86,10 @@ impl Tally {
         let report = Report {
             executions: self.runs,
             observed,
-            outcomes: outcomes.into_iter().map(|(values, count)| Outcome { values, count, racy: false }).collect(),
+            outcomes: outcomes
+                .into_iter()
+                .map(|(values, count)| Outcome { values, count, racy: false })
+                .collect(),
             outcomes_cut: self.outcomes_cut,
             cut_short: self.first_cut.map(|(_, cut)| cut),
             ..Report::default()

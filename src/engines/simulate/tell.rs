@@ -13,8 +13,8 @@ use super::log::{self, Deed, Kind};
 use super::run::{Ending, Ran, begin};
 use crate::base::arch::MemoryModel;
 use crate::engines::cpu::{
-    self, Calls, Choice, Crash, Dependencies, FIRST_WRITE, Form, HEADER_BYTES, Note, Ordinal, Runner, ThreadId,
-    View, Views, World,
+    self, Calls, Choice, Crash, Dependencies, FIRST_WRITE, Form, HEADER_BYTES, Note, Ordinal, Runner,
+    ThreadId, View, Views, World,
 };
 use crate::engines::unfold::{Access, Action, Awaited, Block, Event, Failure, Strand, Task, Trace, Waiter};
 use crate::program::Fence;
@@ -59,7 +59,9 @@ struct Teller<'t, 'a> {
 pub(super) fn tell<'a>(world: &mut World<'a>, task: Task<'a>, ran: &Ran) -> Option<Told> {
     let stuck = if let Ending::Hang(stuck) = &ran.ending { &stuck[..] } else { &[] };
     let turns = stuck.iter().map(|it| turn(&ran.log, it)).collect_vec();
-    let last_write = (ran.log.len() as Index).checked_sub(1).filter(|_| matches!(ran.ending, Ending::Crash { is_overtaking: true, .. }));
+    let last_write = (ran.log.len() as Index)
+        .checked_sub(1)
+        .filter(|_| matches!(ran.ending, Ending::Crash { is_overtaking: true, .. }));
     let wanted = turns.iter().flatten().copied().chain(last_write).collect_vec();
     let addresses = wanted.iter().filter_map(|&it| Some(ran.log[it as usize].access()?.address));
     let initial = task.threads().into_iter().flat_map(|it| &it.initial).map(|it| it.0);
@@ -72,7 +74,8 @@ pub(super) fn tell<'a>(world: &mut World<'a>, task: Task<'a>, ran: &Ran) -> Opti
     let mut choices = ran.first_choices.iter().copied();
     let runners = begin(world, task, Views::default(), |_| choices.next())?;
     let (actors, blocks) = (BTreeMap::new(), BTreeMap::new());
-    let mut teller = Teller { world, history, excerpt, places: places(history, excerpt), actors, blocks, strays: None };
+    let mut teller =
+        Teller { world, history, excerpt, places: places(history, excerpt), actors, blocks, strays: None };
     runners.into_iter().enumerate().for_each(|(thread, runner)| teller.add(thread, runner));
     let notes = std::mem::take(&mut teller.world.prologue_notes);
     teller.note(0, notes);
@@ -83,7 +86,8 @@ pub(super) fn tell<'a>(world: &mut World<'a>, task: Task<'a>, ran: &Ran) -> Opti
 /// The reads of the turn that a thread repeats, with those of its own stack last.
 fn turn(log: &[log::Entry], stuck: &Stuck) -> Vec<Index> {
     let own = (0..log.len() as Index).zip(log).rev().filter(|(_, entry)| entry.thread() == stuck.thread);
-    let accesses = own.take(stuck.turn as usize).filter_map(|(index, it)| Some((index, it.access()?))).collect_vec();
+    let accesses =
+        own.take(stuck.turn as usize).filter_map(|(index, it)| Some((index, it.access()?))).collect_vec();
     let is_written = |address| accesses.iter().any(|(_, it)| it.kind != Kind::Read && it.address == address);
     let is_local = |address| cpu::owner(address) == Some(stuck.thread);
     let reads = accesses.iter().rev().filter(|(_, it)| it.kind == Kind::Read).unique_by(|(_, it)| it.address);
@@ -99,13 +103,22 @@ fn places(history: &History, excerpt: &Excerpt) -> FxHashMap<ThreadId, (Vec<Ordi
         kept.extend(excerpt.kept.contains(&index).then_some((entry.thread(), (*count, index))));
         *count += 1;
     }
-    kept.into_iter().sorted().into_group_map().into_iter().map(|(thread, it)| (thread, it.into_iter().unzip())).collect()
+    kept.into_iter()
+        .sorted()
+        .into_group_map()
+        .into_iter()
+        .map(|(thread, it)| (thread, it.into_iter().unzip()))
+        .collect()
 }
 
 impl Teller<'_, '_> {
     fn add(&mut self, thread: ThreadId, runner: Runner) {
-        let (function, action, dependencies) = (runner.function(self.world), cpu::Action::Loops, Dependencies::default());
-        self.actors.insert(thread, Actor { runner, action, dependencies, function, events: Vec::new(), dangling: None });
+        let (function, action, dependencies) =
+            (runner.function(self.world), cpu::Action::Loops, Dependencies::default());
+        self.actors.insert(
+            thread,
+            Actor { runner, action, dependencies, function, events: Vec::new(), dangling: None },
+        );
         self.advance(thread, None);
     }
 
@@ -114,7 +127,8 @@ impl Teller<'_, '_> {
         self.world.views.keep(self.places.get(&thread).map_or(&[], |it| &it.0));
         self.world.notes = Some(Vec::new());
         answer.into_iter().for_each(|answer| actor.runner.answer(answer.into()));
-        (actor.action, actor.dependencies) = (actor.runner.advance(self.world).action, self.world.dependencies);
+        (actor.action, actor.dependencies) =
+            (actor.runner.advance(self.world).action, self.world.dependencies);
         let notes = self.world.notes.take().unwrap_or_default();
         self.note(thread, notes);
     }
@@ -126,9 +140,14 @@ impl Teller<'_, '_> {
                 Note::Fence(fence, calls) => actor.aside(thread, calls, Action::Fence(fence)),
                 Note::FailedStoreExclusive(calls) => actor.aside(thread, calls, Action::FailedStoreExclusive),
                 Note::Allocated(addresses, calls) => {
-                    self.blocks.insert(addresses.start, Block { addresses, allocated: (thread, calls), freed: None });
+                    self.blocks.insert(
+                        addresses.start,
+                        Block { addresses, allocated: (thread, calls), freed: None },
+                    );
                 }
-                Note::Freed(start, calls) => _ = self.blocks.entry(start).and_modify(|it| it.freed = Some((thread, calls))),
+                Note::Freed(start, calls) => {
+                    _ = self.blocks.entry(start).and_modify(|it| it.freed = Some((thread, calls)))
+                }
                 Note::Dangling(address) => actor.dangling = Some(address),
             }
         }
@@ -217,7 +236,8 @@ impl Teller<'_, '_> {
         let of = |index: Index| by_entry.get(&index).map_or(&[][..], Vec::as_slice);
         let is_write = |at: &usize| matches!(all[*at].2.action, Action::Write { .. });
         let pieces = (0..all.len()).filter(is_write).filter_map(|at| Some((all[at].1?, at)));
-        let writes: BTreeMap<(u32, u32), EventIndex> = pieces.map(|(it, at)| ((it.lane, it.position), at)).collect();
+        let writes: BTreeMap<(u32, u32), EventIndex> =
+            pieces.map(|(it, at)| ((it.lane, it.position), at)).collect();
         let place = |&(_, piece, ref event): &(_, Option<Piece>, Event)| {
             let mut event = Event { thread: number(event.thread), ..event.clone() };
             for from in [&mut event.address_from, &mut event.data_from, &mut event.control_from] {
@@ -226,7 +246,9 @@ impl Teller<'_, '_> {
             }
             match (&mut event.action, piece.map(|it| (it.lane, it.position))) {
                 (Action::Read { from, .. }, Some(piece)) => *from = writes.get(&piece).copied(),
-                (Action::Write { position, .. }, Some(piece)) => *position = writes.range((piece.0, 0)..=piece).count(),
+                (Action::Write { position, .. }, Some(piece)) => {
+                    *position = writes.range((piece.0, 0)..=piece).count()
+                }
                 (Action::Spawn { thread } | Action::Join { thread }, _) => *thread = number(*thread),
                 _ => {}
             }
@@ -237,11 +259,13 @@ impl Teller<'_, '_> {
         let waiter = |(stuck, turn): (&Stuck, &Vec<Index>)| {
             let last = |&read: &EventIndex| {
                 let lane = all[read].1?.lane;
-                let write = writes.range((lane, 0)..(lane + 1, 0)).next_back().map_or(read, |(_, &write)| write);
+                let write =
+                    writes.range((lane, 0)..(lane + 1, 0)).next_back().map_or(read, |(_, &write)| write);
                 Some(Access { value: events[write].access()?.value, ..events[read].access()?.clone() })
             };
             let cells = turn.iter().flat_map(|&index| of(index)).filter_map(last).collect();
-            let (runner, first) = (&self.actors[&stuck.thread].runner, turn.first().and_then(|&it| of(it).first()));
+            let (runner, first) =
+                (&self.actors[&stuck.thread].runner, turn.first().and_then(|&it| of(it).first()));
             let (calls, library) = match first {
                 Some(&read) => (events[read].calls.clone(), events[read].library.clone()),
                 None => (runner.calls(self.world), runner.library(self.world)),
@@ -252,12 +276,17 @@ impl Teller<'_, '_> {
         let failure = match ending {
             Ending::Crash { thread, crash, is_overtaking, .. } => {
                 let actor = self.actors.get(thread)?;
-                let event = of((self.history.log.len() as Index).wrapping_sub(1)).first().copied().filter(|_| *is_overtaking);
+                let event = of((self.history.log.len() as Index).wrapping_sub(1))
+                    .first()
+                    .copied()
+                    .filter(|_| *is_overtaking);
                 let wanted = actor.action.piece().filter(|_| *crash == Crash::DeadStack);
-                let address = wanted.map(|it| self.world.cells()[it.cell as usize].address).or(actor.dangling);
+                let address =
+                    wanted.map(|it| self.world.cells()[it.cell as usize].address).or(actor.dangling);
                 Failure::Crash {
                     thread: number(*thread),
-                    calls: event.map_or_else(|| actor.runner.calls(self.world), |it| events[it].calls.clone()),
+                    calls: event
+                        .map_or_else(|| actor.runner.calls(self.world), |it| events[it].calls.clone()),
                     crash: crash.clone(),
                     event,
                     address: event.and_then(|it| Some(events[it].access()?.address)).or(address),
@@ -268,8 +297,14 @@ impl Teller<'_, '_> {
             Ending::Finished(_) | Ending::Rejected | Ending::Cut(_) => return None,
         };
         let strand = |(&thread, actor): (&ThreadId, &Actor)| {
-            let ((stack, thread_local), process) = (actor.runner.areas(self.world), self.world.births()[thread].process);
-            Strand { function: actor.function, is_process: thread != 0 && process == thread, stack, thread_local }
+            let ((stack, thread_local), process) =
+                (actor.runner.areas(self.world), self.world.births()[thread].process);
+            Strand {
+                function: actor.function,
+                is_process: thread != 0 && process == thread,
+                stack,
+                thread_local,
+            }
         };
         let first = |index: Index| of(index).first().copied();
         let reordering = |&(index, overtaken): &(Index, Option<Index>)| {
@@ -284,7 +319,12 @@ impl Teller<'_, '_> {
             strays: self.strays.map(number),
         };
         let Excerpt { ref needed, unexamined, is_whole, .. } = *self.excerpt;
-        Some(Told { trace, needed: needed.iter().filter_map(reordering).collect(), unexamined, is_excerpt: !is_whole })
+        Some(Told {
+            trace,
+            needed: needed.iter().filter_map(reordering).collect(),
+            unexamined,
+            is_excerpt: !is_whole,
+        })
     }
 
     /// All of a short run's, and of a long one's those that its trace has an address of.
@@ -294,16 +334,22 @@ impl Teller<'_, '_> {
             Failure::Crash { address, .. } => address,
             _ => None,
         };
-        let addresses = events.iter().filter_map(Event::access).flat_map(|it| [it.address, it.value]).chain(faulty);
+        let addresses =
+            events.iter().filter_map(Event::access).flat_map(|it| [it.address, it.value]).chain(faulty);
         let near = addresses.filter_map(|address| {
             let (start, block) = self.blocks.range(..=address.saturating_add(HEADER_BYTES)).next_back()?;
             (address < block.addresses.end + NEAR).then_some(*start)
         });
         let near: FxHashSet<u64> = near.collect();
         let renumbered = |(thread, calls): &(ThreadId, Calls)| (number(*thread), calls.clone());
-        let blocks = self.blocks.values().filter(|it| self.excerpt.is_whole || near.contains(&it.addresses.start));
+        let blocks =
+            self.blocks.values().filter(|it| self.excerpt.is_whole || near.contains(&it.addresses.start));
         blocks
-            .map(|it| Block { allocated: renumbered(&it.allocated), freed: it.freed.as_ref().map(renumbered), ..it.clone() })
+            .map(|it| Block {
+                allocated: renumbered(&it.allocated),
+                freed: it.freed.as_ref().map(renumbered),
+                ..it.clone()
+            })
             .collect()
     }
 }
@@ -323,7 +369,17 @@ impl Actor {
 
 fn bare(thread: ThreadId, calls: Calls, action: Action) -> Event {
     let (frames, address_from, data_from, control_from) = Default::default();
-    Event { thread, calls, frames, calls_made: 0, library: None, action, address_from, data_from, control_from }
+    Event {
+        thread,
+        calls,
+        frames,
+        calls_made: 0,
+        library: None,
+        action,
+        address_from,
+        data_from,
+        control_from,
+    }
 }
 
 /// Whether a thread that is run again does what the log has.

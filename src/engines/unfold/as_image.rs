@@ -33,6 +33,15 @@ pub(crate) fn search_shard(
     options: &Options,
     shard: Option<Shard>,
 ) -> Option<(Report, Share)> {
+    with_task(program, model, options, |task| rounds::run_shard(task, shard))
+}
+
+pub(crate) fn with_task<T>(
+    program: &Program,
+    model: MemoryModel,
+    options: &Options,
+    run: impl FnOnce(Task) -> T,
+) -> Option<T> {
     if program.threads.iter().any(|thread| thread.registers > SCRATCH.start - FIRST_REGISTER) {
         return None;
     }
@@ -63,7 +72,7 @@ pub(crate) fn search_shard(
     }
     let segments = [Segment { addresses: 0..RESULTS, bytes: Vec::new(), writable: true }];
     let (image, start) = (&AsImage { program, addresses, segments }, &Start::Threads(threads));
-    Some(rounds::run_shard(Task { image, start, model, options }, shard))
+    Some(run(Task { image, start, model, options }))
 }
 
 fn result(reg: Reg) -> u64 {

@@ -44,7 +44,11 @@ pub(super) fn prologue(world: &mut World, start: &Start, choices: &mut Vec<(u64,
 
 /// The threads that nobody creates, once all that they share is in the world's memory. It goes on for as long as
 /// `choose` picks one of so many options.
-pub(crate) fn first_threads(world: &mut World, start: &Start, mut choose: impl FnMut(u64) -> Option<u64>) -> Vec<Runner> {
+pub(crate) fn first_threads(
+    world: &mut World,
+    start: &Start,
+    mut choose: impl FnMut(u64) -> Option<u64>,
+) -> Vec<Runner> {
     world.begin();
     let mut runner = match start {
         Start::Main(arguments) => Runner::of_main(world, arguments),
