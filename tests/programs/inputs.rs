@@ -116,13 +116,7 @@ fn a_file_that_is_nearly_a_program_is_called_what_it_is() {
 fn a_command_that_cannot_take_a_program_says_so() {
     let Some(scratch) = project(&[]) else { return };
     scratch.write("t.yaml", "name: t\nprogram:\n  sources: publish.c\n");
-    for command in [
-        "export publish.c --to c",
-        "export t.yaml --to herd",
-        "show publish.c",
-        "fix publish.c",
-        "fix t.yaml",
-    ] {
+    for command in ["export publish.c --to c", "export t.yaml --to herd", "show publish.c"] {
         scratch.run(command).exits(2).complains("not a program");
     }
     scratch.run("run publish.c -e isa,loom").exits(4).prints("isa does not take programs");

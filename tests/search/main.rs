@@ -4,9 +4,11 @@
 pub mod common;
 mod diff;
 mod fix_backend;
+mod fix_source;
 mod fix_test;
 mod generate;
 mod weakening;
+mod weaker;
 
 use serde_json::Value;
 

@@ -31,7 +31,7 @@ pub(crate) use offer::Offer;
 pub(crate) use select::{Depth, Selection, Subject, backends, select};
 pub(crate) use settings::{Settings, host, pool};
 pub(crate) use shard::take_shard;
-pub(crate) use stop::requested as stop_requested;
+pub(crate) use stop::{cut as stop_cut, requested as stop_requested, unreplayed as stop_unreplayed};
 
 use crate::base::error::{Blame, Error};
 use crate::base::interrupt;

@@ -50,7 +50,7 @@ pub(super) fn reason(limit: Limit, program: &Program, options: &explore::Options
 }
 
 /// The same for a search of machine code. `place` names an instruction, given with the calls that led to it.
-pub(super) fn cut(cut: &Cut, options: &explore::Options, place: impl Fn(&[u64]) -> Option<String>) -> String {
+pub(crate) fn cut(cut: &Cut, options: &explore::Options, place: impl Fn(&[u64]) -> Option<String>) -> String {
     match cut {
         Cut::Interrupted => reason(Limit::Interrupted, &Program::default(), options),
         Cut::Timeout => reason(Limit::Timeout, &Program::default(), options),
@@ -61,6 +61,6 @@ pub(super) fn cut(cut: &Cut, options: &explore::Options, place: impl Fn(&[u64]) 
     }
 }
 
-pub(super) fn unreplayed(cause: &dyn std::fmt::Display) -> String {
+pub(crate) fn unreplayed(cause: &dyn std::fmt::Display) -> String {
     format!("a failure was found, and does not replay: {cause}. {BUG}")
 }

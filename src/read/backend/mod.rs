@@ -68,6 +68,13 @@ impl Backend {
         &self.c[&arch]
     }
 
+    /// The same, with each architecture's `c:` section edited.
+    pub(crate) fn with_c(&self, edit: impl Fn(&mut CSection)) -> Backend {
+        let mut edited = self.clone();
+        edited.c.values_mut().for_each(edit);
+        edited
+    }
+
     /// Whether it has C that only a compiler can tell the meaning of: a header, or a user's `c:` section.
     pub(crate) fn has_own_c(&self, arch: Arch) -> bool {
         self.wraps_header || self.c(arch).own

@@ -136,7 +136,7 @@ impl ProgramTest {
 pub(crate) fn refusal(path: &Path) -> InputError {
     InputError::new(ErrorKind::Invalid, "this command takes a YAML test with `threads`, not a program")
         .in_file(path)
-        .help("`litmus run`, `litmus explain` and `litmus pack` take programs")
+        .help("`litmus run`, `litmus explain`, `litmus fix` and `litmus pack` take programs")
 }
 
 /// None for a test by its name, and for a pipe, since that would take them from the next reader.

@@ -74,6 +74,13 @@ impl Toolchain {
         cache.keep(&draft, &path)?;
         Ok(Made { path, inputs })
     }
+
+    /// The headers that some C includes, as the compiler spells them.
+    pub(crate) fn inputs(&self, source: &str, flags: &[String]) -> Result<Vec<PathBuf>, Error> {
+        let command = self.compiler.command().deadline(self.deadline).args(self.flags()).args(flags);
+        let listed = command.args(["-M", "-MT", "out", "-w", "-xc", "-"]).stdin(source.to_owned()).run()?;
+        Ok(prerequisites(&listed.stdout))
+    }
 }
 
 /// Makes a compiler list the files that it reads.

@@ -63,7 +63,7 @@ fn reached(test: &Test, backend: &Backend, replaced: impl Fn(Operation) -> bool)
     reached
 }
 
-fn callees(backend: &Backend, operation: Operation) -> Vec<Operation> {
+pub(super) fn callees(backend: &Backend, operation: Operation) -> Vec<Operation> {
     let calls = backend.definition(operation).into_iter().flat_map(|definition| definition.body.calls());
     calls
         .filter_map(|(call, _)| if let Callee::Operation(callee) = call.callee { Some(callee) } else { None })

@@ -27,6 +27,7 @@ const SCALE: u64 = 1000;
 /// Far above any measurement, and low enough for sums not to overflow.
 const MAX_NANOSECONDS: f64 = 100_000.0;
 
+#[derive(Clone)]
 pub(crate) enum Costs {
     /// The sum over these architectures.
     Stated(Vec<Arch>),
@@ -34,6 +35,7 @@ pub(crate) enum Costs {
 }
 
 /// The time of each primitive that some measured operation consists of.
+#[derive(Clone)]
 pub(crate) struct Measurements(Vec<(Kind, Orders, u64)>);
 
 #[derive(Debug, thiserror::Error)]

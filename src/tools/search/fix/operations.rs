@@ -28,6 +28,12 @@ pub(crate) enum KeepError {
     Order(Operation, String),
 }
 
+impl Keep {
+    pub(crate) fn has_order(&self) -> bool {
+        self.order.is_some()
+    }
+}
+
 impl FromStr for Keep {
     type Err = KeepError;
 
