@@ -6,6 +6,7 @@ mod engine;
 mod failures;
 mod pack;
 mod ssh;
+mod systems;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;

@@ -133,3 +133,25 @@ fn a_host_runs_a_whole_program() {
     assert_eq!(result["failures"][0]["explanation"]["short"], "there");
     bench.assert_nothing_is_left();
 }
+
+#[test]
+fn a_host_with_another_system_is_named_and_runs_nothing() {
+    let Some(bench) = Bench::new(&NEEDS) else { return };
+    let here = bench.scratch.path().display();
+    let uname =
+        format!("uname() {{ [ \"$1\" = -s ] && cat {here}/system || command uname \"$@\"; }}; uname \"$@\"");
+    let uname = bench.scratch.write("bin/uname", format!("#!/bin/sh\nPATH=${{PATH#*:}}\n{uname}\n"));
+    std::fs::set_permissions(uname, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let _server =
+        Server::start(&bench, &format!("ForceCommand PATH={here}/bin:$PATH; eval \"$SSH_ORIGINAL_COMMAND\""));
+    bench.scratch.write("p.c", "int main(void) { return 0; }");
+    let run = |test: &str| bench.run(&format!("{test} --ssh '{SSH}' --host box --runs 1 --iterations 10"));
+    for (uname, system, test) in [("Darwin", "macOS", UNFENCED), ("FreeBSD", "FreeBSD", "p.c")] {
+        bench.scratch.write("system", uname);
+        let ran = run(test).exits(4).complains(&format!("box runs {system}")).complains("litmus pack");
+        assert_eq!(engine(&ran, 0)["status"], "skipped");
+    }
+    // A runner may lead into a system that does run it.
+    assert_eq!(engine(&run(&format!("{UNFENCED} --runner env")).exits(0), 0)["iterations"], 10);
+    bench.assert_nothing_is_left();
+}

@@ -102,6 +102,7 @@ impl Compiler {
             let output = banner.lines().next().unwrap_or_default().to_owned();
             return Err(Error::Unrecognised { command: command.to_string(), output });
         };
+        super::target::check(&target)?;
         let builds_for = target.split('-').next().and_then(|first| first.parse::<Arch>().ok());
         if builds_for.map(Arch::isa) != Some(isa) {
             if family == Family::Gcc || arguments.iter().any(|word| word.contains("-target")) {

@@ -24,6 +24,11 @@ pub(crate) enum Error {
     NoCpp(Isa),
     #[error("`{name}` compiles for {target}, not for {isa}: name a cross compiler with --cc")]
     WrongTarget { name: String, target: String, isa: Isa },
+    #[error(
+        "`{target}` is a target for {system}, and litmus reads and runs only Linux executables: leave it out, and \
+         choose the processor with --arch. To run a test on {system}, compile the file from `litmus export --to c` there"
+    )]
+    OtherSystem { target: String, system: &'static str },
     #[error("`{command}` names neither gcc nor clang, so --cc cannot use it. It printed: {output:?}")]
     Unrecognised { command: String, output: String },
     #[error("the compiler flags {flags:?} have a quote that is not closed")]
@@ -82,7 +87,10 @@ fn advice(error: &process::Error) -> &'static str {
 
 impl Blamed for Error {
     fn blame(&self) -> Blame {
-        if matches!(self, Error::Quoting { .. } | Error::NoDirectory { .. } | Error::Program(_)) {
+        if matches!(
+            self,
+            Error::Quoting { .. } | Error::NoDirectory { .. } | Error::OtherSystem { .. } | Error::Program(_)
+        ) {
             Blame::Input
         } else {
             Blame::Tool

@@ -7,6 +7,7 @@ mod error;
 mod program;
 mod promises;
 mod search;
+mod target;
 #[cfg(test)]
 mod tests;
 mod tracked;
@@ -78,6 +79,7 @@ impl Toolchain {
         if let Some(path) = build::values(cflags, "-I").map(Path::new).find(|path| !path.is_dir()) {
             return Err(Error::NoDirectory { path: path.to_owned() });
         }
+        target::check_flags(cflags)?;
         let has_default_level = !cflags.iter().any(|flag| is_level(flag));
         let level = has_default_level.then(|| "-O2".to_owned());
         let cflags = level.into_iter().chain(cflags.iter().cloned()).collect();

@@ -22,6 +22,23 @@ static inline int lit_cpuinfo(const char *key, char value[LIT_TEXT])
     return value[0] != '\0';
 }
 
+static inline int lit_cpuinfo_is_zero(const char *key)
+{
+    char value[LIT_TEXT];
+    return lit_cpuinfo(key, value) && strtol(value, NULL, 0) == 0;
+}
+
+/*
+ * Apple's hypervisor up to macOS 12 names no maker and no part, and its guests have the real cores' 24 MHz timer.
+ * QEMU's max CPU names no maker either, but its part is 'Q', and its timer is another.
+ */
+static inline int lit_is_apple_guest(void)
+{
+    char speed[LIT_TEXT];
+    return lit_cpuinfo_is_zero("CPU implementer") && lit_cpuinfo_is_zero("CPU part")
+           && lit_cpuinfo("BogoMIPS", speed) && strcmp(speed, "48.00") == 0;
+}
+
 static inline void lit_cpu_name(char name[LIT_TEXT])
 {
     char maker[LIT_TEXT], part[LIT_TEXT];
@@ -31,7 +48,9 @@ static inline void lit_cpu_name(char name[LIT_TEXT])
         || !sysctlbyname("hw.model", name, &size, NULL, 0))
         return;
 #endif
-    if (lit_cpuinfo("CPU implementer", maker) && lit_cpuinfo("CPU part", part))
+    if (lit_is_apple_guest())
+        snprintf(name, LIT_TEXT, "Apple Silicon, in a virtual machine");
+    else if (lit_cpuinfo("CPU implementer", maker) && lit_cpuinfo("CPU part", part))
         snprintf(name, LIT_TEXT, "Arm implementer %.16s part %.16s", maker, part);
     else if (!lit_cpuinfo("model name", name) && !lit_cpuinfo("uarch", name) && !lit_cpuinfo("isa", name))
         snprintf(name, LIT_TEXT, "%s", getenv("PROCESSOR_IDENTIFIER") ? getenv("PROCESSOR_IDENTIFIER") : "unknown CPU");
@@ -59,7 +78,7 @@ static inline const char *lit_process_emulator(void)
     return NULL;
 }
 
-/* A virtual machine on real cores passes their maker on. One on emulated cores has none to pass. */
+/* A virtual machine on real cores passes their maker on, but for Apple's. One on emulated cores has none to pass. */
 static inline const char *lit_system_emulator(void)
 {
     char board[LIT_TEXT], text[LIT_TEXT];
@@ -67,7 +86,7 @@ static inline const char *lit_system_emulator(void)
     if (strstr(board, "spike"))
         return "Spike";
     if ((lit_cpuinfo("uarch", text) && strstr(text, "qemu"))
-        || (lit_cpuinfo("CPU implementer", text) && strtol(text, NULL, 0) == 0)
+        || (lit_cpuinfo_is_zero("CPU implementer") && !lit_is_apple_guest())
         || (strstr(board, "riscv-virtio") && (!lit_cpuinfo("mvendorid", text) || strtol(text, NULL, 0) == 0)))
         return "QEMU";
     return NULL;

@@ -10,6 +10,12 @@ use crate::base::process::{self, Ending};
 pub(crate) enum MachineError {
     #[error("{machine}: {error}{}", advice(error))]
     Failed { machine: String, error: process::Error },
+    #[error(
+        "{machine} runs {system}, which cannot start the Linux executables that litmus builds\n  \
+         name a Linux virtual machine on it with --host, or make a bundle with `litmus pack --source-only`, \
+         whose run.sh compiles the tests there"
+    )]
+    OtherSystem { machine: String, system: String },
     #[error("cannot read {}: {reason}", program.display())]
     Unreadable { program: PathBuf, reason: io::Error },
     #[error("interrupted")]
@@ -36,7 +42,7 @@ fn advice(error: &process::Error) -> &'static str {
             "\n  check that the machine is up, and that ssh reaches it without asking for anything"
         }
         process::Error::Failed { ending: Ending::Exited(125 | 126), .. } => {
-            "\n  it needs the architecture that --arch names, and room for a program in its $TMPDIR"
+            "\n  it needs Linux, the architecture that --arch names, and room for a program in its $TMPDIR"
         }
         _ => "",
     }

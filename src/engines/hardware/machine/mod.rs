@@ -5,6 +5,7 @@
 
 mod choice;
 mod error;
+mod system;
 #[cfg(test)]
 mod tests;
 
@@ -144,6 +145,9 @@ impl Machine {
                 on_line(line);
             };
             let output = self.executor.execute(&command, Some(&mut listen)).map_err(|e| self.error(e))?;
+            if let Some(system) = system::refusing(&output) {
+                return Err(MachineError::OtherSystem { machine: self.name.clone(), system });
+            }
             let not_started = !answered && matches!(output.ending, Ending::Exited(1..));
             let result = self.judge(output, program);
             if !not_started {
@@ -183,7 +187,9 @@ impl Machine {
         }
         let bytes = std::fs::read(program).map_err(unreadable)?;
         let remote_runner = if self.ssh.is_some() { self.runner.as_slice() } else { &[] };
-        let words = receiver(bytes.len(), remote_runner, args);
+        // A runner may be the way into another system: a virtual machine, or FreeBSD's Linux compatibility.
+        let system = if remote_runner.is_empty() { system::needed_by(&bytes) } else { None };
+        let words = receiver(bytes.len(), system, remote_runner, args);
         let command = match (&self.ssh, delivery) {
             (Some(ssh), _) => ssh.command(&join(&words)),
             (None, Delivery::Stream) => command_of(&self.runner).args(&words),
@@ -237,14 +243,14 @@ pub(super) fn parse_description(name: &str, line: &str) -> Option<findings::Mach
 }
 
 /// The command that takes a program of `size` bytes from its standard input and runs it.
-fn receiver(size: usize, runner: &[String], args: &[String]) -> Vec<String> {
+fn receiver(size: usize, system: Option<&str>, runner: &[String], args: &[String]) -> Vec<String> {
     // It becomes one line, since the login shell may be csh.
     let script = include_str!("receive.sh")
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .join("; ");
     let (size, runner) = (size.to_string(), join(runner));
-    let fixed = ["sh", "-c", &script, "litmus", &size, &runner];
+    let fixed = ["sh", "-c", &script, "litmus", &size, system.unwrap_or_default(), &runner];
     fixed.into_iter().map(str::to_owned).chain(args.iter().cloned()).collect()
 }
 

@@ -1,11 +1,14 @@
 #!/bin/sh
-# Usage: receive.sh SIZE RUNNER [ARGUMENT]...
+# Usage: receive.sh SIZE SYSTEM RUNNER [ARGUMENT]...
 #
 # Reads a program of SIZE bytes from standard input, runs it and removes it. RUNNER is the quoted words
 # to put before it. When the input ends, the sender is gone or has lost interest, and the program is
-# stopped. Each line here is a whole command, because they are sent joined by semicolons.
-size=$1 runner=$2
-shift 2
+# stopped. Unless SYSTEM is empty, a machine with another one gives its own and ends with status 123.
+# Each line here is a whole command, because they are sent joined by semicolons.
+size=$1 system=$2 runner=$3
+shift 3
+own=$(uname -s 2>/dev/null)
+[ -z "$system" ] || [ "${own:-$system}" = "$system" ] || { echo "litmus-system $own" >&2; exit 123; }
 folder=$(mktemp -d "${TMPDIR:-/tmp}/litmus.XXXXXX") || exit 125
 job=
 trap 'trap "" HUP INT TERM; rm -rf "$folder"' EXIT

@@ -75,6 +75,7 @@ struct Attempt<'a> {
 
 impl Toolchain {
     pub(crate) fn program(&self, recipe: Recipe<'_>) -> Result<Built, Error> {
+        super::target::check_flags(&self.flags_around(&recipe.sources.cflags))?;
         let headers = &headers::folder(&self.cache, recipe.operations)?;
         let mut allowances = Allowances::default();
         loop {
