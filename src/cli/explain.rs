@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::options::{Arches, Bounds, Compilers, Engines, Jobs};
-use super::{machines, terminal};
+use super::{herd, machines, terminal};
 use crate::base::error::Error;
 use crate::base::exit::Exit;
 use crate::base::files;
@@ -16,6 +16,7 @@ use crate::judge::results::{NoteKind, Results, TestResult, Verdict};
 use crate::judge::run::{self, Settings, Subject};
 use crate::program::findings::{Engine, EngineResult, Finding, Status};
 use crate::read::backend::Backend;
+use crate::read::input::{HERD_EXTENSION, has_extension};
 use crate::report::style::{self, HEADING};
 use crate::report::svg;
 use crate::tools::repro::SavedFailure;
@@ -26,15 +27,16 @@ Examples:
   litmus explain my-test.yaml --arch aarch64 --svg failure.svg
   litmus explain stack-push-fixed --arch riscv64 --cc gcc
   litmus explain my-test.yaml --arch riscv64 --save failure.json
+  litmus explain MP.litmus
 
 c11 and isa look for the failure, or compiled with --cc; in a program, c11 and compiled.
-It exits 1 if the test is broken, known or not.";
+It exits 1 if the test is broken, known or not. A herd file asks a question, and any answer exits 0.";
 
 /// Show the smallest failing execution of a test, and what would prevent it
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// A built-in test by name, a test file, or a program
+    /// A built-in test by name, a test file, a program, or a herd file
     #[arg(value_name = "TEST|FILE", value_hint = clap::ValueHint::FilePath)]
     test: String,
 
@@ -69,12 +71,19 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit, Error> {
     let config = Config::find()?;
-    let subject = Subject::find(&args.test)?;
+    let is_herd = has_extension(args.test.as_ref(), &[HERD_EXTENSION]);
+    if is_herd && args.save.is_some() {
+        return Err(Error::input("a herd file has no failure to save: leave out --save"));
+    }
+    let subject = if is_herd { Subject::read(args.test.as_ref())? } else { Subject::find(&args.test)? };
     let name = args.backend.as_ref().or(config.backend.first());
     let backend = Backend::find(name.map_or(run::DEFAULT_BACKEND, String::as_str))?;
     let settings = args.settings(&subject, &backend, config)?;
     args.svg.iter().chain(&args.save).try_for_each(|path| files::spare_inputs(path))?;
     args.jobs.install()?;
+    if let Subject::Herd(source) = &subject {
+        return herd::explain(source, &settings, args.svg.as_deref());
+    }
 
     let (subjects, backends) = (std::slice::from_ref(&subject), std::slice::from_ref(&backend));
     let mut results = run::check(subjects, backends, &settings, &terminal::progress("Checking", 0))?;
@@ -115,6 +124,7 @@ impl Args {
     fn settings(&self, subject: &Subject, backend: &Backend, config: Config) -> Result<Settings, Error> {
         let (Compilers { cc, cflags }, machines) = (self.compilers.clone(), self.machines.choice());
         let mut engines = match &self.engines.engines[..] {
+            [] if matches!(subject, Subject::Herd(_)) => vec![Engine::C11, Engine::Isa],
             [] if subject.program().is_some() => vec![Engine::C11, Engine::Compiled],
             [] if backend.wraps_header || !cc.is_empty() || !cflags.is_empty() => vec![Engine::Compiled],
             [] => vec![Engine::C11, Engine::Isa],

@@ -10,6 +10,7 @@ mod export;
 mod fix;
 mod gate;
 mod generate;
+mod herd;
 mod init;
 mod list;
 mod machines;
@@ -116,7 +117,7 @@ impl Command {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(herd::respelled(std::env::args_os()));
     terminal::choose_colour(cli.color);
     let installed = if cli.command.stops_by_itself() { interrupt::install() } else { Ok(()) };
     let exit = installed.map_err(Error::tool).and_then(|()| cli.command.run());

@@ -16,7 +16,7 @@ use crate::program::findings::Engine;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct Tests {
-    /// Built-in tests by name, test files, programs, or directories of tests [default: the built-in suite]
+    /// Built-in tests by name, test files, programs, directories of tests, or an @list of files [default: the built-in suite]
     #[arg(value_name = "TEST|FILE|DIR", value_hint = clap::ValueHint::AnyPath)]
     pub tests: Vec<String>,
 

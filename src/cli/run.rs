@@ -14,6 +14,7 @@ use crate::base::exit::Exit;
 use crate::engines::interleave::Token;
 use crate::judge::config::{self, Config, Timeout};
 use crate::judge::explain::Detail;
+use crate::judge::herd::Radix;
 use crate::judge::results::{Problem, Results, Verdict};
 use crate::judge::run::{self, Selection, Settings, Subject};
 use crate::program::findings::{Engine, Shard};
@@ -64,6 +65,10 @@ pub(super) struct Args {
     #[arg(long, value_name = "TOKEN")]
     replay: Option<Token>,
 
+    /// Print the numbers of a herd file's log in hexadecimal, as herd7's `-hexa true` does
+    #[arg(long)]
+    hexa: bool,
+
     /// Save each broken result in this directory, as a file that `litmus repro` replays
     #[arg(long, value_name = "DIR")]
     save_failures: Option<PathBuf>,
@@ -108,6 +113,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Error> {
         all_tests: args.tests.tests.is_empty() && args.tests.tags.is_empty() && args.shard.is_none(),
         explain: Some(if output.formats().any(Format::has_graphs) { Detail::Full } else { Detail::Short }),
         replay: args.replay.clone(),
+        radix: if args.hexa { Radix::Hexadecimal } else { Radix::Decimal },
         ..Settings::of(&config)?
     };
     if !args.compilers.cc.is_empty() && args.replay.is_none() {

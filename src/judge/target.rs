@@ -84,6 +84,8 @@ pub(crate) enum Code<'a> {
     Standard(Arch, &'a Program),
     /// The instructions of one execution of what a compiler made of it. They are not for running.
     Compiled(Arch, &'a Program),
+    /// The instructions of a herd file, which stand in the place of an expanded test.
+    Written(Arch),
 }
 
 impl fmt::Display for Target {

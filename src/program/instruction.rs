@@ -171,8 +171,10 @@ pub(crate) enum Order {
     /// Not atomic.
     Plain,
     Relaxed,
-    /// Arm's `ldapr`.
+    /// An acquire that does not wait for an earlier release: Arm's `ldapr`.
     AcquirePc,
+    /// A release that a later acquire does not wait for: RISC-V's `sw.rl` as diy7 means it.
+    ReleasePc,
     Acquire,
     Release,
     AcqRel,
@@ -185,7 +187,12 @@ impl Order {
     }
 
     pub(crate) fn releases(self) -> bool {
-        matches!(self, Order::Release | Order::AcqRel | Order::SeqCst)
+        matches!(self, Order::ReleasePc | Order::Release | Order::AcqRel | Order::SeqCst)
+    }
+
+    /// Whether it is annotated so that a release stays before a later acquire.
+    pub(crate) fn is_rcsc(self) -> bool {
+        matches!(self, Order::Acquire | Order::Release | Order::AcqRel | Order::SeqCst)
     }
 
     /// The weakest atomic order that gives all that either does.

@@ -2,7 +2,7 @@
 
 use crate::common::{Scratch, repository};
 
-fn log(file: &str) -> crate::common::Ran {
+pub fn log(file: &str) -> crate::common::Ran {
     let scratch = Scratch::new();
     scratch.write("t.litmus", file);
     scratch.run("run t.litmus --format herd")

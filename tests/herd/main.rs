@@ -4,6 +4,10 @@
 pub mod common;
 
 mod answers;
+mod calls;
+mod explain;
 mod export;
+mod habits;
 mod instructions;
 mod refusals;
+mod wide;

@@ -3,7 +3,7 @@
 use crate::common::Scratch;
 
 #[track_caller]
-fn refuses(file: &str, message: &str, place: &str) {
+pub fn refuses(file: &str, message: &str, place: &str) {
     let scratch = Scratch::new();
     scratch.write("t.litmus", file);
     let ran = scratch.run("run t.litmus --format herd").exits(2);
@@ -29,7 +29,7 @@ fn a_system_level_test_names_its_instruction() {
 fn so_does_one_with_only_ordinary_instructions_name_what_it_needs() {
     refuses("AArch64 t\nVariant=vmsa\n{}\nP0;\nNOP;", "the variant `vmsa`", "2:1");
     refuses("AArch64 t\n{ pte_x=(af:0); }\nP0;\nNOP;", "a page-table entry", "2:9");
-    refuses("AArch64 t\n{ 0:X1=P0:L0; }\nP0;\nL0:;", "a label", "2:8");
+    refuses("AArch64 t\n{ 0:X1=x:red; }\nP0;\nNOP;", "a tag", "2:8");
     refuses(&arm("NOP;\nexists fault(P0,x)"), "`fault` is for system-level tests", "5:8");
 }
 
@@ -41,6 +41,7 @@ fn an_instruction_that_is_not_modelled_is_named() {
     refuses("X86_64 t\n{}\nP0;\nmovnti %eax,(x);", "non-temporal", "4:1");
     refuses("X86_64 t\n{}\nP0;\nlock movl $1,(x);", "no `lock`", "4:1");
     refuses("C t\n{}\nP0 (int* x) { WRITE_ONCE(*x, 1); }", "unknown function `WRITE_ONCE`", "3:15");
+    refuses("C t\n{ atomic_t x; }\nP0 () {}", "the Linux kernel's", "2:3");
 }
 
 #[test]
@@ -71,7 +72,7 @@ fn a_file_past_a_limit_is_refused() {
 fn a_command_for_yaml_tests_says_that_it_was_given_a_herd_file() {
     let scratch = Scratch::new();
     scratch.write("t.litmus", "AArch64 t\n{}\nP0;\nMOV W0,#1;\nexists 0:X0=1");
-    for command in ["show", "explain", "export --to c", "fix"] {
+    for command in ["show", "export --to c", "fix"] {
         let ran = scratch.run(&format!("{command} t.litmus")).exits(2);
         assert!(ran.stderr.contains("herd file"), "{command}: {}", ran.stderr);
     }

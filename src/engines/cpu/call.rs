@@ -245,7 +245,9 @@ impl<'a> Call<'_, 'a> {
             Order::Acquire | Order::AcquirePc => {
                 Fence::Barrier { before: Accesses::Reads, after: Accesses::All }
             }
-            Order::Release => Fence::Barrier { before: Accesses::All, after: Accesses::Writes },
+            Order::ReleasePc | Order::Release => {
+                Fence::Barrier { before: Accesses::All, after: Accesses::Writes }
+            }
             Order::AcqRel => Fence::Tso,
             Order::SeqCst => Fence::FULL,
         };

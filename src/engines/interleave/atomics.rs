@@ -9,7 +9,7 @@ pub(super) fn ordering(order: Order) -> Ordering {
     match order {
         Order::Plain | Order::Relaxed => Ordering::Relaxed,
         Order::AcquirePc | Order::Acquire => Ordering::Acquire,
-        Order::Release => Ordering::Release,
+        Order::ReleasePc | Order::Release => Ordering::Release,
         Order::AcqRel => Ordering::AcqRel,
         Order::SeqCst => Ordering::SeqCst,
     }

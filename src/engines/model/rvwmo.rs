@@ -20,7 +20,7 @@ impl<const N: usize, const TSO: bool> Architecture<N> for Rvwmo<TSO> {
         let (sets, effect) = (&graph.committed, &graph.effects[access]);
         let (po, is_store) = (effect.po, graph.is_write(access));
         let atomics = sets.amos | sets.exclusives;
-        let rcsc = (sets.acquires | sets.releases) & atomics;
+        let is_rcsc = |event: EventId| graph.effects[event].order.is_rcsc();
         // An access is one memory operation, however many pieces it has.
         let forwarded_from =
             effect.pieces.union_of(|piece| graph.source(piece).map_or(Bits::EMPTY, Bits::only)) & po;
@@ -31,7 +31,7 @@ impl<const N: usize, const TSO: bool> Architecture<N> for Rvwmo<TSO> {
         let r4 = graph.fenced(po, sets.reads | sets.amos, is_store);
         let r5 = po & sets.acquires;
         let r6 = po.when(sets.releases.contains(access));
-        let r7 = (po & rcsc).when(rcsc.contains(access));
+        let r7 = (po & (sets.acquires | sets.releases)).when(is_rcsc(access)).filter(is_rcsc);
         let r8 = effect.paired;
         // Syntactic dependencies
         let r9 = effect.address.any;

@@ -172,7 +172,7 @@ fn rvwmo(x: &Candidate) -> Vec<(Rule, Relation)> {
     let (po_loc, rfi) = (&po & x.same_cell(), x.rf() & x.internal());
     let (aq, rl) = (x.set(|step| step.order.acquires()), x.set(|step| step.order.releases()));
     let atomic = x.set(|step| step.is_atomic());
-    let rcsc = ((&aq | &rl) & &atomic) - x.set(|step| step.is_weakest);
+    let rcsc = x.set(|step| step.order.is_rcsc() && !step.is_weakest);
     let addr = x.dependency(|step| &step.address, true);
     let data = x.dependency(|step| &step.data, true);
     let ctrl = x.dependency(|step| &step.control, true);

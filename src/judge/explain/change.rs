@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use super::chain::{Chain, Link};
-use super::edit::{Edit, Site, apply};
+use super::edit::{Edit, Site, apply, apply_to_machine};
 use super::ladder::{self, Gap, edits};
 use super::story::Story;
 use super::{Case, Code, Detail};
@@ -113,7 +113,9 @@ impl Search<'_> {
     }
 
     fn gap(&self, story: &Story, link: &Link) -> Gap<Site> {
-        let stronger = |site, order| Edit::strengthen(self.case.c11, site, order);
+        // Not every instruction has a form with a stronger order.
+        let is_written = matches!(self.case.code, Code::Written(_));
+        let stronger = |site, order| Edit::strengthen(self.case.c11, site, order).filter(|_| !is_written);
         Gap::new(story, link, sites(story, link), stronger)
     }
 
@@ -134,7 +136,10 @@ impl Search<'_> {
     }
 
     fn attempt(&self, edits: &[Edit], wants_gaps: bool) -> Trial {
-        let changed = apply(self.case.c11, edits);
+        let changed = match self.case.code {
+            Code::Written(isa) => apply_to_machine(self.case.c11, isa, edits),
+            _ => apply(self.case.c11, edits),
+        };
         let mut programs = match self.case.code {
             Code::Standard(arch, _) => mapping::standard(&changed, arch),
             _ => Vec::new(),

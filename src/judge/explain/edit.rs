@@ -109,7 +109,7 @@ impl Edit {
         let access = self.site().describe(program);
         match (self, code) {
             (Edit::Strengthen { order, .. }, _) => format!("make {access} {order}"),
-            (Edit::Fence { order, .. }, Code::Compiled(arch, _)) => {
+            (Edit::Fence { order, .. }, Code::Compiled(arch, _) | Code::Written(arch)) => {
                 format!("put `{}` before {access}", machine_fence(arch.isa(), order).1)
             }
             (Edit::Fence { order, .. }, _) => {
@@ -153,6 +153,18 @@ pub(super) fn apply(program: &Program, edits: &[Edit]) -> Program {
             Edit::Strengthen { order, .. } => instructions[pc].op = with_order(instructions[pc].op, order),
             Edit::Fence { order, .. } => insert(instructions, pc, Op::Fence(Fence::Thread(order))),
         }
+    }
+    program
+}
+
+/// Puts fences into machine code, each before all the ops of its access's instruction.
+pub(super) fn apply_to_machine(program: &Program, isa: Isa, fences: &[Edit]) -> Program {
+    let mut program = program.clone();
+    for edit in fences {
+        let Some(pc) = edit.site().pc(&program) else { continue };
+        let code = &mut program.threads[edit.site().thread].code;
+        let earlier = code[..pc].iter().rev().take_while(|it| it.origin == code[pc].origin).count();
+        insert(code, pc - earlier, Op::Fence(machine_fence(isa, edit.order()).0));
     }
     program
 }

@@ -47,7 +47,7 @@ pub(crate) struct Case<'a> {
 impl<'a> Case<'a> {
     pub(crate) fn program(&self) -> &'a Program {
         match self.code {
-            Code::C11 | Code::Interleaved => self.c11,
+            Code::C11 | Code::Interleaved | Code::Written(_) => self.c11,
             Code::Standard(_, program) | Code::Compiled(_, program) => program,
         }
     }
@@ -57,7 +57,7 @@ impl<'a> Case<'a> {
             Code::C11 => self.options.c_model.model(),
             Code::Interleaved => MemoryModel::Sc,
             Code::Standard(arch, _) => arch.model(),
-            Code::Compiled(arch, _) => arch.model(),
+            Code::Compiled(arch, _) | Code::Written(arch) => arch.model(),
         }
     }
 }

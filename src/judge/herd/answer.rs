@@ -3,9 +3,10 @@
 use std::cmp::Ordering;
 
 use super::log::Log;
+use super::print::Radix;
 use crate::engines::explore::{Exploration, Limit, Outcome};
 use crate::program::execution::{Failure, Witness};
-use crate::translate::herd::{HerdTest, Quantifier, location_at};
+use crate::translate::herd::{HerdTest, Quantifier};
 
 /// What a search says about a test's question.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,7 +91,7 @@ impl Tally {
 
 /// `exploration` must be of the test's program, without symmetry reduction. An execution that
 /// waits for ever has no final state, and is left out.
-pub(crate) fn answer(test: &HerdTest, exploration: &Exploration) -> Answer {
+pub(crate) fn answer(test: &HerdTest, exploration: &Exploration, radix: Radix) -> Answer {
     let question = &test.question;
     let passes = |outcome: &&Outcome| {
         question.filter.as_ref().is_none_or(|filter| filter.holds(&question.columns, &outcome.values))
@@ -129,7 +130,7 @@ pub(crate) fn answer(test: &HerdTest, exploration: &Exploration) -> Answer {
         reply: if looped { Reply::Unknown } else { printed },
         frequency: tally.frequency(printed != Reply::Unknown && !exploration.outcomes_cut),
         fault,
-        log: log.of_test(test),
+        log: log.of_test(test, radix),
         states,
     }
 }
@@ -138,21 +139,27 @@ pub(crate) fn answer(test: &HerdTest, exploration: &Exploration) -> Answer {
 fn states<'o>(test: &HerdTest, outcomes: impl Iterator<Item = &'o Outcome>) -> Vec<State> {
     let question = &test.question;
     let state = |outcome: &Outcome| {
-        let mut values = Vec::with_capacity(outcome.values.len());
-        for column in question.shown.iter().map(|&column| &question.columns[column]) {
-            values.extend(column.values(&outcome.values));
-        }
         let satisfies = question.proposition.holds(&question.columns, &outcome.values);
-        State { values, count: outcome.count, satisfies }
+        State { values: question.shown_values(&outcome.values), count: outcome.count, satisfies }
     };
     let mut states: Vec<State> = outcomes.map(state).collect();
     // herd7 puts addresses after numbers, in the order of their names, and negative numbers first in C.
     let sign = if test.isa.is_none() { 1 << 63 } else { 0 };
-    let rank =
-        |&value: &u64| (location_at(&test.program.locations, value).map(|(it, _)| &it.name), value ^ sign);
+    // The words of a state, the weightiest of each value first, each with the sign that it has.
+    let (mut words, mut end) = (Vec::new(), 0);
+    for column in question.shown.iter().map(|&column| &question.columns[column]) {
+        for _ in column.slots.clone().step_by(column.ty.words()) {
+            end += column.ty.words();
+            words.push((end - 1, sign));
+            words.extend(column.ty.wide.then(|| (end - 2, 0)));
+        }
+    }
     states.sort_unstable_by(|a, b| {
-        let differing = a.values.iter().zip(&b.values).find(|(a, b)| a != b);
-        differing.map_or(Ordering::Equal, |(a, b)| rank(a).cmp(&rank(b)))
+        let differing = words.iter().find(|&&(word, _)| a.values[word] != b.values[word]);
+        differing.map_or(Ordering::Equal, |&(word, sign)| {
+            let [a, b] = [a, b].map(|state| (test.symbol(state.values[word]), state.values[word] ^ sign));
+            a.cmp(&b)
+        })
     });
     states.dedup_by(|next, kept| {
         let same = next.values == kept.values;

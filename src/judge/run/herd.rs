@@ -8,14 +8,17 @@ use crate::base::text::thousands;
 use crate::engines::checked::explore;
 use crate::engines::explore::{Exploration, MOST_OUTCOMES, Options};
 use crate::judge::herd::{self, Reply};
-use crate::judge::results::{Answer, TestResult};
+use crate::judge::results::{Answer, Note, NoteKind, TestResult};
 use crate::program::findings::{Engine, EngineResult, Outcome, Outcomes, Status};
 use crate::read::input::Source;
 use crate::translate::herd::HerdTest;
 
 pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> TestResult {
     let file = Arc::new(definition(std::slice::from_ref(source), false));
-    let result = TestResult { arch: test.isa.map(Isa::arch), ..TestResult::new(test.name.clone(), file) };
+    let warning = |message: &String| Note { kind: NoteKind::Warning, message: message.clone() };
+    let notes = test.warnings.iter().map(warning).collect();
+    let result =
+        TestResult { arch: test.isa.map(Isa::arch), notes, ..TestResult::new(test.name.clone(), file) };
     let engine = if test.isa.is_some() { Engine::Isa } else { Engine::C11 };
     if !settings.lists(engine) {
         let reason = format!("only the {engine} engine judges this herd file");
@@ -29,7 +32,7 @@ pub(super) fn answer(source: &Source, test: &HerdTest, settings: &Settings) -> T
         Some(limit) => Exploration { cut_short: Some(limit), ..Exploration::default() },
         None => explore(&test.program, model, &options),
     };
-    let answer = herd::answer(test, &exploration);
+    let answer = herd::answer(test, &exploration, settings.radix);
     let cut_short = exploration.cut_short.map(|limit| stop::reason(limit, &test.program, &options));
     let unlisted = (exploration.outcomes_cut && answer.reply == Reply::Unknown).then(|| {
         let most = thousands(MOST_OUTCOMES as u64);

@@ -9,6 +9,7 @@ mod herd;
 #[cfg(feature = "loom-shuttle")]
 mod interleavings;
 mod known;
+mod list;
 mod machines;
 mod models;
 mod offer;

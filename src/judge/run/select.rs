@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::DEFAULT_BACKEND;
 use super::directory::{self, EXTENSIONS};
+use super::{DEFAULT_BACKEND, list};
 use crate::read::backend::Backend;
 use crate::read::input::{ErrorKind, HERD_EXTENSION, InputError, Source, has_extension, nearest};
 use crate::read::lang::Test;
@@ -151,8 +151,18 @@ pub(crate) fn select(
     depth: Depth,
 ) -> Result<Selection, InputError> {
     let mut wanted = if names.is_empty() { built_in_suite(tags)? } else { Vec::new() };
-    let mut left_out = Vec::new();
+    let (mut left_out, mut paths, mut unlisted) = (Vec::new(), Vec::new(), Vec::new());
     for name in names.iter().map(AsRef::as_ref) {
+        match list::file(name) {
+            Some(file) => {
+                let listed = list::read(&file)?;
+                paths.extend(listed.paths);
+                unlisted.extend(listed.errors);
+            }
+            None => paths.push(name.to_owned()),
+        }
+    }
+    for name in &paths {
         if name.is_dir() {
             let listing = directory::list(name, depth)?;
             wanted.extend(listing.tests.into_iter().map(Wanted::File));
@@ -161,7 +171,7 @@ pub(crate) fn select(
             wanted.extend(resolve(name, tags)?);
         }
     }
-    if names.len() > 1 {
+    if paths.len() > 1 {
         let identity = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
         let mut seen = HashSet::new();
         wanted.retain(|wanted| match wanted {
@@ -175,7 +185,8 @@ pub(crate) fn select(
         Wanted::BuiltIn(test) => Ok(Subject::Yaml(test)),
     };
     let loaded: Vec<_> = wanted.into_par_iter().map(load).collect();
-    let (mut subjects, errors): (Vec<_>, Vec<_>) = loaded.into_iter().partition_result();
+    let (mut subjects, mut errors): (Vec<_>, Vec<_>) = loaded.into_iter().partition_result();
+    errors.append(&mut unlisted);
     if errors.is_empty() {
         check_tags(&subjects, tags)?;
     }

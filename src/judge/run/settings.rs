@@ -11,6 +11,7 @@ use crate::base::error::Error;
 use crate::engines::{explore, hardware};
 use crate::judge::config::{Arches, Config};
 use crate::judge::explain::Detail;
+use crate::judge::herd::Radix;
 use crate::program::findings::{Engine, Shard};
 use crate::read::backend::{Backend, Known};
 
@@ -45,6 +46,8 @@ pub(crate) struct Settings {
     pub all_tests: bool,
     /// How much is said of each failure. With none, only its headline.
     pub explain: Option<Detail>,
+    /// How the log of a herd file prints numbers.
+    pub radix: Radix,
     /// shuttle takes this one schedule.
     #[cfg(feature = "loom-shuttle")]
     pub replay: Option<crate::engines::interleave::Token>,

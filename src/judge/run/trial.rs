@@ -121,7 +121,7 @@ impl<'a> Trial<'a> {
         let Ok(c11) = &self.c11 else { return failure };
         let place = match code {
             Code::Standard(arch, _) => arch.to_string(),
-            Code::Compiled(arch, _) => arch.to_string(),
+            Code::Compiled(arch, _) | Code::Written(arch) => arch.to_string(),
             Code::C11 | Code::Interleaved => "C11".to_owned(),
         };
         let title = format!("{}: {} on {place}", self.test.name, self.backend.name);

@@ -148,7 +148,9 @@ pub(crate) fn find(name: &str) -> Result<Test, InputError> {
     let path = std::path::Path::new(name);
     if has_extension(path, &[HERD_EXTENSION]) {
         let error = InputError::new(ErrorKind::Invalid, "this command takes a YAML test, not a herd file");
-        return Err(error.in_file(path).help("`litmus run` answers a herd file as it is"));
+        return Err(error
+            .in_file(path)
+            .help("`litmus run` answers a herd file as it is, and `litmus explain` tells why"));
     }
     let is_file = path.exists() && !path.is_dir();
     let looks_like_path =

@@ -263,21 +263,39 @@ impl<'o, 's> Emitter<'o, 's> {
     pub(super) fn position(&self) -> Decoded<(u64, u64)> {
         match self.site {
             Site::Binary { address, next } => Ok((address, next)),
-            Site::Source(_) => Err(Problem::NotModelled("code in a herd file has no addresses")),
+            Site::Source(_) => {
+                Err(Problem::NotModelled("code in a herd file has no addresses but its labels"))
+            }
+        }
+    }
+
+    /// The address that a call leaves for its return.
+    pub(super) fn return_address(&mut self) -> u64 {
+        match &mut self.site {
+            Site::Binary { next, .. } => *next,
+            Site::Source(names) => names.next(),
+        }
+    }
+
+    /// The address that `text` stands for in an instruction that computes one from its own.
+    pub(super) fn relative(&mut self, text: &str) -> Decoded<u64> {
+        match &mut self.site {
+            Site::Binary { .. } => self.absolute(text),
+            Site::Source(names) => names.label(text).ok_or(Problem::Expected("a label of its thread")),
         }
     }
 
     /// The address of a location that a herd file names.
     pub(super) fn symbol(&mut self, name: &str) -> Option<u64> {
         match &mut self.site {
-            Site::Source(address_of) if is_name(name) => Some(address_of(name)),
+            Site::Source(names) if is_name(name) => Some(names.address_of(name)),
             _ => None,
         }
     }
 
     pub(super) fn target<'t>(&self, text: &'t str) -> Decoded<Target<'t>> {
         match self.site {
-            Site::Source(_) if is_name(text) => Ok(Target::Label(text)),
+            Site::Source(_) if is_name(text) || text.starts_with('.') => Ok(Target::Label(text)),
             Site::Source(_) => Err(Problem::Expected("a label")),
             Site::Binary { .. } => self.absolute(text).map(Target::Address),
         }

@@ -68,8 +68,18 @@ impl Syntax {
 pub(crate) enum Site<'a> {
     /// In a binary. The text is all that objdump prints after the address, comments included.
     Binary { address: u64, next: u64 },
-    /// In a herd file, where targets are labels, and a function gives the address of a named location.
-    Source(&'a mut dyn FnMut(&str) -> u64),
+    /// In a herd file, where targets are labels.
+    Source(&'a mut dyn Names),
+}
+
+/// The addresses that an instruction of a herd file can ask for.
+pub(crate) trait Names {
+    /// Of a location, or of a label of the thread.
+    fn address_of(&mut self, name: &str) -> u64;
+    /// Of a label of the thread, if it has that one.
+    fn label(&mut self, name: &str) -> Option<u64>;
+    /// Of the next instruction, to which a call returns.
+    fn next(&mut self) -> u64;
 }
 
 /// What an instruction means beyond what its text says.
@@ -247,6 +257,11 @@ pub(crate) fn register(syntax: Syntax, name: &str) -> Option<(Reg, Width)> {
         Syntax::Riscv64 => riscv64::register(name).map(|reg| (reg, Width::U64)),
         Syntax::X86Att | Syntax::X86Intel => x86::register(name),
     }
+}
+
+/// The register that is not 0 when all the condition flags are clear, with its value.
+pub(crate) fn clear_flags(syntax: Syntax) -> Option<(Reg, u64)> {
+    (syntax == Syntax::Aarch64).then_some((flags::CARRY, 1))
 }
 
 /// The name that herd7 prints for a general register.

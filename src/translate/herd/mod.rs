@@ -3,10 +3,12 @@
 
 mod question;
 mod read;
+mod symbols;
 mod types;
 
 pub(crate) use question::{Column, Proposition, Quantifier, Question};
-pub(crate) use read::{location_at, parse};
+pub(crate) use read::parse;
+pub(crate) use symbols::Symbol;
 pub(crate) use types::Type;
 
 use crate::base::arch::{Isa, MemoryModel};
@@ -20,11 +22,19 @@ pub(crate) struct HerdTest {
     pub isa: Option<Isa>,
     pub program: Program,
     pub question: Question,
+    /// What is suspect in the file, with its place.
+    pub warnings: Vec<String>,
+    code: symbols::CodeNames,
 }
 
 impl HerdTest {
     pub(crate) fn model(&self) -> MemoryModel {
         self.isa.map_or(MemoryModel::Rc11, Isa::model)
+    }
+
+    /// What a value stands for, unless it is just a number.
+    pub(crate) fn symbol(&self, value: u64) -> Option<Symbol<'_>> {
+        symbols::location_at(&self.program.locations, value).or_else(|| self.code.symbol(value))
     }
 }
 

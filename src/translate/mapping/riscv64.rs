@@ -69,7 +69,7 @@ pub(super) fn lower(op: Op, amos: Amos) -> Option<Lowering> {
             before: match order {
                 Order::Plain | Order::Relaxed => None,
                 Order::Acquire | Order::AcquirePc => Some(fence(Reads, All)),
-                Order::Release => Some(fence(All, Writes)),
+                Order::ReleasePc | Order::Release => Some(fence(All, Writes)),
                 Order::AcqRel => Some((Fence::Tso, "fence.tso".into())),
                 Order::SeqCst => Some(fence(All, All)),
             },

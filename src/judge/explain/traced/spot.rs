@@ -97,7 +97,7 @@ pub(super) fn patches(job: &Job, trace: &Trace, edit: Edit<Spot>) -> Vec<(u64, O
         let number = match order {
             Order::Plain | Order::Relaxed => 0,
             Order::AcquirePc | Order::Acquire => 2,
-            Order::Release => 3,
+            Order::ReleasePc | Order::Release => 3,
             Order::AcqRel => 4,
             Order::SeqCst => 5,
         };

@@ -34,7 +34,8 @@ fn move_value(e: &mut Emitter, name: &str, line: &Line) -> Decoded<()> {
     let ([dst, source], modifier) = line.at_least()?;
     let dst = Gpr::parse(dst)?;
     let value = match name {
-        "adr" | "adrp" => Const(e.absolute(source)?),
+        "adr" => Const(e.relative(source)?),
+        "adrp" => Const(e.absolute(source)?),
         _ => modified(e, source, modifier, dst.width)?,
     };
     let value = match name {

@@ -10,6 +10,8 @@ mod memory;
 mod operand;
 mod quadword;
 mod scalable;
+mod status;
+mod unordered;
 mod vector;
 
 use super::emitter::Emitter;
@@ -38,13 +40,15 @@ pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>, has_lse2: bool) -> De
     if let Some(flow) = block::decode(e, name, line)? {
         return Ok(flow);
     }
-    if memory::decode(e, name, line, has_lse2)?
+    if unordered::decode(e, name, line)?
+        || memory::decode(e, name, line, has_lse2)?
         || scalable::decode(e, name, line)?
         || vector::decode(e, name, line)?
         || arithmetic::decode(e, name, line)?
         || atomic::decode(e, name, line)?
         || bitfield::decode(e, name, line)?
         || hint::decode(e, line)?
+        || status::decode(e, name, line)?
     {
         return Ok(Flow::Next);
     }
@@ -117,7 +121,6 @@ fn branch<'t>(e: &mut Emitter, name: &str, line: &Line<'t>) -> Decoded<Flow<'t>>
 }
 
 fn call_or_return<'t>(e: &mut Emitter, name: &str, line: &Line<'t>) -> Decoded<Flow<'t>> {
-    let (_, next) = e.position()?;
     if name.starts_with("ret") {
         let to = line.operands.first().map_or(Ok(LINK.into()), |to| Gpr::parse(to).map(Gpr::value));
         return to.map(Flow::Return);
@@ -130,6 +133,7 @@ fn call_or_return<'t>(e: &mut Emitter, name: &str, line: &Line<'t>) -> Decoded<F
     if name == "br" {
         return Ok(Flow::Jump(target));
     }
+    let next = e.return_address();
     e.set(LINK, Const(next));
     Ok(Flow::Call(target))
 }

@@ -49,8 +49,9 @@ fn uncompressed<'t>(e: &mut Emitter, name: &str, line: &Line<'t>) -> Decoded<Flo
     match name {
         "nop" | "pause" | "wrs.sto" => Ok(Flow::Next),
         "ebreak" | "unimp" => Ok(Flow::Trap),
-        "j" => Ok(Flow::Jump(e.target(line.exactly::<1>()?[0])?)),
-        "ret" => e.position().map(|_| Flow::Return(LINK.into())),
+        "j" | "tail" => Ok(Flow::Jump(e.target(line.exactly::<1>()?[0])?)),
+        "ret" => Ok(Flow::Return(LINK.into())),
+        "call" => jump_and_link(e, "jal", line),
         "jal" | "jalr" | "jr" => jump_and_link(e, name, line),
         // It orders nothing, and may end at any time. That it need not is the interpreter's concern.
         "wrs.nto" => {
@@ -122,7 +123,6 @@ fn jump_and_link<'t>(e: &mut Emitter, name: &str, line: &Line<'t>) -> Decoded<Fl
     let target = if name == "jal" {
         e.target(to)?
     } else {
-        e.position()?;
         let (base, offset) = if to.ends_with(')') { base_and_offset(to)? } else { (read(to)?, 0) };
         if (link, base, offset) == (ZERO, LINK.into(), 0) {
             return Ok(Flow::Return(base));
@@ -133,7 +133,7 @@ fn jump_and_link<'t>(e: &mut Emitter, name: &str, line: &Line<'t>) -> Decoded<Fl
     if link == ZERO {
         return Ok(Flow::Jump(target));
     }
-    let (_, next) = e.position()?;
+    let next = e.return_address();
     e.set(link, Const(next));
     Ok(Flow::Call(target))
 }

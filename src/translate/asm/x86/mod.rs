@@ -189,11 +189,11 @@ fn control<'t>(e: &mut Emitter, name: &str, line: &Line<'t>, syntax: Syntax) -> 
     match name {
         "jmp" | "jmpq" => target(e, line, syntax).map(Flow::Jump),
         "call" | "callq" => {
-            let ((_, next), target) = (e.position()?, target(e, line, syntax)?);
+            let (next, target) = (e.return_address(), target(e, line, syntax)?);
             push(e, Const(next));
             Ok(Flow::Call(target))
         }
-        "ret" | "retq" => line.exactly::<0>().and(e.position()).map(|_| Flow::Return(pop(e))),
+        "ret" | "retq" => line.exactly::<0>().map(|_| Flow::Return(pop(e))),
         "jrcxz" => {
             Ok(Flow::Branch { condition: e.is_zero(RCX.into()), target: e.target(line.exactly::<1>()?[0])? })
         }

@@ -1,131 +1,157 @@
-//! Machine code, in one column per thread: `|` separates cells, and `;` ends a row.
+//! The instructions of a table, decoded.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use super::Reader;
+use super::code::Code;
 use super::cursor::{Cursor, Read, is_word};
-use crate::program::{Instruction, Op, Origin, Thread};
+use super::link::{Column, Exit, Linker, Step};
+use super::memory::Memory;
+use super::registers::Declared;
+use super::table::{Cell, label, piece};
+use crate::base::arch::Isa;
+use crate::program::{Op, Order, Origin, Reg, Width};
 use crate::read::input::{ErrorKind, InputError, limits};
-use crate::translate::asm::{self, DecodeError, Flow, Site, Syntax, Target};
+use crate::translate::asm::{self, DecodeError, Flow, Names, Site, Syntax, Target};
+use crate::translate::herd::symbols::{Spot, address};
+use crate::translate::herd::types::Type;
 
-/// The labels of all threads, and the jumps that wait for them.
-#[derive(Default)]
-struct Labels<'t> {
-    defined: FxHashMap<(usize, &'t str), u32>,
-    jumps: Vec<Jump>,
+/// The words in the stack of an x86 thread that calls, and has not been given one.
+const STACK_WORDS: usize = 32;
+
+/// What the names in one instruction mean.
+struct Scope<'r, 't> {
+    memory: &'r mut Memory,
+    code: &'r mut Code<'t>,
+    spot: Spot,
 }
 
-struct Jump {
-    thread: usize,
-    pc: usize,
-    label: String,
-    span: Range<usize>,
+impl Names for Scope<'_, '_> {
+    fn address_of(&mut self, name: &str) -> u64 {
+        let label = if self.memory.known(name).is_none() { self.label(name) } else { None };
+        label.unwrap_or_else(|| self.memory.address_of(name))
+    }
+
+    fn label(&mut self, name: &str) -> Option<u64> {
+        self.code.take(self.spot.thread, name)
+    }
+
+    fn next(&mut self) -> u64 {
+        let next = Spot { index: self.spot.index + 1, ..self.spot };
+        self.code.returns.insert(next);
+        next.address()
+    }
 }
 
-impl<'t> Reader<'t> {
+impl Reader<'_> {
     pub(super) fn columns_of_code(&mut self, syntax: Syntax) -> Read<()> {
-        self.thread_names()?;
-        let (mut labels, mut ops) = (Labels::default(), Vec::with_capacity(16));
-        let last = self.program.threads.len() - 1;
-        while !self.at_question() {
-            for thread in 0..=last {
-                self.labels(thread, &mut labels)?;
-                if !matches!(self.cursor.peek(), Some(b'|' | b';')) {
-                    self.instruction(syntax, thread, &mut ops, &mut labels.jumps)?;
-                }
-                if !self.cursor.eat(if thread == last { ";" } else { "|" }) {
-                    let error = self.cursor.expected(if thread == last { "`;`" } else { "`|`" });
-                    return Err(error
-                        .help("a row has a cell for each thread, with `|` between them and `;` at the end"));
-                }
-            }
+        let mut columns = vec![Column::default(); self.program.threads.len()];
+        let cells = std::mem::take(&mut self.code.table.cells);
+        self.program.listing.reserve(cells.len());
+        for cell in &cells {
+            self.instruction(syntax, cell, &mut columns[cell.spot.thread])?;
         }
-        self.resolve(&labels)
+        self.code.table.cells = cells;
+        self.code.table.broken.take().map_or(Ok(()), Err)?;
+        let linker = Linker { columns: &columns, taken: &self.code.taken, returns: &self.code.returns };
+        for (index, thread) in self.program.threads.iter_mut().enumerate() {
+            thread.code =
+                linker.code(index).ok_or_else(|| self.cursor.past_limit("instructions", limits::ELEMENTS))?;
+        }
+        if let Some((reg, value)) = asm::clear_flags(syntax) {
+            self.preset(None, reg, value);
+        }
+        if matches!(syntax, Syntax::X86Att | Syntax::X86Intel) && !self.code.returns.is_empty() {
+            self.stacks();
+        }
+        self.check_locations()
     }
 
-    fn thread_names(&mut self) -> Read<()> {
-        loop {
-            let index = self.program.threads.len();
-            let name = self.thread_name(index)?;
-            self.program.threads.push(Thread { name, registers: 0, code: Vec::with_capacity(12) });
-            if !self.cursor.eat("|") {
-                return self.cursor.expect(";");
-            }
-        }
-    }
-
-    /// Threads come in order: `P0`, `P1` and so on.
-    pub(super) fn thread_name(&mut self, index: usize) -> Read<String> {
-        let word = self.cursor.peek_word();
-        if index >= limits::THREADS {
-            Err(self.cursor.past_limit("threads", limits::THREADS))
-        } else if word.strip_prefix(['P', 'p']).is_some_and(|number| number.parse() == Ok(index)) {
-            Ok(self.cursor.advance(word.len()).to_owned())
-        } else {
-            Err(self.cursor.expected(&format!("the thread `P{index}`")))
-        }
-    }
-
-    fn labels(&mut self, thread: usize, labels: &mut Labels<'t>) -> Read<()> {
-        while let Some((label, length)) = label(self.cursor.rest()) {
-            let pc = self.program.threads[thread].code.len() as u32;
-            if labels.defined.insert((thread, label), pc).is_some() {
-                let message = format!("this thread already has a label `{label}`");
-                return Err(self.cursor.error_here(ErrorKind::Duplicate, message).help("rename one of them"));
-            }
-            self.cursor.advance(length);
-        }
-        Ok(())
-    }
-
-    fn instruction(
-        &mut self,
-        syntax: Syntax,
-        thread: usize,
-        ops: &mut Vec<Op>,
-        jumps: &mut Vec<Jump>,
-    ) -> Read<()> {
-        let (start, line) = (self.cursor.at(), self.cursor.line());
-        let text = cell(&mut self.cursor);
-        let span = self.cursor.since(start);
-        let text = match text {
+    fn instruction(&mut self, syntax: Syntax, cell: &Cell, column: &mut Column) -> Read<()> {
+        let text = match &cell.text {
             text if syntax != Syntax::X86Att && text.contains('%') => {
-                self.without_symbolic(syntax, &text, &span)?
+                self.without_symbolic(syntax, text, &cell.span)?
             }
-            text => text.into_owned(),
+            text => String::from(&**text),
         };
-        let site = Site::Source(&mut |name| self.memory.address_of(name));
-        let flow = asm::decode(syntax, &text, site, ops)
-            .map_err(|error| undecoded(&self.cursor, span.clone(), &error))?;
-        let code = &mut self.program.threads[thread].code;
-        let (jump, label) = match flow {
-            Flow::Next => (None, ""),
-            Flow::Jump(Target::Label(label)) => (Some(Op::Jump { target: 0 }), label),
+        let first = column.ops.len();
+        let mut scope = Scope { memory: &mut self.memory, code: &mut self.code, spot: cell.spot };
+        let flow = asm::decode(syntax, &text, Site::Source(&mut scope), &mut column.ops)
+            .map_err(|error| undecoded(&self.cursor, cell.span.clone(), &error))?;
+        let exit = match flow {
+            Flow::Next => Exit::Next,
+            Flow::Return(_) if self.dialect.returns_end && !text.contains(' ') => {
+                column.ops.truncate(first);
+                Exit::Jump(Spot { index: self.code.table.lengths[cell.spot.thread], ..cell.spot })
+            }
+            Flow::Jump(Target::Label(label)) | Flow::Call(Target::Label(label)) => {
+                Exit::Jump(self.target(syntax, cell, label)?)
+            }
             Flow::Branch { condition, target: Target::Label(label) } => {
-                (Some(Op::Branch { condition, target: 0 }), label)
+                Exit::Branch(condition, self.target(syntax, cell, label)?)
+            }
+            Flow::Jump(Target::Indirect(to)) | Flow::Call(Target::Indirect(to)) | Flow::Return(to) => {
+                Exit::Indirect(to)
             }
             _ => {
                 let message =
-                    format!("`{}` leaves the thread's code, which is not modelled", text.escape_debug());
-                return Err(self
-                    .cursor
-                    .error(ErrorKind::Unsupported, span, message)
-                    .help("run this test with herd7"));
+                    format!("`{}` leaves the test's code, which is not modelled", text.escape_debug());
+                let error = self.cursor.error(ErrorKind::Unsupported, cell.span.clone(), message);
+                return Err(error.help("run this test with herd7"));
             }
         };
-        let origin = Origin { line, operation: None, listing: Some(self.program.listing.len() as u32) };
-        code.extend(ops.drain(..).chain(jump).map(|op| Instruction { op, origin }));
-        if jump.is_some() {
-            jumps.push(Jump { thread, pc: code.len() - 1, label: label.to_owned(), span });
+        if syntax == Syntax::Riscv64 && self.dialect.is_rcpc() {
+            column.ops[first..].iter_mut().for_each(make_rcpc);
         }
+        let origin =
+            Origin { line: cell.line, operation: None, listing: Some(self.program.listing.len() as u32) };
+        column.steps.push(Step { ops: column.ops.len() - first, exit, origin });
         self.program.listing.push(text);
-        if code.len() > limits::EXPANDED_NODES || self.program.listing.len() > limits::ELEMENTS {
+        if column.ops.len() > limits::EXPANDED_NODES {
             return Err(self.cursor.past_limit("instructions", limits::ELEMENTS));
         }
         self.check_locations()
+    }
+
+    fn target(&mut self, syntax: Syntax, cell: &Cell, label: &str) -> Read<Spot> {
+        // Only Arm's instructions are all of one size.
+        let is_relative = label.starts_with(".+") || label.starts_with(".-");
+        let found =
+            self.code.table.target(cell.spot, label).filter(|_| !is_relative || syntax == Syntax::Aarch64);
+        found.ok_or_else(|| {
+            let label = label.escape_debug();
+            let (message, help) = match is_relative {
+                true => (
+                    format!("no instruction of this thread is known to be at `{label}`"),
+                    "use a label".to_owned(),
+                ),
+                false => {
+                    (format!("this thread has no label `{label}`"), format!("put `{label}:` in its column"))
+                }
+            };
+            let error = self.cursor.error(ErrorKind::UnknownName, cell.span.clone(), message).help(help);
+            self.code.table.broken.take().unwrap_or(error)
+        })
+    }
+
+    /// Gives a register a value that the file does not.
+    fn preset(&mut self, thread: Option<usize>, reg: Reg, value: u64) {
+        self.registers.declared.push(Declared { thread, reg, ty: None, value: Some(value), span: 0..0 });
+    }
+
+    fn stacks(&mut self) {
+        let pointer = asm::convention(Isa::X86_64).stack_pointer;
+        for thread in 0..self.program.threads.len() {
+            let is_given =
+                |it: &Declared| (it.thread, it.reg) == (Some(thread), pointer) && it.value.is_some();
+            if !self.registers.declared.iter().any(is_given) {
+                let (location, ty) =
+                    (self.memory.find(&format!("P{thread}.stack")), Type::unsigned(Width::U64));
+                let stack = &mut self.memory.variables[location];
+                (stack.declared, stack.initial) = (Some(ty), vec![0; STACK_WORDS]);
+                self.preset(Some(thread), pointer, address(location) + STACK_WORDS as u64 * ty.bytes());
+            }
+        }
     }
 
     /// Puts machine registers for `%p`, and for Arm's `W%p` and `X%p`.
@@ -145,54 +171,19 @@ impl<'t> Reader<'t> {
         }
         Ok(plain)
     }
+}
 
-    fn resolve(&mut self, labels: &Labels) -> Read<()> {
-        for Jump { thread, pc, label, span } in &labels.jumps {
-            let Some(&found) = labels.defined.get(&(*thread, label.as_str())) else {
-                let message = format!("this thread has no label `{label}`");
-                let error = self.cursor.error(ErrorKind::UnknownName, span.clone(), message);
-                return Err(error.help(format!("put `{label}:` in its column")));
-            };
-            if let Op::Jump { target } | Op::Branch { target, .. } =
-                &mut self.program.threads[*thread].code[*pc].op
-            {
-                *target = found;
-            }
+/// With both annotations it makes no difference.
+fn make_rcpc(op: &mut Op) {
+    match op {
+        Op::Load { order, .. } | Op::Store { order, .. } if *order == Order::Acquire => {
+            *order = Order::AcquirePc
         }
-        Ok(())
-    }
-}
-
-/// The label that `text` starts with, and its length with the colon.
-fn label(text: &str) -> Option<(&str, usize)> {
-    let length = text.bytes().position(|byte| !is_word(byte) && byte != b'.' && byte != b'$')?;
-    let colon = length + text.bytes().skip(length).position(|byte| byte != b' ')?;
-    (length > 0 && text.as_bytes()[colon] == b':').then(|| (&text[..length], colon + 1))
-}
-
-/// The rest of a cell, without its comments. x86's `LOCK;` does not end one.
-fn cell<'t>(cursor: &mut Cursor<'t>) -> Cow<'t, str> {
-    let mut text = Cow::Borrowed(piece(cursor));
-    loop {
-        let locks = text.eq_ignore_ascii_case("lock") && cursor.eat(";");
-        if !locks && matches!(cursor.peek(), None | Some(b'|' | b';')) {
-            return text;
+        Op::Load { order, .. } | Op::Store { order, .. } if *order == Order::Release => {
+            *order = Order::ReleasePc
         }
-        text.to_mut().extend([" ", piece(cursor)]);
+        _ => {}
     }
-}
-
-/// Up to a comment, or the end of the cell or of the line. An unclosed comment takes all the rest.
-fn piece<'t>(cursor: &mut Cursor<'t>) -> &'t str {
-    let rest = cursor.rest();
-    let ends = |(at, byte): (usize, u8)| match byte {
-        b'|' | b';' | b'\n' => true,
-        b'(' | b'/' => matches!(rest.get(at..at + 2), Some("(*" | "/*" | "//")),
-        _ => false,
-    };
-    let unclosed = cursor.at_unclosed_comment();
-    let length = rest.bytes().enumerate().position(ends).filter(|_| !unclosed).unwrap_or(rest.len());
-    cursor.advance(rest[..length].trim_end_matches([' ', '\t']).len())
 }
 
 fn undecoded(cursor: &Cursor, span: Range<usize>, error: &DecodeError) -> InputError {
@@ -219,7 +210,9 @@ pub(super) fn system_instruction(mut cursor: Cursor, syntax: Syntax) -> Option<I
         }
         let start = cursor.at();
         let text = piece(&mut cursor);
-        let decoded = asm::decode(syntax, text, Site::Source(&mut |_| 0), &mut Vec::new());
+        let (memory, code) = (&mut Memory::default(), &mut Code::default());
+        let mut scope = Scope { memory, code, spot: Spot { thread: 0, index: 0 } };
+        let decoded = asm::decode(syntax, text, Site::Source(&mut scope), &mut Vec::new());
         if let Err(error @ DecodeError::System { .. }) = decoded {
             return Some(undecoded(&cursor, cursor.since(start), &error));
         }

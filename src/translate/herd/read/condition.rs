@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::cursor::Read;
-use super::registers::no_such_thread;
+use super::registers::{high_half, machine_name, no_such_thread};
 use crate::program::{LocationId, Observable, Observed, Reg};
 use crate::read::input::{ErrorKind, limits};
 use crate::translate::asm::{self, Syntax};
@@ -43,6 +43,7 @@ impl Reader<'_> {
     pub(super) fn question(&mut self) -> Read<Question> {
         let mut columns =
             Columns { columns: Vec::with_capacity(8), subjects: Vec::with_capacity(8), showing: true };
+        self.memory.used = Some(self.memory.variables.len());
         if self.cursor.eat_word("locations") {
             self.locations(&mut columns)?;
         }
@@ -72,7 +73,13 @@ impl Reader<'_> {
             if let Some((base, stars)) =
                 self.declared_type().or_else(|| self.cursor.eat("*").then_some((Type::INT, 1)))
             {
-                columns.columns[column].ty = self.with_stars(base, stars);
+                let (shown, ty) = (&mut columns.columns[column].ty, self.with_stars(base, stars));
+                if ty.wide != shown.wide {
+                    let error =
+                        self.cursor.error_here(ErrorKind::Invalid, "only one of its two types has 128 bits");
+                    return Err(error.help("give its type in the initial state alone"));
+                }
+                *shown = ty;
             }
             if !self.cursor.eat(";") {
                 return self.cursor.expect("]");
@@ -157,13 +164,24 @@ impl Reader<'_> {
         if !differs && !self.cursor.eat("==") {
             self.cursor.expect("=")?;
         }
-        let names_register = self.cursor.rest()[self.cursor.peek_word().len()..].starts_with(':');
-        let equal = match columns.subjects[column].0 {
-            _ if names_register || self.cursor.eat("*") || self.cursor.peek() == Some(b'[') => {
-                Proposition::Same(column, self.column(columns)?)
+        let (word, ty) = (self.cursor.peek_word(), columns.columns[column].ty);
+        let names_register = self.cursor.rest()[word.len()..].starts_with(':')
+            && !matches!(word, "label" | "instr")
+            && !self.at_label();
+        let equal = if names_register || self.cursor.eat("*") || self.cursor.peek() == Some(b'[') {
+            let (start, other) = (self.cursor.at(), self.column(columns)?);
+            if columns.columns[other].ty.wide != ty.wide {
+                let message = "a value of 128 bits is compared with a smaller one";
+                let error = self.cursor.error(ErrorKind::Invalid, self.cursor.since(start), message);
+                return Err(error.help("give the two the same type"));
             }
-            Subject::Location(location) => Proposition::Is(column, self.literals(location)?),
-            _ => Proposition::Is(column, [self.literal()?].into()),
+            Proposition::Same(column, other)
+        } else {
+            let literals = match columns.subjects[column].0 {
+                Subject::Location(location) => self.literals(location)?,
+                _ => [self.literal(ty)?].into(),
+            };
+            Proposition::Is(column, literals.into_iter().flat_map(|literal| ty.split(literal)).collect())
         };
         Ok(if differs { Proposition::Not(Box::new(equal)) } else { equal })
     }
@@ -186,7 +204,11 @@ impl Reader<'_> {
     fn subject(&mut self) -> Read<Subject> {
         let (start, threads) = (self.cursor.at(), self.program.threads.len());
         match self.thread_register()? {
-            Some((thread, reg)) if thread < threads => return Ok(Subject::Register(thread, reg)),
+            Some((thread, reg)) if thread < threads => {
+                let unknown = self.registers.unknown_types.iter().find(|it| (it.0, it.1) == (thread, reg));
+                return unknown
+                    .map_or(Ok(Subject::Register(thread, reg)), |it| Err(self.no_type(it.2.clone())));
+            }
             Some(_) => return Err(no_such_thread(&self.cursor, self.cursor.since(start), threads)),
             None => {}
         }
@@ -205,35 +227,38 @@ impl Reader<'_> {
     }
 
     fn observe(&mut self, subject: Subject) -> Column {
-        let observed = &mut self.program.observed;
-        let first = observed.len();
-        let (ty, array) = match subject {
+        let first = self.program.observed.len();
+        let (ty, name, is_array) = match subject {
             Subject::Register(thread, reg) => {
                 let number = &self.program.threads[thread].name[1..];
                 let name = match self.syntax {
-                    Some(syntax) => [number, ":", &asm::register_name(syntax, reg)].concat(),
+                    Some(syntax) => [number, ":", &machine_name(syntax, reg)].concat(),
                     None => [number, ":", self.registers.local_name(thread, reg)].concat(),
                 };
-                observed.push(Observed { name, what: Observable::Register { thread, reg } });
-                (self.registers.type_of(thread, reg), None)
+                let ty = self.registers.type_of(thread, reg).unwrap_or(Type::INT);
+                let halves = [reg, high_half(reg)].map(|reg| Observable::Register { thread, reg });
+                (ty, watch(&mut self.program.observed, name, ty, halves), false)
             }
             Subject::Location(location) | Subject::Element(location, _) => {
                 let variable = &self.memory.variables[location];
-                let element = |index, name| Observed {
-                    name,
-                    what: Observable::Memory { location: LocationId(location as u32), index },
+                let (ty, location) = (variable.ty(), LocationId(location as u32));
+                let mut element = |index: usize, name| {
+                    let halves =
+                        [0, 1].map(|half| Observable::Memory { location, index: index * ty.words() + half });
+                    watch(&mut self.program.observed, name, ty, halves)
                 };
-                let indexed = |index| element(index, format!("{}[{index}]", variable.name));
+                let indexed = |index| format!("{}[{index}]", variable.name);
                 match subject {
-                    Subject::Element(_, index) => observed.push(indexed(index)),
-                    _ if variable.is_array => observed.extend((0..variable.initial.len()).map(indexed)),
-                    _ => observed.push(element(0, ["[", &variable.name, "]"].concat())),
+                    Subject::Element(_, index) => (ty, element(index, indexed(index)), false),
+                    _ if variable.is_array => {
+                        (0..variable.initial.len()).for_each(|index| _ = element(index, indexed(index)));
+                        (ty, Some(variable.name.clone()), true)
+                    }
+                    _ => (ty, element(0, ["[", &variable.name, "]"].concat()), false),
                 }
-                let whole = variable.is_array && subject == Subject::Location(location);
-                (variable.declared, whole.then(|| variable.name.clone()))
             }
         };
-        Column { slots: first..observed.len(), ty: ty.unwrap_or(Type::INT), array }
+        Column { slots: first..self.program.observed.len(), ty, name, is_array }
     }
 
     /// herd7 shows registers by thread, then locations by name, and then elements.
@@ -241,7 +266,9 @@ impl Reader<'_> {
         match (subject, self.syntax) {
             (Subject::Register(thread, reg), None) => (0, thread, self.registers.local_name(thread, reg), 0),
             (Subject::Register(thread, reg), Some(Syntax::X86Att | Syntax::X86Intel)) => {
-                (0, thread, "", *X86_ORDER.get(reg.index()).unwrap_or(&reg.0) as usize)
+                let general =
+                    asm::REGISTERS as usize + 16 + *X86_ORDER.get(reg.index()).unwrap_or(&reg.0) as usize;
+                (0, thread, "", if reg.0 < asm::REGISTERS { general } else { reg.index() })
             }
             // Arm's zero register has the number after `sp`, and comes first.
             (Subject::Register(thread, reg), _) => (0, thread, "", (reg.index() + 1) % 33),
@@ -249,4 +276,15 @@ impl Reader<'_> {
             (Subject::Element(location, index), _) => (2, 0, &self.memory.variables[location].name, index),
         }
     }
+}
+
+/// Observes one value. If that takes both `halves`, they get names of their own, and `name` is given back.
+fn watch(observed: &mut Vec<Observed>, name: String, ty: Type, halves: [Observable; 2]) -> Option<String> {
+    if !ty.wide {
+        observed.push(Observed { name, what: halves[0] });
+        return None;
+    }
+    let named = halves.into_iter().zip(["low", "high"]);
+    observed.extend(named.map(|(what, half)| Observed { name: format!("{name}.{half}"), what }));
+    Some(name)
 }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use crate::read::input::{ErrorKind, InputError, Source, limits};
-use crate::translate::asm::integer;
 
 pub(super) type Read<T> = Result<T, InputError>;
 
@@ -130,12 +129,25 @@ impl<'t> Cursor<'t> {
     }
 
     pub(super) fn number(&mut self) -> Read<u64> {
-        let sign = usize::from(self.peek() == Some(b'-'));
-        let length = sign + self.rest().bytes().skip(sign).take_while(|&byte| is_word(byte)).count();
-        let value = integer(self.rest()[..length].trim_end_matches(['u', 'U', 'l', 'L']));
-        let value = value.ok_or_else(|| self.expected("a number of at most 64 bits"))?;
-        self.advance(length);
-        Ok(value)
+        self.long_number(false).map(|number| number as u64)
+    }
+
+    /// A negative one is in two's complement. Only if `wide` may it need more than 64 bits.
+    pub(super) fn long_number(&mut self, wide: bool) -> Read<u128> {
+        let mut after = *self;
+        let negative = after.eat("-");
+        let word = after.take_while(is_word).trim_end_matches(['u', 'U', 'l', 'L']);
+        let magnitude = match word.as_bytes() {
+            [b'0', b'x' | b'X', ..] => u128::from_str_radix(&word[2..], 16),
+            [b'0', b'b' | b'B', ..] => u128::from_str_radix(&word[2..], 2),
+            _ => word.parse(),
+        };
+        let bits = if wide { u128::BITS } else { u64::BITS };
+        let magnitude = magnitude.ok().filter(|&magnitude| wide || magnitude <= u64::MAX.into());
+        let magnitude =
+            magnitude.ok_or_else(|| self.expected(&format!("a number of at most {bits} bits")))?;
+        *self = after;
+        Ok(if negative { magnitude.wrapping_neg() } else { magnitude })
     }
 
     /// Bounds the recursion of a parser. Each call is matched by one of `leave`.

@@ -7,16 +7,34 @@ use crate::translate::asm::Syntax;
 use crate::translate::herd::one_word;
 
 /// The variants that change nothing here. Mixed sizes are always modelled.
-const HARMLESS_VARIANTS: [&str; 5] = ["mixed", "DontCheckMixed", "neon", "default", "S128"];
+const HARMLESS_VARIANTS: [&str; 5] = ["mixed", "dontcheckmixed", "neon", "default", "s128"];
 
 /// herd7 passes over a comment that is left open here, and published tests have them. Each costs a
 /// search of the whole file.
 const MAX_UNCLOSED: usize = 8;
 
+/// What the remarks say about the meaning of the code.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Dialect {
+    /// Each thread is a compiled function, which its `ret` ends.
+    pub returns_end: bool,
+    /// diy7 wrote the file. Its `lw.aq` and `sw.rl` are RVWMO's RCpc annotations, and not Zalasr's instructions.
+    generated: bool,
+    /// Whether those are RCpc, if a variant says.
+    rcpc: Option<bool>,
+}
+
+impl Dialect {
+    pub(super) fn is_rcpc(self) -> bool {
+        self.rcpc.unwrap_or(self.generated)
+    }
+}
+
 pub(super) struct Header {
     pub name: String,
     pub isa: Option<Isa>,
     pub syntax: Option<Syntax>,
+    pub dialect: Dialect,
     /// An error if the file asks for other rules than the default ones.
     pub variant: Read<()>,
 }
@@ -41,11 +59,13 @@ pub(super) fn read(cursor: &mut Cursor) -> Read<Header> {
     }
     let name = cursor.take_while(|byte| !byte.is_ascii_whitespace() && !b"{\"(;".contains(&byte));
     let name = one_word(name.strip_suffix(".litmus").unwrap_or(name));
-    Ok(Header { name, isa, syntax, variant: remarks(cursor)? })
+    let mut dialect = Dialect::default();
+    let variant = remarks(cursor, isa, &mut dialect)?;
+    Ok(Header { name, isa, syntax, dialect, variant })
 }
 
 /// Moves to the `{`, and gives the verdict on the variants that it passes.
-fn remarks(cursor: &mut Cursor) -> Read<Read<()>> {
+fn remarks(cursor: &mut Cursor, isa: Option<Isa>, dialect: &mut Dialect) -> Read<Read<()>> {
     let (mut variant, mut unclosed) = (Ok(()), 0);
     loop {
         let key = cursor.peek_word();
@@ -57,8 +77,9 @@ fn remarks(cursor: &mut Cursor) -> Read<Read<()>> {
             Some(b'"') if let Some(length) = cursor.rest()[1..].find('"') => _ = cursor.advance(length + 2),
             _ if is_setting => {
                 if key.eq_ignore_ascii_case("variant") {
-                    variant = variant.and(check_variants(cursor));
+                    variant = variant.and(variants(cursor, isa, dialect));
                 }
+                dialect.generated |= key == "Generator" && values(cursor).any(|word| word.starts_with("diy"));
                 cursor.skip_line();
             }
             _ => {
@@ -79,16 +100,25 @@ fn remarks(cursor: &mut Cursor) -> Read<Read<()>> {
     }
 }
 
-fn check_variants(cursor: &Cursor) -> Read<()> {
+/// The words after the `=` of the setting that is next.
+fn values<'t>(cursor: &Cursor<'t>) -> impl Iterator<Item = &'t str> {
     let line = cursor.rest().lines().next().unwrap_or_default();
-    let mut names = line.split(['=', ',', ' ', '\t']).filter(|name| !name.is_empty()).skip(1);
-    match names.find(|name| !HARMLESS_VARIANTS.iter().any(|known| known.eq_ignore_ascii_case(name))) {
-        None => Ok(()),
-        Some(name) => Err(cursor
-            .error_here(
-                ErrorKind::Unsupported,
-                format!("the variant `{}` is not modelled", name.escape_debug()),
-            )
-            .help("litmus has the default user-level models: run this test with herd7")),
+    line.split(['=', ',', ' ', '\t']).filter(|name| !name.is_empty()).skip(1)
+}
+
+fn variants(cursor: &Cursor, isa: Option<Isa>, dialect: &mut Dialect) -> Read<()> {
+    for name in values(cursor) {
+        match name.to_ascii_lowercase().as_str() {
+            "telechat" => dialect.returns_end = true,
+            known @ ("rcpc" | "zalasr") if isa == Some(Isa::Riscv64) => dialect.rcpc = Some(known == "rcpc"),
+            known if HARMLESS_VARIANTS.contains(&known) => {}
+            _ => {
+                let message = format!("the variant `{}` is not modelled", name.escape_debug());
+                return Err(cursor
+                    .error_here(ErrorKind::Unsupported, message)
+                    .help("litmus has the default user-level models: run this test with herd7"));
+            }
+        }
     }
+    Ok(())
 }

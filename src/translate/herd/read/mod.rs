@@ -1,22 +1,26 @@
-//! Reading a herd file, in one pass: its header, its initial state, its threads and its question.
+//! Reading a herd file: its header, its initial state, its threads and its question.
 
 mod assembly;
 mod c;
+mod code;
 mod condition;
 mod cursor;
 mod header;
 mod initial;
+mod link;
+mod literal;
 mod memory;
 mod registers;
-
-pub(crate) use memory::location_at;
+mod table;
 
 use super::HerdTest;
-use super::types::Type;
+use super::types::{INSTRUCTION, Type};
 use crate::program::{Program, Width};
 use crate::read::input::{InputError, Source};
 use crate::translate::asm::Syntax;
+use code::Code;
 use cursor::{Cursor, Read};
+use header::Dialect;
 use memory::Memory;
 use registers::Registers;
 
@@ -25,6 +29,11 @@ struct Reader<'t> {
     cursor: Cursor<'t>,
     /// None for C.
     syntax: Option<Syntax>,
+    dialect: Dialect,
+    /// The initial state names something that comes later in the file, and must be read again.
+    looks_ahead: bool,
+    code: Code<'t>,
+    warnings: Vec<String>,
     memory: Memory,
     registers: Registers<'t>,
     program: Program,
@@ -37,6 +46,10 @@ pub(crate) fn parse(source: &Source) -> Result<HerdTest, InputError> {
     let mut reader = Reader {
         cursor,
         syntax,
+        dialect: header.dialect,
+        looks_ahead: false,
+        code: Code::default(),
+        warnings: Vec::new(),
         memory: Memory::default(),
         registers: Registers::default(),
         program: Program::default(),
@@ -45,12 +58,21 @@ pub(crate) fn parse(source: &Source) -> Result<HerdTest, InputError> {
     let question = header.variant.and_then(|()| reader.body()).map_err(|error| {
         syntax.and_then(|syntax| assembly::system_instruction(body, syntax)).unwrap_or(error)
     })?;
-    Ok(HerdTest { name: header.name, isa: header.isa, program: reader.program, question })
+    let Reader { program, warnings, code, .. } = reader;
+    Ok(HerdTest { name: header.name, isa: header.isa, program, question, warnings, code: code.names() })
 }
 
 impl Reader<'_> {
     fn body(&mut self) -> Read<super::Question> {
+        let start = self.cursor;
         self.initial_state()?;
+        if self.syntax.is_some() {
+            self.table()?;
+        }
+        self.code.is_read = true;
+        if self.looks_ahead {
+            self.initial_state_again(start)?;
+        }
         match self.syntax {
             Some(syntax) => self.columns_of_code(syntax)?,
             None => self.functions()?,
@@ -58,6 +80,7 @@ impl Reader<'_> {
         let question = self.question()?;
         self.registers.assign(&mut self.program, &self.cursor)?;
         self.program.locations = self.memory.locations(&self.program.threads, self.syntax.is_some());
+        self.program.locations.extend(self.code.as_locations());
         Ok(question)
     }
 
@@ -69,6 +92,7 @@ impl Reader<'_> {
             let word = self.cursor.peek_word();
             if let Some(longer) = base.with_word(word) {
                 base = longer;
+                self.code.is_data |= word == INSTRUCTION && self.syntax == Some(Syntax::Aarch64);
                 self.cursor.advance(word.len());
                 open |= word == "_Atomic" && self.cursor.eat("(");
             } else if self.cursor.eat("*") {

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::Reader;
@@ -16,9 +17,33 @@ use crate::translate::herd::types::Type;
 /// More than the locals that a file has room for.
 const FIRST_TEMPORARY: u32 = limits::FILE_BYTES as u32;
 
+/// Registers that herd7 lets an x86 test set and observe, and that no instruction changes.
+const INERT: [(&str, Reg); 2] = [("rip", Reg(asm::REGISTERS + 1)), ("cs", Reg(asm::REGISTERS + 2))];
+
+/// Where the high half of a C local of 128 bits is.
+pub(super) fn high_half(reg: Reg) -> Reg {
+    Reg(reg.0 | 1 << 31)
+}
+
+/// As herd7 prints it.
+pub(super) fn machine_name(syntax: Syntax, reg: Reg) -> String {
+    let inert = INERT.iter().find(|&&(_, inert)| inert == reg);
+    inert.map_or_else(|| asm::register_name(syntax, reg), |&(name, _)| name.to_owned())
+}
+
+/// The thread of a `0:` or `P0:` that is next, and the place after it.
+pub(super) fn thread_number(mut cursor: Cursor<'_>) -> Option<(usize, Cursor<'_>)> {
+    let word = cursor.peek_word();
+    let thread = word.strip_prefix('P').unwrap_or(word).parse().ok()?;
+    cursor.advance(word.len());
+    cursor.eat(":").then_some((thread, cursor))
+}
+
 #[derive(Default)]
 pub(super) struct Registers<'t> {
     pub declared: Vec<Declared>,
+    /// The registers whose type is a word that litmus does not know, by thread, with that word.
+    pub unknown_types: Vec<(usize, Reg, Range<usize>)>,
     /// The locals of each C thread, by register.
     locals: Vec<Vec<&'t str>>,
     temporaries: u32,
@@ -110,6 +135,12 @@ pub(super) fn no_such_thread(
         .help(format!("its threads are 0 to {}", threads - 1))
 }
 
+/// The registers of an access, but for that of its address.
+fn data_registers(mut op: Op) -> impl Iterator<Item = Reg> {
+    op.operands_mut().take(1).for_each(|address| *address = Operand::Const(0));
+    op.sources().chain(op.destinations())
+}
+
 #[derive(Clone, Copy, Default)]
 struct Use {
     initial: u64,
@@ -129,8 +160,14 @@ impl Numbering {
         for (reg, value) in initial {
             numbering.entry(reg).initial = value;
         }
-        for reg in thread.code.iter().filter_map(|instruction| instruction.op.destination()) {
+        let ops = || thread.code.iter().map(|instruction| instruction.op);
+        for reg in ops().flat_map(|op| op.destinations()) {
             numbering.entry(reg).written = true;
+        }
+        // The halves of a pair must stay registers, and neighbours.
+        for reg in ops().filter(Op::is_wide).flat_map(data_registers).sorted() {
+            numbering.entry(reg).written = true;
+            numbering.number(reg);
         }
         numbering
     }
@@ -186,13 +223,7 @@ impl Numbering {
 impl Reader<'_> {
     /// `0:X1` or `P0:r1`, if one is next.
     pub(super) fn thread_register(&mut self) -> Read<Option<(usize, Reg)>> {
-        let word = self.cursor.peek_word();
-        let Ok(thread) = word.strip_prefix('P').unwrap_or(word).parse::<usize>() else { return Ok(None) };
-        let mut after = self.cursor;
-        after.advance(word.len());
-        if !after.eat(":") {
-            return Ok(None);
-        }
+        let Some((thread, after)) = thread_number(self.cursor) else { return Ok(None) };
         if thread >= limits::THREADS {
             return Err(self.cursor.past_limit("threads", limits::THREADS));
         }
@@ -210,7 +241,10 @@ impl Reader<'_> {
             Some(syntax) if marked && syntax != Syntax::X86Att => {
                 self.registers.symbolic(syntax, name, self.cursor.text())
             }
-            Some(syntax) => asm::register(syntax, name).map(|(reg, _)| reg),
+            Some(syntax) => asm::register(syntax, name).map(|(reg, _)| reg).or_else(|| {
+                let inert = INERT.iter().find(|(inert, _)| inert.eq_ignore_ascii_case(name));
+                inert.filter(|_| syntax == Syntax::X86Att).map(|&(_, reg)| reg)
+            }),
         };
         reg.ok_or_else(|| {
             self.cursor

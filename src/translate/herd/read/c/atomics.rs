@@ -85,10 +85,11 @@ impl Function<'_, '_> {
 
     fn update(&mut self, op: RmwOp, explicit: bool) -> Read<Value> {
         let (pointer, operand, order) =
-            (self.expression()?, self.next_argument()?.operand, self.next_order(explicit)?);
-        let (old, address, width) = (self.temporary(), pointer.address(), pointer.pointee.width);
+            (self.expression()?, self.next_argument()?, self.next_order(explicit)?);
+        let (ty, address) = (pointer.pointee, pointer.address());
+        let (old, operand, width) = (self.destination(ty), self.data(operand, ty), ty.whole());
         self.push(Op::Rmw { dst: Some(old), op, operand, address, width, order, form: RmwForm::Single });
-        Ok(self.converted(old.into(), pointer.pointee))
+        Ok(self.loaded(old, ty))
     }
 
     /// The expected value is in a location, as herd7 has it, or in a local: `&r0`.
@@ -97,11 +98,12 @@ impl Function<'_, '_> {
         self.expect(",")?;
         let place = if self.eat("&") { self.unary()? } else { Place::Memory(self.expression()?) };
         let (new, order, failure) =
-            (self.next_argument()?.operand, self.next_order(explicit)?, self.next_order(explicit)?);
-        let (address, width) = (pointer.address(), pointer.pointee.width);
-        let expected = self.fetch(place).operand;
-        let expected = self.compute(BinOp::And, expected, Const(width.cut(u64::MAX))).into();
-        let (old, succeeded) = (self.temporary(), self.temporary());
+            (self.next_argument()?, self.next_order(explicit)?, self.next_order(explicit)?);
+        let (ty, address, width) = (pointer.pointee, pointer.address(), pointer.pointee.whole());
+        let wanted = self.fetch(place);
+        let wanted = self.converted(wanted, ty);
+        let (expected, new) = (self.data(wanted, ty), self.data(new, ty));
+        let (old, succeeded) = (self.destination(ty), self.temporary());
         let mut failed = Vec::new();
         if weak {
             let spurious = self.temporary();
@@ -122,10 +124,12 @@ impl Function<'_, '_> {
             failure,
             form: RmwForm::Single,
         });
-        self.push(Op::Binary { dst: succeeded, op: BinOp::Eq, lhs: old.into(), rhs: expected });
+        let found = self.loaded(old, ty);
+        let equal = self.binary(BinOp::Eq, found, wanted);
+        self.push(Op::Move { dst: succeeded, src: equal.operand });
         let done = self.jump_if(Value::int(succeeded.into()));
         self.land(&failed);
-        let found = self.converted(old.into(), pointer.pointee);
+        let found = self.loaded(old, ty);
         self.assign(place, found)?;
         self.land(&[done]);
         Ok(Value::int(succeeded.into()))

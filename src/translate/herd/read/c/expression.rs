@@ -1,33 +1,38 @@
-//! C's expressions, evaluated from left to right. Arithmetic is in 64 bits, and a value is converted
-//! when it is assigned.
+//! C's expressions, evaluated from left to right. Arithmetic is in 64 bits unless an operand has
+//! 128, and a value is converted when it is assigned.
 
 use super::Function;
 use crate::program::Operand::Const;
 use crate::program::{Address, BinOp, Fault, Op, Operand, Order, Reg, Width};
 use crate::read::input::{ErrorKind, suggestion};
 use crate::translate::herd::read::cursor::Read;
+use crate::translate::herd::read::registers::high_half;
 use crate::translate::herd::types::Type;
 
 #[derive(Clone, Copy)]
 pub(super) struct Value {
     pub operand: Operand,
-    /// Of a type whose values may not fit in `int64_t`.
-    unsigned: bool,
+    /// The other half of a value of 128 bits.
+    pub high: Option<Operand>,
+    /// Of an unsigned type of 64 or 128 bits.
+    pub unsigned: bool,
     /// What it points to, if it is used as a pointer.
     pub pointee: Type,
 }
 
 impl Value {
     pub(super) const fn pointer(operand: Operand, pointee: Type) -> Value {
-        Value { operand, unsigned: false, pointee }
+        Value { operand, high: None, unsigned: false, pointee }
     }
 
     pub(super) const fn int(operand: Operand) -> Value {
         Value::pointer(operand, Type::INT)
     }
 
-    fn typed(operand: Operand, ty: Type) -> Value {
-        Value { unsigned: ty == Type::unsigned(Width::U64), ..Value::int(operand) }
+    /// `high` counts only if the type has 128 bits.
+    pub(super) fn typed([low, high]: [Operand; 2], ty: Type) -> Value {
+        let unsigned = ty.width == Width::U64 && !ty.signed;
+        Value { high: ty.wide.then_some(high), unsigned, ..Value::int(low) }
     }
 
     pub(super) fn address(self) -> Address {
@@ -95,26 +100,38 @@ impl Function<'_, '_> {
             else {
                 return Ok(lhs);
             };
+            let start = self.reader.cursor.at();
             self.eat(symbol);
             let operand = |this: &mut Self| this.operand().and_then(|rhs| this.operators(rhs, precedence));
             lhs = if precedence <= 2 {
-                let result = self.compute(BinOp::Ne, lhs.operand, Const(0));
+                let holds = self.truth(lhs);
+                let result = self.compute(BinOp::Ne, holds, Const(0));
                 let skip = if op == BinOp::Or { self.jump_if(lhs) } else { self.jump_unless(lhs) };
-                let rhs = operand(self)?;
-                self.push(Op::Binary { dst: result, op: BinOp::Ne, lhs: rhs.operand, rhs: Const(0) });
+                let holds = operand(self).map(|rhs| self.truth(rhs))?;
+                self.push(Op::Binary { dst: result, op: BinOp::Ne, lhs: holds, rhs: Const(0) });
                 self.land(&[skip]);
                 Value::int(result.into())
             } else {
-                operand(self).map(|rhs| self.binary(op, lhs, rhs))?
+                let rhs = operand(self)?;
+                if matches!(op, BinOp::Div | BinOp::Rem) && lhs.high.or(rhs.high).is_some() {
+                    let message = "a division of 128 bits is not modelled";
+                    let error = self.reader.cursor.error(ErrorKind::Unsupported, start..start + 1, message);
+                    return Err(error.help("shift or mask the value, or cast it to 64 bits first"));
+                }
+                self.binary(op, lhs, rhs)
             };
         }
     }
 
-    fn binary(&mut self, op: BinOp, lhs: Value, rhs: Value) -> Value {
+    pub(super) fn binary(&mut self, op: BinOp, lhs: Value, rhs: Value) -> Value {
+        let is_shift = matches!(op, BinOp::Shl | BinOp::Shr);
+        if lhs.high.is_some() || (rhs.high.is_some() && !is_shift) {
+            return self.wide_binary(op, lhs, rhs);
+        }
         if matches!(op, BinOp::Div | BinOp::Rem) {
             self.push(Op::Check { condition: rhs.operand, fault: Fault::DivisionByZero });
         }
-        let (unsigned, a, b) = (lhs.unsigned || rhs.unsigned, lhs.operand, rhs.operand);
+        let (unsigned, a, b) = (lhs.unsigned || (rhs.unsigned && !is_shift), lhs.operand, rhs.operand);
         let (op, a, b) = match op {
             _ if unsigned => (op, a, b),
             BinOp::Lt => (BinOp::SignedLt, a, b),
@@ -140,7 +157,8 @@ impl Function<'_, '_> {
     }
 
     pub(super) fn not(&mut self, value: Value) -> Value {
-        Value::int(self.compute(BinOp::Eq, value.operand, Const(0)).into())
+        let holds = self.truth(value);
+        Value::int(self.compute(BinOp::Eq, holds, Const(0)).into())
     }
 
     fn operand(&mut self) -> Read<Value> {
@@ -155,12 +173,15 @@ impl Function<'_, '_> {
             Some(b'-') if self.eat("-") => self.prefixed(BinOp::Sub, 0)?,
             Some(b'~') if self.eat("~") => self.prefixed(BinOp::Xor, u64::MAX)?,
             Some(b'(') if self.eat("(") => self.parenthesis()?,
-            Some(b'0'..=b'9') => Place::Value(Value::int(Const(self.reader.cursor.number()?))),
+            Some(b'0'..=b'9') => {
+                let number = self.reader.cursor.number()?;
+                Place::Value(Value { unsigned: i64::try_from(number).is_err(), ..Value::int(Const(number)) })
+            }
             _ => self.named()?,
         };
         while self.eat("[") {
             let (array, index) = (self.fetch(place), self.expression()?);
-            let offset = self.binary(BinOp::Mul, index, Value::int(Const(array.pointee.width.bytes())));
+            let offset = self.binary(BinOp::Mul, index, Value::int(Const(array.pointee.bytes())));
             place = Place::Memory(self.binary(BinOp::Add, array, offset));
             self.expect("]")?;
         }
@@ -181,7 +202,7 @@ impl Function<'_, '_> {
         self.expect(")")?;
         let value = self.operand()?;
         Ok(Place::Value(match stars {
-            0 => self.converted(value.operand, base),
+            0 => self.converted(value, base),
             _ => Value::pointer(value.operand, self.reader.with_stars(base, stars - 1)),
         }))
     }
@@ -214,37 +235,43 @@ impl Function<'_, '_> {
         }
     }
 
-    pub(super) fn converted(&mut self, src: Operand, ty: Type) -> Value {
+    pub(super) fn converted(&mut self, value: Value, ty: Type) -> Value {
+        if ty.wide {
+            return Value::typed(self.halves(value), ty);
+        }
         let dst = self.temporary();
-        self.push(Op::Extend { dst, src, width: ty.width, signed: ty.signed });
-        Value::typed(dst.into(), ty)
+        self.push(Op::Extend { dst, src: value.operand, width: ty.width, signed: ty.signed });
+        Value::typed([dst.into(), Const(0)], ty)
     }
 
     pub(super) fn load(&mut self, pointer: Value, order: Order) -> Value {
-        let dst = self.temporary();
-        self.push(Op::Load { dst, address: pointer.address(), width: pointer.pointee.width, order });
-        self.converted(dst.into(), pointer.pointee)
+        let dst = self.destination(pointer.pointee);
+        self.push(Op::Load { dst, address: pointer.address(), width: pointer.pointee.whole(), order });
+        self.loaded(dst, pointer.pointee)
     }
 
     pub(super) fn store(&mut self, pointer: Value, value: Value, order: Order) {
-        self.push(Op::Store {
-            src: value.operand,
-            address: pointer.address(),
-            width: pointer.pointee.width,
-            order,
-        });
+        let src = self.data(value, pointer.pointee);
+        self.push(Op::Store { src, address: pointer.address(), width: pointer.pointee.whole(), order });
     }
 
     pub(super) fn fetch(&mut self, place: Place) -> Value {
         match place {
             Place::Value(value) => value,
-            Place::Local { reg, ty, pointee } => Value { pointee, ..Value::typed(reg.into(), ty) },
+            Place::Local { reg, ty, pointee } => {
+                Value { pointee, ..Value::typed([reg, high_half(reg)].map(Operand::Reg), ty) }
+            }
             Place::Memory(pointer) => self.load(pointer, Order::Plain),
         }
     }
 
     pub(super) fn assign(&mut self, place: Place, value: Value) -> Read<()> {
         match place {
+            Place::Local { reg, ty: Type { wide: true, .. }, .. } => {
+                let [low, high] = self.halves(value);
+                self.push(Op::Move { dst: reg, src: low });
+                self.push(Op::Move { dst: high_half(reg), src: high });
+            }
             Place::Local { reg, ty, .. } => {
                 self.push(Op::Extend { dst: reg, src: value.operand, width: ty.width, signed: ty.signed });
             }

@@ -5,15 +5,16 @@
 
 mod atomics;
 mod expression;
+mod wide;
 
 use rustc_hash::FxHashMap;
 
 use super::Reader;
 use super::cursor::Read;
-use super::memory::address;
 use super::registers::Declared;
 use crate::program::{Instruction, Op, Operand, Origin, Thread};
 use crate::read::input::limits;
+use crate::translate::herd::symbols::address;
 use crate::translate::herd::types::Type;
 use expression::{Place, Value};
 
@@ -78,10 +79,7 @@ impl Function<'_, '_> {
                 Some((_, 0)) if self.eat(")") => break,
                 Some((base, stars @ 1..)) => (base, stars),
                 _ => {
-                    return Err(self
-                        .reader
-                        .cursor
-                        .expected("a pointer to an integer of at most 64 bits, like `atomic_int* x`"));
+                    return Err(self.reader.cursor.expected("a pointer to an integer, like `atomic_int* x`"));
                 }
             };
             let (name, pointee) = (self.reader.cursor.peek_word(), self.reader.with_stars(base, stars - 1));
@@ -126,7 +124,8 @@ impl Function<'_, '_> {
     }
 
     fn jump_if(&mut self, condition: Value) -> usize {
-        self.push(Op::Branch { condition: condition.operand, target: 0 })
+        let condition = self.truth(condition);
+        self.push(Op::Branch { condition, target: 0 })
     }
 
     fn jump_unless(&mut self, condition: Value) -> usize {
