@@ -20,7 +20,8 @@ impl<const N: usize, const TSO: bool> Architecture<N> for Rvwmo<TSO> {
         let (sets, effect) = (&graph.committed, &graph.effects[access]);
         let (po, is_store) = (effect.po, graph.is_write(access));
         let atomics = sets.amos | sets.exclusives;
-        let is_rcsc = |event: EventId| graph.effects[event].order.is_rcsc();
+        let rcsc =
+            (po & (sets.acquires | sets.releases)).filter(|event| graph.effects[event].order.is_rcsc());
         // An access is one memory operation, however many pieces it has.
         let forwarded_from =
             effect.pieces.union_of(|piece| graph.source(piece).map_or(Bits::EMPTY, Bits::only)) & po;
@@ -31,7 +32,7 @@ impl<const N: usize, const TSO: bool> Architecture<N> for Rvwmo<TSO> {
         let r4 = graph.fenced(po, sets.reads | sets.amos, is_store);
         let r5 = po & sets.acquires;
         let r6 = po.when(sets.releases.contains(access));
-        let r7 = (po & (sets.acquires | sets.releases)).when(is_rcsc(access)).filter(is_rcsc);
+        let r7 = rcsc.when(effect.order.is_rcsc());
         let r8 = effect.paired;
         // Syntactic dependencies
         let r9 = effect.address.any;
@@ -43,9 +44,8 @@ impl<const N: usize, const TSO: bool> Architecture<N> for Rvwmo<TSO> {
         let r13 = effect.earlier_addresses.when(is_store);
 
         // Rules 5 to 7, by the annotations that Ztso adds
-        let ztso = (po & (sets.reads | sets.amos))
-            | po.when(is_store)
-            | (po & rcsc).when(sets.amos.contains(access));
+        let ztso =
+            (po & (sets.reads | sets.amos)) | po.when(is_store) | rcsc.when(sets.amos.contains(access));
 
         r3 | r4 | r5 | r6 | r7 | r8 | r9 | r10 | r11 | r12 | r13 | ztso.when(TSO)
     }

@@ -137,7 +137,7 @@ impl Search<'_> {
 
     fn attempt(&self, edits: &[Edit], wants_gaps: bool) -> Trial {
         let changed = match self.case.code {
-            Code::Written(isa) => apply_to_machine(self.case.c11, isa, edits),
+            Code::Written(arch) => apply_to_machine(self.case.c11, arch.isa(), edits),
             _ => apply(self.case.c11, edits),
         };
         let mut programs = match self.case.code {

@@ -70,7 +70,7 @@ impl Inquiry<'_> {
             }
             _ => format!("An execution has a {}", explain::headline(program, witness)),
         };
-        let code = test.isa.map_or(Code::C11, Code::Written);
+        let code = test.isa.map_or(Code::C11, |isa| Code::Written(isa.arch()));
         let case = Case { title: &test.name, source: source.text(), c11: program, code, options: *options };
         let mut explanation = explain::explain(&case, witness, Detail::Full)?;
         explanation.full = self.with_symbols(&explanation.full);

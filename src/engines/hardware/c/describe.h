@@ -29,7 +29,7 @@ static inline int lit_cpuinfo_is_zero(const char *key)
 }
 
 /*
- * Apple's hypervisor up to macOS 12 names no maker and no part, and its guests have the real cores' 24 MHz timer.
+ * Apple's hypervisor may name no maker and no part, and its guests have the real cores' 24 MHz timer.
  * QEMU's max CPU names no maker either, but its part is 'Q', and its timer is another.
  */
 static inline int lit_is_apple_guest(void)
