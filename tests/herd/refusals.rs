@@ -36,7 +36,7 @@ fn so_does_one_with_only_ordinary_instructions_name_what_it_needs() {
 #[test]
 fn an_instruction_that_is_not_modelled_is_named() {
     refuses(&arm("FROB W0;"), "unknown instruction `FROB`", "4:1");
-    refuses(&arm("LDXP X2,X3,[X1];"), "`LDXP` is not modelled", "4:1");
+    refuses(&arm("ADRP X2,x;"), "`ADRP` is not modelled", "4:1");
     refuses(&arm("LDR W0,X1;"), "`LDR` needs an address", "4:1");
     refuses("X86_64 t\n{}\nP0;\nmovnti %eax,(x);", "non-temporal", "4:1");
     refuses("X86_64 t\n{}\nP0;\nlock movl $1,(x);", "no `lock`", "4:1");

@@ -24,6 +24,7 @@ fn an_update_of_a_pair_is_whole_and_a_plain_pair_tears() {
     let (swap, plain) = ("CASP X2,X3,X4,X5,[X0]", "LDP X2,X3,[X0]");
     reading(swap, swap).prints("States 2\n1:X2=0; 1:X3=0;\n1:X2=1; 1:X3=2;\n");
     reading(swap, plain).prints("States 4\n");
+    reading(swap, "LDXP X2,X3,[X0]").prints("States 4\n");
 }
 
 #[test]
