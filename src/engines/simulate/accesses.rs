@@ -18,7 +18,7 @@ use super::temper::{Moment, Odds, spread};
 use crate::engines::cpu::{self, Cell, Choice, Context, Crash, Form, Piece, Read, Time, WordId, Write};
 use crate::program::{Chance, Width};
 
-/// A pause lasts up to 2 to the power of this many steps.
+/// A pause lasts up to 2 to the power of this many paces.
 const PAUSE_BITS: u32 = 14;
 /// A `free` tries to overtake the writes to so many of its block's first bytes.
 const OVERTAKEN_BYTES: u64 = 1 << 16;
@@ -189,7 +189,7 @@ impl Run<'_, '_> {
             last.into_iter().for_each(|last| _ = self.log.remove(last));
         }
         thread.retries = true;
-        self.watcher.iter_mut().for_each(Watcher::give_up);
+        self.watcher.iter_mut().for_each(Watcher::stumble);
         self.advance(thread);
     }
 
@@ -207,8 +207,10 @@ impl Run<'_, '_> {
             Choice::Spurious(Chance::Progress) => ((!is_doomed).into(), false),
             Choice::Spurious(Chance::Timeout) => ((self.watcher.is_some() || tempted()).into(), false),
         };
-        if let Choice::Among(_) = choice {
-            self.watcher.iter_mut().for_each(Watcher::give_up);
+        match (&mut self.watcher, choice) {
+            (Some(watcher), Choice::Among(_)) => watcher.give_up(),
+            (Some(watcher), _) if is_doomed => watcher.stumble(),
+            _ => {}
         }
         self.conclude(thread, &visit, Deed::Choice(answer), deviates);
     }
@@ -251,7 +253,7 @@ impl Run<'_, '_> {
         // Each makes the next less likely, or a long run would have little else.
         (random.u32(..=thread.pauses / 2) == 0).then(|| {
             (thread.pauses, thread.is_rested) = (thread.pauses + 1, true);
-            Wait::Pause(self.steps + u64::from(spread(&mut random, PAUSE_BITS)))
+            Wait::Pause(self.paces + u64::from(spread(&mut random, PAUSE_BITS)))
         })
     }
 
@@ -277,6 +279,7 @@ impl Run<'_, '_> {
         } else {
             (thread.repeats, self.stalled) = (0, 0);
         }
+        self.paces += u64::from(matches!(deed, Deed::Access(it) if it.form == Form::Ordinary || !repeats));
         let visits = visit.last.map_or(1, |last| last.visits.wrapping_add(1));
         thread.sites.insert(visit.context, Site { address: visit.address, bits, visits });
         self.deviations.extend(deviates.then_some(visit.moment));

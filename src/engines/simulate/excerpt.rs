@@ -115,13 +115,7 @@ fn orderings(history: &History, kept: &BTreeSet<Index>) -> Vec<Index> {
 
 /// Adds the rest of each access and update, and then the write that each read saw.
 fn complete(history: &History, kept: &mut BTreeSet<Index>) {
-    let continues = |index: Index| {
-        history.log.get(index as usize).and_then(|it| it.access()).is_some_and(|it| it.continues)
-    };
-    let other_half = |&index: &Index| {
-        if continues(index) { Some(index - 1) } else { continues(index + 1).then_some(index + 1) }
-    };
-    kept.extend(kept.iter().filter_map(other_half).collect_vec());
+    kept.extend(kept.iter().filter_map(|&index| history.other_half(index)).collect_vec());
     kept.extend(kept.iter().filter_map(|index| history.partners.get(index)).copied().collect_vec());
     let pieces = kept.iter().flat_map(|&index| history.pieces(index));
     kept.extend(pieces.filter_map(|&piece| history.values(piece)[0].write).collect_vec());

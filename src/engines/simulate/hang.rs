@@ -39,6 +39,8 @@ pub(super) struct Watcher {
     /// What the running thread has overwritten since its state was kept.
     overwritten: Vec<(Place, u64)>,
     is_void: bool,
+    /// An update has failed for what another thread did earlier, and would not again.
+    has_stumbled: bool,
 }
 
 impl Watcher {
@@ -56,6 +58,10 @@ impl Watcher {
     /// A thread has done what it need not do again.
     pub(super) fn give_up(&mut self) {
         self.is_void = true;
+    }
+
+    pub(super) fn stumble(&mut self) {
+        self.has_stumbled = true;
     }
 
     fn touch(&mut self, thread: ThreadId, place: Place, changes: bool) {
@@ -87,13 +93,14 @@ impl Run<'_, '_> {
     fn comes_round(&mut self, thread: &mut Thread, most: u64) -> Went<Option<u64>> {
         for length in (2..=most.ilog2()).map(|bits| 1 << bits) {
             let (mark, marked) = (thread.runner.clone(), self.steps);
-            self.watcher.iter_mut().for_each(|watcher| watcher.overwritten.clear());
+            self.watcher.iter_mut().for_each(|it| (it.overwritten, it.has_stumbled) = (Vec::new(), false));
             for _ in 0..length {
                 let goes_on = self.step(thread)?;
                 let Some(watcher) = self.watcher.as_ref().filter(|it| goes_on && !it.is_void) else {
                     return Ok(None);
                 };
-                if watcher.overwritten.iter().all(|&(place, old)| self.memory.last_value(place) == old)
+                if !watcher.has_stumbled
+                    && watcher.overwritten.iter().all(|&(place, old)| self.memory.last_value(place) == old)
                     && thread.runner.has_state_of(&mark, self.world)
                 {
                     return Ok(Some(self.steps - marked));

@@ -145,31 +145,46 @@ impl<'l> History<'l> {
         std::iter::successors(next(&index), next)
     }
 
-    /// The first write of another thread that was made before an access, and takes effect after it.
-    pub(super) fn overtaken(&self, index: Index) -> Option<Index> {
-        let later = self.pieces(index).iter().flat_map(|&piece| &self.values(piece)[1..]);
-        later
-            .filter_map(|it| it.write)
-            .find(|&it| it < index && self.entry(it).thread != self.entry(index).thread)
+    /// The other half of an access of two words.
+    pub(super) fn other_half(&self, index: Index) -> Option<Index> {
+        let continues = |index: Index| {
+            self.log.get(index as usize).and_then(Entry::access).is_some_and(|it| it.continues)
+        };
+        if continues(index) { Some(index - 1) } else { continues(index + 1).then_some(index + 1) }
     }
 
-    /// A cycle of program order and communication through an access, with as few reads as can be, if it is on one.
+    /// The first write of another thread that was made before an access, and takes effect after it.
+    pub(super) fn overtaken(&self, index: Index) -> Option<Index> {
+        let pieces = self.other_half(index).into_iter().chain([index]).flat_map(|it| self.pieces(it));
+        let later = pieces.flat_map(|&piece| &self.values(piece)[1..]).filter_map(|it| it.write);
+        later.filter(|&it| it < index && self.entry(it).thread != self.entry(index).thread).min()
+    }
+
+    /// A cycle of program order and communication through an instruction, with few reads, if it is on one.
     pub(super) fn cycle(&self, index: Index) -> Option<Vec<Index>> {
-        let mut parents: Vec<Option<Index>> = vec![None; self.log.len()];
-        let mut queue: VecDeque<(Index, Index)> = self.effects(index).map(|(to, _)| (index, to)).collect();
+        let update = self.partners.get(&index).copied().into_iter().chain([index]);
+        let own = update.flat_map(|it| self.other_half(it).into_iter().chain([it])).collect_vec();
+        let is_foreign = |(_, to): &(Index, Index)| self.entry(*to).thread != self.entry(index).thread;
+        let starts = own.iter().flat_map(|&from| self.effects(from).map(move |(to, _)| (from, to)));
+        let (mut queue, mut parents): (VecDeque<_>, _) =
+            (starts.filter(is_foreign).collect(), vec![None; self.log.len()]);
         while let Some((from, at)) = queue.pop_front() {
-            if parents[at as usize].is_some() {
+            if own.contains(&at) {
+                let back = std::iter::successors(Some(from), |&it| parents[it as usize]);
+                return Some(std::iter::once(at).chain(back).collect());
+            } else if parents[at as usize].is_some() {
                 continue;
             }
             parents[at as usize] = Some(from);
-            if at == index {
-                let back = std::iter::successors(Some(from), |&it| parents[it as usize]);
-                return Some(std::iter::once(index).chain(back.take_while(|&it| it != index)).collect_vec());
-            }
             let child =
                 if let Deed::Spawn(child) = self.entry(at).deed { self.firsts.get(&child) } else { None };
             queue.extend(child.map(|&first| (at, first)));
-            for (to, is_free) in self.effects(at).chain(self.next[at as usize].map(|next| (next, true))) {
+            let read = self.partners.get(&at).copied();
+            let near = [self.next[at as usize], self.other_half(at), read]
+                .into_iter()
+                .flatten()
+                .map(|it| (it, true));
+            for (to, is_free) in self.effects(at).chain(near) {
                 if is_free { queue.push_front((at, to)) } else { queue.push_back((at, to)) }
             }
         }

@@ -60,6 +60,8 @@ impl Ending {
 pub(super) struct Wanted<'w> {
     /// The ids of the only moments at which it may.
     pub only: Option<&'w FxHashSet<u64>>,
+    /// Any other than 0 gives the threads other turns.
+    pub shuffle: u64,
     pub keeps_log: bool,
     /// It ends as at its deadline after so many steps.
     pub most_steps: Option<u64>,
@@ -123,6 +125,8 @@ pub(super) struct Run<'r, 'a> {
     /// No access so far had to be later.
     pub now: Time,
     pub steps: u64,
+    /// The steps that the schedule counts. An update's vain tries are not, so that it is much the same without them.
+    pub paces: u64,
     pub stalled: u64,
     patience: u64,
     next_look: u64,
@@ -150,7 +154,7 @@ impl<'r, 'a> Run<'r, 'a> {
             test: task.threads(),
             wanted,
             seed: random.u64(..),
-            random,
+            random: Rng::with_seed(random.u64(..) ^ wanted.shuffle),
             temper,
             memory: Memory::default(),
             schedule: Schedule::default(),
@@ -158,6 +162,7 @@ impl<'r, 'a> Run<'r, 'a> {
             ends: FxHashMap::default(),
             now: 0,
             steps: 0,
+            paces: 0,
             stalled: 0,
             patience: 0,
             next_look: 0,
@@ -201,11 +206,11 @@ impl<'r, 'a> Run<'r, 'a> {
 
     /// Lets one thread take some steps.
     fn turn(&mut self) -> Went {
-        let (steps, ready) = (self.steps, self.schedule.ready.len() as u64);
+        let (steps, paces, ready) = (self.steps, self.paces, self.schedule.ready.len() as u64);
         if steps >= self.next_look {
             self.look_at_limits()?;
         }
-        self.schedule.wake(|wait| matches!(wait, Wait::Pause(end) if end <= steps));
+        self.schedule.wake(|wait| matches!(wait, Wait::Pause(end) if end <= paces));
         let hurried = (self.stalled >= 4 * ready).then(|| self.schedule.hurry()).flatten();
         let is_late = self.exited.is_some_and(|exited| steps > exited + STEPS_AFTER_EXIT);
         if self.schedule.ready.is_empty()
@@ -220,17 +225,17 @@ impl<'r, 'a> Run<'r, 'a> {
             return self.spinners()?.map_or(Ok(()), |spinners| Err(self.settle(spinners)));
         }
         let Some(id) = hurried.or_else(|| self.schedule.pick(&mut self.random)) else { return Ok(()) };
-        let mut left = self.temper.turn(&mut self.random);
+        let mut end = paces + u64::from(self.temper.turn(&mut self.random));
         self.with_thread(id, |run, thread| {
             if run.stalled > MOST_STALLED {
                 return Err(run.cut(thread, Obstacle::Stalled(MOST_STALLED)));
             }
-            while left > 0 {
+            while run.paces < end {
                 let creates = matches!(thread.action, Action::Spawn { .. }) && run.temper.creates_at_once;
                 if !run.step(thread)? || thread.repeats >= IDLE_REPEATS && !creates {
                     break;
                 }
-                left = if creates { left.max(64) } else { left - 1 };
+                end = if creates { end.max(run.paces + 64) } else { end };
             }
             Ok(())
         })
@@ -327,7 +332,7 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     fn progress(&mut self, thread: &mut Thread, deed: Deed) {
-        (self.stalled, thread.repeats) = (0, 0);
+        (self.paces, self.stalled, thread.repeats) = (self.paces + 1, 0, 0);
         self.watcher.iter_mut().for_each(Watcher::give_up);
         self.answer(thread, Entry { thread: thread.id as u8, deed, deviates: false, repeats: false });
     }

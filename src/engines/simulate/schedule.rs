@@ -6,7 +6,7 @@ use crate::engines::cpu::{ThreadId, WordId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Wait {
-    /// It has been stopped until the run has made so many steps.
+    /// It has been stopped until the run has made so many paces.
     Pause(u64),
     Change(WordId),
     End(ThreadId),

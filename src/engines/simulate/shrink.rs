@@ -3,28 +3,36 @@
 //! It drops those of a whole site at a time, and then halves, quarters and so on of the rest. The limit is on work,
 //! not on time, so that a seed always gives the same result.
 
-use std::ops::Range;
+use std::cmp::Reverse;
+use std::time::Instant;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::Shrunk;
 use super::run::{Ending, Ran, Run, Wanted};
+use super::tell::{Told, tell};
 use super::temper::Moment;
-use super::{Shrunk, tell};
 use crate::engines::cpu::World;
 use crate::engines::explore::Options;
 use crate::engines::unfold::{Task, Trace};
 
 /// It stops when it has done both so much work and so many tries.
-const WORK: u64 = 60_000_000;
+const WORK: u64 = 40_000_000;
 const TRIES: u32 = 40;
+/// A deviation may be needed only for how it shifts the threads' turns. So a small run is tried with other turns
+/// too: with so many at most, and for so much work.
+const MOST_SHUFFLES: u64 = 64;
+const SHUFFLE_WORK: u64 = WORK / 100;
 
 struct Shrinker<'a> {
     world: World<'a>,
     task: Task<'a>,
     seed: u64,
+    deadline: Option<Instant>,
     /// The smallest run so far that fails as the first does.
     best: Ran,
+    shuffle: u64,
     work: u64,
     tries: u32,
 }
@@ -37,42 +45,34 @@ pub(super) fn shrink(task: Task, seed: u64) -> Option<(Trace, Shrunk)> {
     let mut world = task.world();
     let best = Run::make(&mut world, task, seed, Wanted::default());
     let had = best.deviations.len();
-    let mut shrinker = Shrinker { world, task, seed, best, work: 0, tries: 0 };
-    shrinker.shrink(|| deadline.is_some_and(|deadline| std::time::Instant::now() >= deadline));
+    let mut shrinker = Shrinker { world, task, seed, deadline, best, shuffle: 0, work: 0, tries: 0 };
+    shrinker.shrink();
 
-    let only = ids(&shrinker.best.deviations);
-    let wanted = Wanted { only: Some(&only), keeps_log: true, most_steps: None };
-    let ran = Run::make(&mut shrinker.world, task, seed, wanted);
-    let told = tell::tell(&mut shrinker.world, task, &ran)?;
-    let shrunk =
-        Shrunk { seed, had, needed: told.needed, unexamined: told.unexamined, is_excerpt: told.is_excerpt };
-    Some((told.trace, shrunk))
+    let Shrinker { mut world, best, shuffle, .. } = shrinker;
+    let only = ids(&best.deviations);
+    let ran = Run::make(
+        &mut world,
+        task,
+        seed,
+        Wanted { only: Some(&only), shuffle, keeps_log: true, most_steps: None },
+    );
+    let Told { trace, needed, unexamined, is_excerpt } = tell(&mut world, task, &ran)?;
+    Some((trace, Shrunk { seed, had, needed, unexamined, is_excerpt }))
 }
 
 impl Shrinker<'_> {
-    fn shrink(&mut self, is_late: impl Fn() -> bool) {
-        let mut can_drop = |it: &mut Self, dropped: &dyn Fn(usize, &Moment) -> bool| {
-            ((it.work < WORK || it.tries < TRIES) && !is_late()).then(|| it.attempt(dropped))
-        };
-        let _ = self.passes(&mut can_drop);
-    }
-
     /// None if it runs out of work.
-    fn passes(
-        &mut self,
-        can_drop: &mut dyn FnMut(&mut Self, &dyn Fn(usize, &Moment) -> bool) -> Option<bool>,
-    ) -> Option<()> {
-        can_drop(self, &|_, _| true)?;
+    fn shrink(&mut self) -> Option<()> {
+        self.drop(|_, _| true)?;
         let sites = self.best.deviations.iter().map(|it| it.site).counts();
-        for (site, _) in sites.into_iter().sorted_by_key(|&(site, count)| (std::cmp::Reverse(count), site)) {
-            can_drop(self, &|_, moment| moment.site == site)?;
+        for (site, _) in sites.into_iter().sorted_by_key(|&(site, count)| (Reverse(count), site)) {
+            self.drop(|_, moment| moment.site == site)?;
         }
         let mut size = self.best.deviations.len() / 2;
         while size > 0 {
             let mut start = 0;
             while start < self.best.deviations.len() {
-                let chunk: Range<usize> = start..start + size;
-                if !can_drop(self, &|index, _| chunk.contains(&index))? {
+                if !self.drop(|index, _| (start..start + size).contains(&index))? {
                     start += size;
                 }
             }
@@ -81,32 +81,32 @@ impl Shrinker<'_> {
         Some(())
     }
 
-    /// Whether it still fails, and has fewer deviations.
-    fn attempt(&mut self, dropped: &dyn Fn(usize, &Moment) -> bool) -> bool {
-        let all = &self.best.deviations;
-        let kept = all
-            .iter()
-            .enumerate()
-            .filter(|(index, it)| !dropped(*index, it))
-            .map(|(_, it)| *it)
-            .collect_vec();
+    /// Whether the run still fails without those deviations. If so, it is the best.
+    fn drop(&mut self, is_dropped: impl Fn(usize, &Moment) -> bool) -> Option<bool> {
+        let (had, all) = (self.best.deviations.len(), self.best.deviations.iter().enumerate());
+        let kept = all.filter(|(index, it)| !is_dropped(*index, it)).map(|(_, it)| *it).collect_vec();
         // With none at all it has been tried.
-        if kept.len() == all.len() || (kept.is_empty() && self.tries > 0) {
-            return false;
+        if kept.len() == had || (kept.is_empty() && self.tries > 0) {
+            return Some(false);
         }
         let (only, most_steps) = (ids(&kept), Some(4 * self.best.steps + (1 << 16)));
-        let ran = Run::make(
-            &mut self.world,
-            self.task,
-            self.seed,
-            Wanted { only: Some(&only), keeps_log: false, most_steps },
-        );
-        (self.work, self.tries) = (self.work + ran.work, self.tries + 1);
-        let is_better = is_alike(&ran.ending, &self.best.ending) && ran.deviations.len() < all.len();
-        if is_better {
-            self.best = ran;
+        let others =
+            (u64::from(self.tries) + 1..).take((SHUFFLE_WORK / self.best.work).min(MOST_SHUFFLES) as usize);
+        for shuffle in [self.shuffle].into_iter().chain(others) {
+            if (self.work >= WORK && self.tries >= TRIES)
+                || self.deadline.is_some_and(|it| Instant::now() >= it)
+            {
+                return None;
+            }
+            let wanted = Wanted { only: Some(&only), shuffle, keeps_log: false, most_steps };
+            let ran = Run::make(&mut self.world, self.task, self.seed, wanted);
+            (self.work, self.tries) = (self.work + ran.work, self.tries + 1);
+            if is_alike(&ran.ending, &self.best.ending) && ran.deviations.len() < had {
+                (self.best, self.shuffle) = (ran, shuffle);
+                return Some(true);
+            }
         }
-        is_better
+        Some(false)
     }
 }
 

@@ -66,7 +66,7 @@ impl Temper {
         }
     }
 
-    /// How many steps a thread takes before another has its turn.
+    /// How many paces a thread takes before another has its turn.
     pub(super) fn turn(&self, random: &mut Rng) -> u32 {
         random.u32(1..=1 << self.turn_bits)
     }

@@ -4,6 +4,7 @@ mod ending;
 mod graph;
 mod names;
 mod scene;
+mod shrunk;
 mod sources;
 mod steps;
 mod text;
@@ -17,6 +18,7 @@ use crate::judge::explain::Detail;
 use crate::program::findings::{Explanation, Finding};
 use crate::translate::executable::Executable;
 use scene::Scene;
+pub(crate) use shrunk::simulated;
 use sources::Sources;
 
 /// Fails unless the trace, which `job` found, replays. With a `detail`, the finding is explained.

@@ -22,14 +22,16 @@ impl Spellings {
     pub(super) fn of(backend: &Backend, arches: &[Arch]) -> Spellings {
         let sections = arches.iter().map(|&arch| backend.c(arch)).collect_vec();
         let bodies = |operation| {
-            iproduct!(&sections, Width::WORDS.iter().chain(&[Width::U128])).filter_map(move |(section, &width)| {
-                Some(
-                    section
-                        .spelling(operation, Some(width))?
-                        .body
-                        .replace("{bits}", &width.bits().to_string()),
-                )
-            })
+            iproduct!(&sections, Width::WORDS.iter().chain(&[Width::U128])).filter_map(
+                move |(section, &width)| {
+                    Some(
+                        section
+                            .spelling(operation, Some(width))?
+                            .body
+                            .replace("{bits}", &width.bits().to_string()),
+                    )
+                },
+            )
         };
         let words = |operation| {
             let (mut seen, mut pending, mut text) = (BTreeSet::new(), vec![operation], String::new());
