@@ -59,18 +59,10 @@ fn heading(shrunk: &Shrunk) -> Option<String> {
 }
 
 fn sentence(scene: &Scene, &Reordering { event, overtaken }: &Reordering) -> String {
+    let place = scene.at(&scene.trace.events[event].calls);
     match (overtaken, steps::chance(scene, event)) {
         (Some(write), _) => format!("{} overtook {}", scene.whose_access(event), scene.whose_access(write)),
-        (None, Some(chance)) => {
-            format!("{}{}: {chance}", scene.thread_name(event), scene.at(&scene.trace.events[event].calls))
-        }
-        (None, None) if scene.trace.events[event].access().is_some() => {
-            format!("{} took effect early", scene.whose_access(event))
-        }
-        (None, None) => format!(
-            "{}'s store-exclusive{} failed for no reason",
-            scene.thread_name(event),
-            scene.at(&scene.trace.events[event].calls)
-        ),
+        (None, Some(chance)) => format!("in {}{place}, {chance}", scene.thread_name(event)),
+        (None, None) => format!("{} took effect early", scene.whose_access(event)),
     }
 }
