@@ -4,6 +4,7 @@
 
 use std::cell::Cell;
 
+use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -17,7 +18,8 @@ use crate::engines::unfold::as_image;
 use crate::program::Program;
 
 const CASES: u32 = 40;
-const RUNS: u64 = 1_000;
+/// Enough for most programs to show all their outcomes. The others get the usual number.
+const FEW_RUNS: u64 = 200;
 
 fn simulated(program: &Program, model: MemoryModel, plan: &Plan) -> Option<Simulation> {
     as_image::with_task(program, model, &Options::default(), |task| simulate::run_task(task, plan))
@@ -29,8 +31,12 @@ fn check(program: &Program, model: MemoryModel) -> Result<[usize; 2], TestCaseEr
     let Some(all) = as_image::search(&program, model, &options).filter(|it| it.cut_short.is_none()) else {
         return Ok([0; 2]);
     };
-    let plan = Plan { extent: Extent::Runs(RUNS), ..Plan::default() };
-    let Some(some) = simulated(&program, model, &plan) else { return Ok([0; 2]) };
+    let plans = [Extent::Runs(FEW_RUNS), Extent::Usual].map(|extent| Plan { extent, ..Plan::default() });
+    let tries = plans.into_iter().filter_map(|plan| Some((plan, simulated(&program, model, &plan)?)));
+    let Some((plan, some)) = tries.find_or_last(|(_, it)| it.report.outcomes.len() >= all.outcomes.len())
+    else {
+        return Ok([0; 2]);
+    };
     let (allowed, reached) = (findings(&all), findings(&some.report));
     prop_assert!(allowed.covers(&reached), "it reaches {reached:?}, and only {allowed:?} is allowed");
     prop_assert_eq!(some.broken_runs > 0, !some.report.failures.is_empty());
