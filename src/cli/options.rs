@@ -124,6 +124,8 @@ pub(super) enum Reduction {
     Waits,
     /// The code with which a spin counts its turns and backs off is left out
     BackOff,
+    /// In machine code, a first attempt at an update is left out if it comes to nothing
+    Retries,
     /// A read waits only for the writes that the search has seen
     Learning,
     /// In machine code, memory that only one thread uses has no events
@@ -150,6 +152,7 @@ impl Bounds {
             symmetry: keeps(Reduction::Symmetry),
             waits: keeps(Reduction::Waits),
             back_off: keeps(Reduction::BackOff),
+            retries: keeps(Reduction::Retries),
             learning: keeps(Reduction::Learning),
             private_memory: keeps(Reduction::PrivateMemory),
             meter: Some(&super::progress::SEARCHES),

@@ -16,6 +16,13 @@ const EVERYWHERE: Cases = &[
     ("count_picks_the_free", "use after free of b"),
     ("delay_ends", OK),
     ("delay_overflows", HANG),
+    ("watchdog_assumed_away", OK),
+    ("watchdog_hides_no_hang", HANG),
+    ("watchdog_bounds_the_loop", OK),
+    ("watchdog_barks", "broken"),
+    ("watchdog_may_bark", "inconclusive"),
+    ("slow_path_is_alike", OK),
+    ("slow_path_is_noticed", ASSERTION),
     ("scribblers_released", OK),
     ("scribblers_stuck", HANG),
     ("relaxed_counter", OK),
@@ -33,6 +40,18 @@ fn a_failure_is_found_in_what_looks_private_or_idle() {
         &[EVERYWHERE, &[("count_skips_the_write", "never written")]].concat(),
         "-e c11",
     );
+}
+
+#[test]
+fn a_vain_attempt_is_left_out_only_where_the_next_is_like_it() {
+    let Some(scratch) = project(&["aarch64-linux-gnu-gcc"]) else { return };
+    let options = "-e compiled -a aarch64-lse";
+    check(&scratch, "savings.c", &[("slow_path_is_alike", OK), ("slow_path_is_weaker", ASSERTION)], options);
+    let executions = |without: &str| {
+        let ran = scratch.run(&format!("run cases/slow_path_is_alike.yaml {options} {without} -f json"));
+        results(&ran.exits(0))[0]["engines"][0]["executions"].as_u64().unwrap()
+    };
+    assert_eq!([executions(""), executions("--without retries")], [2, 4]);
 }
 
 #[test]

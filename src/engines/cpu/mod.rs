@@ -5,6 +5,7 @@
 
 mod access;
 mod action;
+mod attempt;
 mod call;
 mod code;
 mod compare;

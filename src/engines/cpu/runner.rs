@@ -25,7 +25,7 @@ const REHEARSED_STEPS: u64 = 1 << 15;
 #[derive(Clone)]
 pub(crate) struct Runner {
     pub(super) cpu: Cpu,
-    shadows: Vec<Cpu>,
+    pub(super) shadows: Vec<Cpu>,
     /// The prologue has got this far, and there is no more to run.
     pub(super) last: Option<Box<Action>>,
 }
@@ -72,6 +72,11 @@ impl Runner {
         Runner { cpu, shadows: Vec::new(), last: None }
     }
 
+    /// The thread itself, and then its shadows.
+    pub(super) fn states(&self) -> impl Iterator<Item = &Cpu> + Clone {
+        std::iter::once(&self.cpu).chain(&self.shadows)
+    }
+
     /// The thread that it has stopped to create.
     pub(crate) fn child(&self, world: &World, thread: ThreadId) -> Runner {
         Runner::of(self.cpu.child(world, thread))
@@ -93,7 +98,8 @@ impl Runner {
             runs += 1;
             let agrees = match shadow.run(world, &mut forks) {
                 _ if runs > MOST_SHADOWS => false,
-                None | Some(Action::Unsettled) => continue,
+                // A way that breaks an assumption leads to no execution that counts.
+                None | Some(Action::Unsettled | Action::Reject) => continue,
                 Some(other) => {
                     unordered(&other) == unordered(&action)
                         && self.absorb(world, shadow, &action, &other, &mut weaker)
@@ -152,11 +158,9 @@ impl Runner {
         may_guess: bool,
     ) -> Likeness {
         let mut guesses = Vec::new();
-        for cpu in std::iter::once(&self.cpu).chain(&self.shadows) {
+        for cpu in self.states() {
             let context = cpu.context(world);
-            let Some(old) =
-                std::iter::once(&earlier.cpu).chain(&earlier.shadows).find(|old| old.is_comparable(cpu))
-            else {
+            let Some(old) = earlier.states().find(|old| old.is_comparable(cpu)) else {
                 return Likeness::Different;
             };
             // To depend on a read is to depend on the earlier ones of its cell, or on what is ordered anyway.
@@ -186,7 +190,7 @@ impl Runner {
     }
 
     /// Shadows take a loop on a doubtful value to end. So it repeats an idle turn, which has these answers, with
-    /// the values that it really has. If it gets stuck, the doubts there are refuted.
+    /// the values that it really has. If it gets stuck, or an assumption ends the loop, the doubts there are refuted.
     pub(crate) fn rehearse(&self, world: &mut World, answers: &[Datum]) {
         let (mut cpu, doubts) = (self.cpu.clone(), world.doubts.at(self.context(world)).to_vec());
         let (dependencies, mut steps) = (world.dependencies, REHEARSED_STEPS);
@@ -194,7 +198,9 @@ impl Runner {
             cpu.answers.push(answer);
             match cpu.run_alone(world, &mut steps) {
                 Some(Action::Read(_) | Action::Write(_) | Action::Fence(_) | Action::Choose(_)) => continue,
-                Some(Action::Loops) => doubts.iter().for_each(|&(_, hypothesis)| world.refute(hypothesis)),
+                Some(Action::Loops | Action::Reject) => {
+                    doubts.iter().for_each(|&(_, hypothesis)| world.refute(hypothesis));
+                }
                 _ => {}
             }
             break;
@@ -258,7 +264,7 @@ impl Runner {
     }
 }
 
-fn before(action: &Action) -> View {
+pub(super) fn before(action: &Action) -> View {
     match action {
         Action::Read(read) => read.piece.before,
         Action::Write(write) => write.piece.before,
@@ -267,7 +273,7 @@ fn before(action: &Action) -> View {
 }
 
 /// The action, without what stays before it.
-fn unordered(action: &Action) -> Action {
+pub(super) fn unordered(action: &Action) -> Action {
     let mut action = action.clone();
     match &mut action {
         Action::Read(read) => read.piece.before = View::EMPTY,

@@ -25,6 +25,8 @@ pub(crate) struct Options {
     pub waits: bool,
     /// Leave out the code with which a spin counts its turns and backs off.
     pub back_off: bool,
+    /// In machine code, leave out an attempt at an update that came to nothing, where other code makes the next.
+    pub retries: bool,
     /// Postpone a read only for the writes that the search has seen, and not for any that may come.
     pub learning: bool,
     /// In machine code, make no events for memory that only one thread uses.
@@ -55,6 +57,7 @@ impl Default for Options {
             symmetry: true,
             waits: true,
             back_off: true,
+            retries: true,
             learning: true,
             private_memory: true,
             dependencies: Dependencies::Kept,

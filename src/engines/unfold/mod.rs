@@ -20,6 +20,7 @@ mod plan;
 mod prologue;
 mod reads;
 mod report;
+mod retries;
 mod rounds;
 mod search;
 mod sites;

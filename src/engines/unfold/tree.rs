@@ -39,6 +39,8 @@ pub(super) enum Step {
         head: NodeId,
         parks: bool,
     },
+    /// The thread could have got here, with the same writes since its last read, without an attempt that was in vain.
+    Retried,
 }
 
 pub(super) struct Node {
@@ -220,6 +222,7 @@ impl<'a> Tree<'a> {
         let id = self.insert(node);
         self.nodes[parent.0 as usize].first_child = id;
         let (step, turns) = self.close_turn(id, runner);
+        let step = step.or_else(|| self.close_retry(id, runner));
         let node = &mut self.nodes[id.0 as usize];
         node.turns = turns;
         match (step, arrival.weaker) {
@@ -310,6 +313,7 @@ impl<'a> Tree<'a> {
         }
         let dies = match self[end].step {
             Step::Idle { parks, .. } => !parks,
+            Step::Retried => true,
             Step::Act(Action::Reject) => end == node,
             // A write before the choice is harmless only if both ways end in an idle turn.
             Step::Act(Action::Choose(Choice::Spurious(chance)))

@@ -23,15 +23,15 @@ const LOOKS: u32 = 2;
 
 /// One action of a turn, with its answer.
 #[derive(Clone, Copy)]
-struct Taken {
-    node: NodeId,
-    answer: Datum,
+pub(super) struct Taken {
+    pub node: NodeId,
+    pub answer: Datum,
 }
 
 /// What leaving a turn out rests on.
 #[derive(Default)]
-struct Terms {
-    denied: SmallVec<[(Site, Fact); 4]>,
+pub(super) struct Terms {
+    pub denied: SmallVec<[(Site, Fact); 4]>,
     parks: bool,
 }
 
@@ -82,7 +82,7 @@ impl Tree<'_> {
     }
 
     /// The actions of its thread before `node`, the last first.
-    fn earlier(&self, node: NodeId) -> impl Iterator<Item = Taken> + '_ {
+    pub(super) fn earlier(&self, node: NodeId) -> impl Iterator<Item = Taken> + '_ {
         let nodes = std::iter::successors(Some(node), |&node| Some(self[node].parent));
         nodes
             .take(self[node].depth as usize)
@@ -103,7 +103,7 @@ impl Tree<'_> {
         hasher.finish() as u32
     }
 
-    fn write(&self, taken: &Taken) -> Option<Write> {
+    pub(super) fn write(&self, taken: &Taken) -> Option<Write> {
         if let Step::Act(Action::Write(write)) = self[taken.node].step { Some(write) } else { None }
     }
 
@@ -177,6 +177,13 @@ impl Tree<'_> {
             }
         }
         Some(terms)
+    }
+
+    /// For a turn on one cell, if each of its writes is an update that changes nothing.
+    pub(super) fn restored(&self, turn: &[Taken], runner: &Runner) -> Option<Terms> {
+        let writes: SmallVec<[(usize, Write); 4]> =
+            turn.iter().enumerate().filter_map(|(index, taken)| Some((index, self.write(taken)?))).collect();
+        self.restoring(turn, &writes, runner).filter(|terms| !terms.parks)
     }
 
     /// An update, and perhaps more writes, that leave the cell as the update found it.

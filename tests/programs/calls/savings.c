@@ -89,6 +89,53 @@ CASE(count_skips_the_write) { both(raises, writes_by_count); }
 CASE(delay_ends) { both(raises, delays); }
 CASE(delay_overflows) { both(raises, overflows); }
 
+/* A spin that gives up, where an assumption says that it never does. */
+
+extern void __VERIFIER_assume(int);
+static void watchdog(unsigned most, int is_assumed)
+{
+    for (unsigned spins = 0; !flag; spins++)
+        if (spins == most) {
+            if (is_assumed) __VERIFIER_assume(0);
+            abort();
+        }
+}
+THREAD(is_patient) { watchdog(100000, 1); return arg; }
+THREAD(is_bounded) { watchdog(3, 1); return arg; }
+THREAD(is_impatient) { watchdog(3, 0); return arg; }
+THREAD(is_watched) { watchdog(100000, 0); return arg; }
+THREAD(rests) { return arg; }
+CASE(watchdog_assumed_away) { both(raises, is_patient); }
+CASE(watchdog_hides_no_hang) { both(rests, is_patient); }
+CASE(watchdog_bounds_the_loop) { both(raises, is_bounded); }
+CASE(watchdog_barks) { both(raises, is_impatient); }
+CASE(watchdog_may_bark) { both(raises, is_watched); }
+
+/* A lock whose first attempt is not made by the code that makes the rest. */
+
+static atomic_int lock;
+static int slow;
+__attribute__((noinline)) static void slow_path(int is_relaxed)
+{
+    do while (GET(lock)) {}
+    while (is_relaxed ? atomic_exchange_explicit(&lock, 1, memory_order_relaxed)
+                      : atomic_exchange_explicit(&lock, 1, memory_order_acquire));
+}
+static inline void contend(int is_relaxed, int is_counted)
+{
+    int waited = atomic_exchange_explicit(&lock, 1, memory_order_acquire);
+    if (waited) slow_path(is_relaxed);
+    SET(data, GET(data) + 1);
+    if (is_counted) slow += waited;
+    atomic_store_explicit(&lock, 0, memory_order_release);
+}
+THREAD(contends) { contend(0, 0); return arg; }
+THREAD(contends_weakly) { contend(1, 0); return arg; }
+THREAD(contends_and_tells) { contend(0, 1); return arg; }
+CASE(slow_path_is_alike) { both(contends, contends); assert(data == 2); }
+CASE(slow_path_is_weaker) { both(contends_weakly, contends_weakly); assert(data == 2); }
+CASE(slow_path_is_noticed) { both(contends_and_tells, contends_and_tells); assert(!slow); }
+
 /* Waits that keep overwriting each other. */
 
 THREAD(scribbles) { do SET(data, (long)arg + GET(flag)); while (!flag); return arg; }

@@ -17,6 +17,7 @@ use super::properties::exactly;
 use super::replay;
 use crate::base::arch::MemoryModel;
 use crate::engines::explore::{Exploration, Options, explore};
+use crate::engines::unfold::as_image;
 use crate::program::Program;
 use generate::Case;
 pub(super) use oracle::Findings;
@@ -107,12 +108,16 @@ fn check(case: &Case) -> Result<Coverage, String> {
     })
 }
 
-fn check_all(default: Range<u64>) {
+fn seeds(default: Range<u64>) -> Range<u64> {
     let asked = std::env::var("LITMUS_TEST_SEEDS").ok().map(|text| {
         let (first, end) = text.split_once("..").expect("LITMUS_TEST_SEEDS is FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
     });
-    let seeds = asked.unwrap_or(default);
+    asked.unwrap_or(default)
+}
+
+fn check_all(default: Range<u64>) {
+    let seeds = seeds(default);
     let count = (seeds.end - seeds.start) as u32;
     let explain = |seed| {
         check(&Case::random(seed)).map_err(|why| format!("seed {seed}: {why}\n{}", Case::random(seed)))
@@ -135,6 +140,24 @@ fn check_all(default: Range<u64>) {
     let Coverage { decided, unfolded, interleaved, hangs, races, ends } = total;
     assert!(unfolded > count / 3);
     assert!(decided.min(interleaved) > count / 2 && hangs.min(ends) > count / 8 && races > count / 50);
+}
+
+#[test]
+fn leaving_out_vain_attempts_loses_nothing() {
+    let saves = |seed| {
+        let case = Case::with_attempts(seed);
+        let (program, model) = (assemble::assemble(&case), case.model);
+        let compared = super::unfolded::check(&program, model, &options());
+        let executions = |retries| {
+            as_image::search(&program, model, &Options { retries, ..options() }).map(|it| it.executions)
+        };
+        compared.unwrap_or_else(|why| panic!("seed {seed}: {why}\n{case}"))
+            && executions(true) < executions(false)
+    };
+    let seeds = seeds(0..300);
+    let saved = seeds.clone().into_par_iter().filter(|&seed| saves(seed)).count();
+    println!("{saved} programs have fewer executions");
+    assert!(saved > seeds.count() / 8);
 }
 
 #[test]

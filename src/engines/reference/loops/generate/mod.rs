@@ -2,6 +2,8 @@
 //!
 //! Every value is 0, 1 or 2, so a program has few states and any value can serve as an index.
 
+mod attempts;
+
 use std::fmt;
 
 use fastrand::Rng;
