@@ -1,5 +1,6 @@
 //! The command line: one file per command, each a thin layer over the library.
 
+mod audit;
 mod baseline;
 mod bench;
 mod completions;
@@ -67,6 +68,7 @@ enum Command {
     Repro(Box<repro::Args>),
     Diff(Box<diff::Args>),
     Fix(Box<fix::Args>),
+    Audit(Box<audit::Args>),
     Gen(Box<generate::Args>),
     Bench(Box<bench::Args>),
     Export(Box<export::Args>),
@@ -100,6 +102,7 @@ impl Command {
             Command::Repro(args) => repro::run(*args),
             Command::Diff(args) => diff::run(*args),
             Command::Fix(args) => fix::run(*args),
+            Command::Audit(args) => audit::run(*args),
             Command::Gen(args) => generate::run(*args),
             Command::Bench(args) => bench::run(*args),
             Command::Export(args) => export::run(*args),

@@ -1,6 +1,6 @@
 //! `litmus repro`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
@@ -14,6 +14,7 @@ use crate::judge::config::Config;
 use crate::judge::run::Settings;
 use crate::read::backend::Backend;
 use crate::report::style::{BAD, HEADING};
+use crate::tools::repro::postgres::{self, Survey};
 use crate::tools::repro::{self, Changes, MAX_WORKERS, Replayed, SavedFailure, Scenario, Table, Workers};
 
 const EXAMPLES: &str = "\
@@ -23,6 +24,7 @@ Examples:
   litmus repro hash-join --arch x86_64 --processes   Lose rows on this machine
   litmus repro lost-tuple --backend my-port.yaml     The same tests with your backend
   litmus repro ck-ring                               Check the installed Concurrency Kit's ring
+  litmus repro postgres --source postgresql-15.18    Check a PostgreSQL tree's own locks and queues
   litmus repro failure.json --backend my-port.yaml   Replay a saved failure
 
 A scenario exits 0 once its table is complete. A saved failure exits 1 while the bug is there, and 0
@@ -54,6 +56,14 @@ pub(super) struct Args {
     #[command(flatten)]
     jobs: Jobs,
 
+    /// For `postgres`: the source tree
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath, help_heading = "PostgreSQL")]
+    source: Option<PathBuf>,
+
+    /// For `postgres`: clients, separated by commas [default: all but lwlock-three]
+    #[arg(long = "client", value_name = "NAME", value_delimiter = ',', help_heading = "PostgreSQL")]
+    clients: Vec<String>,
+
     /// Run a hash join's workers as processes over shared memory, and not as threads
     #[arg(long, help_heading = "Hardware")]
     processes: bool,
@@ -80,8 +90,14 @@ fn workers(text: &str) -> Result<u32, String> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Error> {
+    if args.name.as_deref() == Some(postgres::NAME) {
+        return args.postgres();
+    } else if args.source.is_some() || !args.clients.is_empty() {
+        return Err(Error::input("--source and --client are for `litmus repro postgres`"));
+    }
     let Some(name) = &args.name else {
-        terminal::print(repro::listing(&Scenario::all()?, terminal::width()))?;
+        let width = terminal::width();
+        terminal::print(repro::listing(&Scenario::all()?, width) + &postgres::listing(width))?;
         return Ok(Exit::Success);
     };
     args.jobs.install()?;
@@ -123,6 +139,25 @@ impl Args {
         }
         table.errors.iter().for_each(|problem| terminal::error(&problem.message));
         Ok(table.exit())
+    }
+
+    fn postgres(&self) -> Result<Exit, Error> {
+        let Some(source) = &self.source else {
+            return Err(Error::input(
+                "name a PostgreSQL 15 source tree with --source DIR: `apt-get source postgresql-15` fetches one",
+            ));
+        };
+        self.jobs.install()?;
+        let settings = self.settings(self.arches.named())?;
+        let request =
+            postgres::Request { source, clients: &self.clients, backends: &self.backends.backends, settings };
+        let survey = Survey::of(request, &terminal::progress("Checking", 0))?;
+        match self.format {
+            Format::Human => terminal::print(postgres::render(&survey, terminal::width()))?,
+            Format::Json => terminal::print_raw(serde_json::to_string(&survey).map_err(Error::tool)? + "\n")?,
+        }
+        survey.errors.iter().for_each(|problem| terminal::error(&problem.message));
+        Ok(survey.exit())
     }
 
     fn replay(&self, path: &Path) -> Result<Exit, Error> {

@@ -1,5 +1,6 @@
-//! The jobs that are built on the steps: costs, herd files, new projects, bundles, reproductions and searches.
+//! The jobs that are built on the steps: audits, costs, herd files, new projects, bundles, reproductions and searches.
 
+pub(crate) mod audit;
 pub(crate) mod bench;
 pub(crate) mod herd;
 pub(crate) mod init;

@@ -1,5 +1,6 @@
 //! Whole programs, as their users check them.
 
+mod audit;
 mod building;
 mod cases;
 #[path = "../common/mod.rs"]

@@ -6,6 +6,7 @@ pub mod common;
 mod libraries;
 mod own_c;
 mod paths;
+mod postgres;
 mod promises;
 mod saved;
 mod scenarios;

@@ -3,6 +3,7 @@
 mod client;
 mod join;
 mod machines;
+pub(crate) mod postgres;
 mod program;
 mod saved;
 mod scenario;
@@ -12,5 +13,5 @@ mod table;
 pub(crate) use join::{MAX_WORKERS, Workers};
 pub(crate) use saved::{Changes, Replayed, SavedFailure, save};
 pub(crate) use scenario::Scenario;
-pub(crate) use show::{listing, render};
+pub(crate) use show::{listing, render, wrap};
 pub(crate) use table::Table;

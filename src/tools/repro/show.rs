@@ -47,7 +47,7 @@ pub(crate) fn listing(scenarios: &[Scenario], width: Option<usize>) -> String {
 }
 
 /// A line that goes on keeps its own indent, and `indent` as well.
-fn wrap(text: &str, indent: &str, width: Option<usize>) -> String {
+pub(crate) fn wrap(text: &str, indent: &str, width: Option<usize>) -> String {
     let text = one_line(text);
     let hang = " ".repeat(indent.len() + text.len() - text.trim_start().len());
     let options = textwrap::Options::new(width.map_or(MEASURE, |width| width.min(MEASURE)))

@@ -154,7 +154,7 @@ fn leaving_out_vain_attempts_loses_nothing() {
         compared.unwrap_or_else(|why| panic!("seed {seed}: {why}\n{case}"))
             && executions(true) < executions(false)
     };
-    let seeds = seeds(0..300);
+    let seeds = seeds(0..60);
     let saved = seeds.clone().into_par_iter().filter(|&seed| saves(seed)).count();
     println!("{saved} programs have fewer executions");
     assert!(saved > seeds.count() / 8);

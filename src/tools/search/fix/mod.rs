@@ -22,6 +22,7 @@ pub(crate) use cost::Costs;
 pub(crate) use edit::Saved;
 pub(crate) use operations::Keep;
 pub(crate) use report::Repair;
+pub(crate) use source::{Mirrors, Owner, Scope, ScopeKind, Version, View, scopes};
 pub(crate) use source::{Request, SourceRepair, Surplus, fix_header, fix_program};
 pub(crate) use test::fix_test;
 

@@ -31,9 +31,17 @@ pub(super) struct File {
 }
 
 /// The files that differ from the user's, with their texts.
-pub(super) struct Version {
+pub(crate) struct Version {
     pub texts: BTreeMap<PathBuf, Vec<u8>>,
     pub digest: [u8; 32],
+}
+
+impl Version {
+    pub(crate) fn of(texts: BTreeMap<PathBuf, Vec<u8>>) -> Version {
+        let parts = texts.iter().flat_map(|(path, text)| [path.as_os_str().as_encoded_bytes(), text]);
+        let digest = parts.fold(Sha256::new(), |all, part| all.chain_update(Sha256::digest(part)));
+        Version { digest: digest.finalize().into(), texts }
+    }
 }
 
 pub(super) struct Code {

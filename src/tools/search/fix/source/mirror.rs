@@ -16,7 +16,8 @@ use tempfile::TempDir;
 use super::code::Version;
 use crate::base::error::Error;
 use crate::read::backend::Backend;
-use crate::read::program::with_paths;
+use crate::read::input::Source;
+use crate::read::program::{Sources, Unit, with_paths};
 use crate::translate::toolchain::{self, Cache, Family, Toolchain};
 
 /// Where compilers look for libraries' headers without being told.
@@ -26,7 +27,7 @@ const COMPILER: [&str; 6] =
     ["/include/c++/", "/lib/gcc", "/lib/clang/", "/sysroot/", "-linux-gnu/", "/include/linux/"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Owner {
+pub(crate) enum Owner {
     User,
     /// A library's header, which a patch may change and `--write` may not.
     Installed,
@@ -34,7 +35,7 @@ pub(super) enum Owner {
 }
 
 impl Owner {
-    pub(super) fn of(path: &Path) -> Owner {
+    pub(crate) fn of(path: &Path) -> Owner {
         let has = |parts: &[&str]| parts.iter().any(|part| path.to_string_lossy().contains(part));
         match in_system(path) {
             Some(_) if has(&COMPILER) => Owner::Compiler,
@@ -80,7 +81,7 @@ struct Mirror {
 }
 
 /// One mirror for each build that is under way. A build finds in the cache what the last left unchanged.
-pub(super) struct Mirrors {
+pub(crate) struct Mirrors {
     scratch: TempDir,
     cache: Cache,
     /// Each as the compiler spelt it, and as it really is.
@@ -95,7 +96,7 @@ fn failed(cause: io::Error) -> Error {
 }
 
 impl Mirrors {
-    pub(super) fn new(inputs: &[PathBuf]) -> Result<Mirrors, Error> {
+    pub(crate) fn new(inputs: &[PathBuf]) -> Result<Mirrors, Error> {
         let scratch = tempfile::Builder::new().prefix("litmus-fix-").tempdir().map_err(failed)?;
         // A file that is asked for and not read must be there too.
         let asks = |input: &&PathBuf| {
@@ -114,7 +115,7 @@ impl Mirrors {
         Ok(Mirrors { cache: Cache::at(scratch.path())?, scratch, inputs, idle: Mutex::default() })
     }
 
-    pub(super) fn view<T>(
+    pub(crate) fn view<T>(
         &self,
         version: &Version,
         work: impl FnOnce(&View) -> Result<T, Error>,
@@ -174,7 +175,7 @@ impl Mirrors {
 }
 
 /// One version of the files, as a compiler can read it.
-pub(super) struct View<'a> {
+pub(crate) struct View<'a> {
     version: &'a Version,
     cache: &'a Cache,
     /// None for the user's own files.
@@ -193,28 +194,49 @@ impl View<'_> {
     }
 
     /// A mirror has no libraries.
-    pub(super) fn flags(&self, flags: &[String]) -> Vec<String> {
+    pub(crate) fn flags(&self, flags: &[String]) -> Vec<String> {
         let mirrored = with_paths(flags, |path| Some(self.path(path))).into_iter().enumerate();
         let is_library = |at: usize| flags[at].starts_with("-L") || (at > 0 && flags[at - 1] == "-L");
         mirrored.map(|(at, flag)| if is_library(at) { flags[at].clone() } else { flag }).collect()
     }
 
-    /// Its builds name the user's files, and stay out of the user's cache.
-    pub(super) fn toolchain(&self, toolchain: &Toolchain) -> Toolchain {
-        let Some(root) = self.root else { return toolchain.clone() };
-        let (mut cflags, system) = (self.flags(&toolchain.cflags), root.join("system"));
-        cflags.push(format!("-ffile-prefix-map={}=", root.join("all").display()));
-        // Otherwise gcc follows the link to a system header, and finds its neighbours beside the original.
-        let is_gcc = toolchain.compiler.family == Family::Gcc;
-        cflags.extend(is_gcc.then(|| "-fno-canonical-system-headers".to_owned()));
+    pub(crate) fn sources(&self, sources: &Sources) -> Sources {
+        let unit = |unit: &Unit| Unit {
+            source: Source::new(self.path(unit.source.path()), unit.source.text()),
+            ..*unit
+        };
+        Sources {
+            units: sources.units.iter().map(unit).collect(),
+            include_dirs: sources.include_dirs.iter().map(|it| self.path(it)).collect(),
+            cflags: self.flags(&sources.cflags),
+        }
+    }
+
+    /// With these, a build finds the changed headers of the system, and names the user's files.
+    pub(crate) fn own_flags(&self) -> Vec<String> {
+        let Some(root) = self.root else { return Vec::new() };
+        let mut cflags = vec![format!("-ffile-prefix-map={}=", root.join("all").display())];
         if let Some(own) = SYSTEM.iter().find(|own| self.version.texts.keys().any(|it| it.starts_with(own))) {
+            let system = root.join("system");
             cflags.push(format!("-isystem{}", system.display()));
             cflags.push(format!("-ffile-prefix-map={}={own}", system.display()));
         }
+        cflags
+    }
+
+    /// Its builds name the user's files, and stay out of the user's cache.
+    pub(super) fn toolchain(&self, toolchain: &Toolchain) -> Toolchain {
+        if !self.is_changed() {
+            return toolchain.clone();
+        }
+        let mut cflags = [self.flags(&toolchain.cflags), self.own_flags()].concat();
+        // Otherwise gcc follows the link to a system header, and finds its neighbours beside the original.
+        let is_gcc = toolchain.compiler.family == Family::Gcc;
+        cflags.extend(is_gcc.then(|| "-fno-canonical-system-headers".to_owned()));
         Toolchain { cflags, cache: self.cache.clone(), ..toolchain.clone() }
     }
 
-    pub(super) fn backend(&self, backend: &Backend) -> Backend {
+    pub(crate) fn backend(&self, backend: &Backend) -> Backend {
         backend.with_c(|c| {
             c.include_dirs.iter_mut().chain(&mut c.host_include_dirs).for_each(|it| *it = self.path(it));
             c.cflags = self.flags(&c.cflags);
@@ -222,7 +244,7 @@ impl View<'_> {
     }
 
     /// Fails if a build with these inputs read the user's text of a file that is changed.
-    pub(super) fn confirm(&self, inputs: &[PathBuf]) -> Result<(), Error> {
+    pub(crate) fn confirm(&self, inputs: &[PathBuf]) -> Result<(), Error> {
         match inputs.iter().flat_map(fs::canonicalize).find(|input| self.version.texts.contains_key(input)) {
             Some(missed) => Err(Error::input(format!(
                 "cannot try a change to {}, since the compiler reads it by a path that cannot be pointed at a copy: \

@@ -25,7 +25,10 @@ mod weaken;
 
 use itertools::Itertools;
 
+pub(crate) use code::Version;
+pub(crate) use mirror::{Mirrors, Owner, View};
 pub(crate) use report::SourceRepair;
+pub(crate) use syntax::{Scope, ScopeKind, scopes};
 
 use super::solver::Halt;
 use super::{Keep, Settings};
@@ -42,7 +45,6 @@ use crate::translate::toolchain::Toolchain;
 use answer::Answer;
 use choices::Choices;
 use code::{Code, Picks};
-use mirror::Mirrors;
 use operations::Spellings;
 use report::Why;
 use strengthen::{Hopeless, Search};

@@ -21,8 +21,8 @@ use crate::judge::run::stop_requested;
 use crate::program::Operation;
 use crate::program::findings::Engine;
 use crate::read::backend::Backend;
-use crate::read::input::{ErrorKind, InputError, Source};
-use crate::read::program::{ProgramTest, Sources, Unit};
+use crate::read::input::{ErrorKind, InputError};
+use crate::read::program::{ProgramTest, Sources};
 use crate::translate::emit::{Layer, portable_operations};
 use crate::translate::executable::Executable;
 use crate::translate::toolchain::{self, Built, Link, Purpose, Recipe, Toolchain};
@@ -89,15 +89,7 @@ impl<'a> Program<'a> {
     }
 
     fn build(&self, view: &View, target: &Target) -> Result<Built, toolchain::Error> {
-        let unit = |unit: &Unit| Unit {
-            source: Source::new(view.path(unit.source.path()), unit.source.text()),
-            ..*unit
-        };
-        let sources = Sources {
-            units: self.sources.units.iter().map(unit).collect(),
-            include_dirs: self.sources.include_dirs.iter().map(|it| view.path(it)).collect(),
-            cflags: view.flags(&self.sources.cflags),
-        };
+        let sources = view.sources(self.sources);
         let backend = self.backend.map(|backend| view.backend(backend));
         build(&sources, target.engine, &view.toolchain(&target.toolchain), backend.as_ref())
     }

@@ -7,6 +7,6 @@ mod scopes;
 mod statements;
 mod tokens;
 
-pub(super) use scopes::{Scope, ScopeKind, scopes};
+pub(crate) use scopes::{Scope, ScopeKind, scopes};
 pub(super) use statements::{Placing, Statement};
 pub(super) use tokens::Token;
