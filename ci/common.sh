@@ -29,14 +29,14 @@ need_debian() {
         apt-get install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
-# Prints a directory in which the named conda-forge packages are installed, without their dependencies.
+# Prints a directory in which the named conda-forge packages are installed. `--no-deps` may come first.
 need_conda() {
     local prefix
     prefix=${XDG_CACHE_HOME:-$HOME/.cache}/litmus-ci/$(printf '%s\n' "$@" | cksum | cut -d' ' -f1)
     if [[ ! -e $prefix/complete ]]; then
         command -v micromamba >/dev/null || die "micromamba is needed to install $* from conda-forge"
         rm -rf "$prefix"
-        micromamba create --quiet --yes --no-deps --prefix "$prefix" --channel conda-forge "$@" >&2 ||
+        micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" >&2 ||
             die "could not install $* from conda-forge"
         touch "$prefix/complete"
     fi
@@ -45,4 +45,12 @@ need_conda() {
 
 need_cross_tools() {
     need_debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross qemu-user
+}
+
+# Tells the tests where the compilers for the newest extensions are, if they can be had.
+need_newer_compilers() {
+    command -v micromamba >/dev/null || return 0
+    LITMUS_TEST_CLANG_22=$(need_conda clang-22 llvm-tools=22)/bin/clang-22
+    LITMUS_TEST_GCC_15=$(need_conda gcc_impl_linux-aarch64=15)/bin/aarch64-conda-linux-gnu-gcc
+    export LITMUS_TEST_CLANG_22 LITMUS_TEST_GCC_15
 }

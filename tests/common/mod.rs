@@ -136,6 +136,22 @@ pub fn missing(needs: &[&str]) -> bool {
     true
 }
 
+/// The path of clang 22, which `ci/test` gets from conda-forge. None if the running test must be left out.
+pub fn clang_22() -> Option<String> {
+    named_by("LITMUS_TEST_CLANG_22")
+}
+
+/// The same for gcc 15 for aarch64.
+pub fn arm_gcc_15() -> Option<String> {
+    named_by("LITMUS_TEST_GCC_15")
+}
+
+fn named_by(variable: &str) -> Option<String> {
+    std::env::var(variable)
+        .inspect_err(|_| leave_out(&format!("it needs a compiler's path in {variable}")))
+        .ok()
+}
+
 /// Says that the running test is left out. It writes past the test harness, which hides `eprintln!`.
 pub fn leave_out(why: &str) {
     let line = format!("LEFT OUT {}: {why}\n", std::thread::current().name().unwrap_or("a test"));

@@ -4,6 +4,7 @@
 pub mod common;
 
 mod compilers;
+mod extensions;
 mod headers;
 mod progress;
 mod tools;

@@ -6,6 +6,7 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 mod expression;
+mod extensions;
 mod generate;
 
 use std::ops::Range;

@@ -10,6 +10,7 @@ mod explain;
 mod hardware;
 mod inputs;
 mod libc;
+mod pairs;
 mod results;
 mod saved;
 mod savings;

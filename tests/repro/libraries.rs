@@ -25,6 +25,18 @@ fn concurrency_kit_is_correct_and_its_controls_break() {
 }
 
 #[test]
+fn concurrency_kits_stack_gets_a_verdict() {
+    if common::missing(&[ARM_GCC, "x86_64-linux-gnu-gcc", "/usr/include/ck_md.h"]) {
+        return;
+    }
+    let table = table(&Scratch::new(), "ck-stack -a aarch64,x86_64 -e compiled");
+    assert_eq!(
+        ["aarch64", "x86_64"].map(|arch| column(&table, 0, arch)),
+        ["ok broken broken", "ok ok broken"]
+    );
+}
+
+#[test]
 fn liburcu_needs_its_barriers_and_the_command_that_is_shown_explains_a_failure() {
     if common::missing(&[ARM_GCC, "/usr/share/doc/liburcu-dev"]) {
         return;
