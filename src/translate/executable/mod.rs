@@ -102,7 +102,14 @@ impl Executable {
         let open = || {
             let (mut executable, base) = Executable::load(path, read(path, LARGEST_FILE + 1)?)?;
             executable.listing = Listing::of(executable.isa, path, executable.lines.file(), base, deadline)?;
-            newer::name(&mut executable.listing, executable.lines.file(), base, None, deadline)?;
+            newer::name(
+                executable.isa,
+                &mut executable.listing,
+                executable.lines.file(),
+                base,
+                None,
+                deadline,
+            )?;
             Ok(executable)
         };
         open().map_err(|problem| Error::new(path, problem))
@@ -119,7 +126,7 @@ impl Executable {
             executable.listing =
                 Listing::parse(executable.isa, toolchain.disassemble(path, base, mnemonics)?);
             let (image, compiler) = (executable.lines.file(), Some(&*toolchain.compiler));
-            newer::name(&mut executable.listing, image, base, compiler, toolchain.deadline)?;
+            newer::name(executable.isa, &mut executable.listing, image, base, compiler, toolchain.deadline)?;
             Ok(executable)
         };
         open().map_err(|problem| Error::new(path, problem))

@@ -13,6 +13,7 @@ use crate::translate::toolchain::{Cache, Compiler, Error, binutils_package, llvm
 
 /// `image` is what the file holds, and `base` was added to its addresses.
 pub(super) fn name(
+    isa: Isa,
     listing: &mut Listing,
     image: &[u8],
     base: u64,
@@ -24,7 +25,7 @@ pub(super) fn name(
     }
     for objdump in llvm_objdumps(compiler)? {
         let wanted = listing.unnamed.iter().map(|address| address.wrapping_sub(base)).collect_vec();
-        let output = disassemble(&objdump, image, &wanted, deadline)?;
+        let output = disassemble(&objdump, isa, image, &wanted, deadline)?;
         let named: BTreeMap<u64, &str> = output.lines().filter_map(instruction).collect();
         named.iter().for_each(|(address, text)| listing.rename(address.wrapping_add(base), text));
         listing.unnamed.retain(|address| !named.contains_key(&address.wrapping_sub(base)));
@@ -35,6 +36,7 @@ pub(super) fn name(
 /// The lines for those of the `wanted` addresses that it knows. One that is too old for the file knows none.
 fn disassemble(
     objdump: &Path,
+    isa: Isa,
     image: &[u8],
     wanted: &[u64],
     deadline: Option<Instant>,
@@ -42,6 +44,8 @@ fn disassemble(
     let (Some(first), Some(last)) = (wanted.first(), wanted.last()) else { return Ok(String::new()) };
     let command = tool(objdump)
         .args(["--disassemble", "--no-show-raw-insn", "-Mno-aliases"])
+        // Assembly may use extensions that the executable's attributes do not name.
+        .args((isa == Isa::Riscv64).then_some("--mattr=+v,+zfa"))
         .args([
             format!("--start-address={first:#x}"),
             format!("--stop-address={:#x}", last.saturating_add(4)),
