@@ -6,7 +6,8 @@
 
 typedef uint64_t u64;
 typedef struct {
-    _Alignas(16) volatile u64 low, high;
+    _Alignas(16) volatile u64 low;
+    volatile u64 high;
 } pair;
 
 static pair x, y;
