@@ -2,7 +2,7 @@ name: exchange-release-values.fenced
 about: >-
   An `exchange_release` whose result is unused still reads, so an acquire fence after it pairs with the
   release that it read.
-tags: [contract, values, compiler]
+tags: [contract, values, exchange, compiler]
 shared:
   data: atomic u32
   state: atomic u32

@@ -2,7 +2,7 @@ name: fetch-add-relaxed-values.fenced
 about: >-
   A `fetch_add_relaxed` of 0 whose result is unused is still an update. One of two such reads what the
   other wrote, so the fences around them pair up.
-tags: [contract, values, compiler]
+tags: [contract, values, fetch-add, compiler]
 shared:
   x: atomic u32
   y: atomic u32

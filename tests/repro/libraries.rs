@@ -24,16 +24,15 @@ fn concurrency_kit_is_correct_and_its_controls_break() {
     assert_eq!(on_arm("ck-ring"), "ok broken broken");
 }
 
+/// On Arm, its pop goes on with what a failed `ldxp` read, which may be torn.
 #[test]
-fn concurrency_kits_stack_gets_a_verdict() {
+fn concurrency_kits_stack_is_correct_where_it_uses_no_torn_pair() {
     if common::missing(&[ARM_GCC, "x86_64-linux-gnu-gcc", "/usr/include/ck_md.h"]) {
         return;
     }
-    let table = table(&Scratch::new(), "ck-stack -a aarch64,x86_64 -e compiled");
-    assert_eq!(
-        ["aarch64", "x86_64"].map(|arch| column(&table, 0, arch)),
-        ["ok broken broken", "ok ok broken"]
-    );
+    let table = table(&Scratch::new(), "ck-stack -e compiled");
+    let columns = ["aarch64", "x86_64"].map(|arch| column(&table, 0, arch));
+    assert_eq!(columns, ["broken ok broken broken", "ok ok ok broken"]);
 }
 
 #[test]

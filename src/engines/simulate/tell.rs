@@ -198,7 +198,7 @@ impl Teller<'_, '_> {
         };
         let partner = self.history.partners.get(&index);
         let order = match &actor.action {
-            cpu::Action::Read(read) if library.is_some() && partner.is_none() => read.failure,
+            cpu::Action::Read(read) if partner.is_none() => read.failure,
             _ => access.order,
         };
         let is_kept = |index: &Index| self.excerpt.kept.contains(index);

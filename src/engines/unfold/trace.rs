@@ -235,7 +235,7 @@ impl Search<'_, '_> {
                     (&self.tree.world, matches!(action, Action::Read { .. } | Action::Write { .. }));
                 let mut event = bare(runner.calls(world), runner.library(world), action);
                 (event.frames, event.calls_made) = (runner.frames(world), runner.calls_made());
-                if let (Action::Read { access, .. }, Some(_)) = (&mut event.action, &event.library) {
+                if let Action::Read { access, .. } = &mut event.action {
                     access.order = self.failure_order(&path[depth as usize + 1..]).unwrap_or(access.order);
                 }
                 if is_access {

@@ -149,7 +149,7 @@ fn a_vector_setting_is_known_only_if_every_way_to_the_instruction_agrees() {
     assert_eq!(with("c.beqz a0,3; c.addi a0,1"), Some((64, 2)));
     assert_eq!(with("vsetvli zero,zero,e32,mf2,ta,ma"), Some((32, 2)));
     assert_eq!(with("vsetvli a0,zero,e8,m2,ta,ma"), Some((8, 32)));
-    assert_eq!(with("c.j 3; vsetivli zero,4,e64,m2,ta,ma"), Some((64, 2)));
+    assert_eq!(with("c.j 4; vsetivli zero,4,e64,m2,ta,ma; c.jr ra"), Some((64, 2)));
     for unknown in ["c.beqz a0,3; vsetivli zero,4,e64,m2,ta,ma", "jal ra,40", "vsetvli a0,a1,e8,m1,ta,ma"] {
         assert_eq!(with(unknown), None, "{unknown}");
     }
