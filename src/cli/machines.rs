@@ -1,4 +1,4 @@
-//! The flags that say where and for how long hardware runs.
+//! The flags that say where and for how long hardware runs, and how much is simulated.
 
 use std::time::Duration;
 
@@ -43,11 +43,12 @@ impl Machines {
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 pub(super) struct Budget {
-    /// How many fresh processes run each test [default: 20]
+    /// How many fresh processes run each test [default: 20], and how many runs are simulated [default: 20 to
+    /// 10000, by their length]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = HEADING)]
     runs: Option<u32>,
 
-    /// How long each test runs, over all its runs; its control takes as long [default: 3ms a run, or one
+    /// How long each test runs or is simulated, over all its runs; its control takes as long [default: 3ms a run, or one
     /// execution of a program]
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = HEADING)]
     time: Option<Duration>,
@@ -56,7 +57,7 @@ pub(super) struct Budget {
     #[arg(long, value_name = "N", value_parser = count, help_heading = HEADING)]
     iterations: Option<u64>,
 
-    /// The seed from which the harness varies its settings [default: a random one, which is printed]
+    /// The seed of the harness's settings, and of the first simulated run [default: a random one, which is printed]
     #[arg(long, value_name = "N", help_heading = HEADING)]
     pub seed: Option<u64>,
 
@@ -72,6 +73,7 @@ impl Budget {
         let default = hardware::Budget::default();
         hardware::Budget {
             runs: self.runs.unwrap_or(default.runs),
+            names_runs: self.runs.is_some(),
             time: self.time,
             iterations: self.iterations,
             seed: self.seed.unwrap_or(default.seed),

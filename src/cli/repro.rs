@@ -68,7 +68,7 @@ pub(super) struct Args {
     #[arg(long, help_heading = "Hardware")]
     processes: bool,
 
-    /// How many workers a hash join has, an even number [default: one per core, from 2 to 8]
+    /// How many workers a hash join has, an even number [default: one per core, from 2 to 8; simulated, 2]
     #[arg(long, value_name = "N", value_parser = workers, help_heading = "Hardware")]
     workers: Option<u32>,
 
@@ -130,7 +130,11 @@ impl Args {
         }
         let named = Some(self.arches.named()).filter(|named| !named.is_empty());
         let of_hosts = || Some(self.machines.choice().host_archs()).filter(|arches| !arches.is_empty());
-        let settings = self.settings(named.or_else(of_hosts).unwrap_or_else(|| scenario.arches.clone()))?;
+        let named = named.or_else(of_hosts);
+        let settings = Settings {
+            arch_is_default: named.is_none(),
+            ..self.settings(named.unwrap_or_else(|| scenario.arches.clone()))?
+        };
         let workers = Workers { count: self.workers, processes: self.processes };
         let table = Table::of(&scenario, &settings, workers, &terminal::progress("Running", 0))?;
         match self.format {

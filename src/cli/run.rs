@@ -32,11 +32,13 @@ Examples:
   litmus run --shard 1/4 --format junit=junit.xml --format json=shard-1.json
   litmus run mcs_lock.c --arch riscv64 --cflags '-O2 -DTHREADS=3'
   litmus run --backend my-port.yaml --baseline main.json --only-new
+  litmus run hash_join.c --arch riscv64 --engine simulate --runs 20
   litmus run MP.litmus --format herd
 
 By default c11, isa, loom and shuttle run, and hardware where there is a machine. compiled runs
 with --cc, and for a backend with C of its own. For a C or C++ program, or an executable, c11 and
-compiled run, and hardware. A litmus.yaml in the project gives defaults for these flags.";
+compiled run, and hardware. simulate joins them where compiled does not finish. A litmus.yaml in
+the project gives defaults for these flags.";
 
 /// Check tests against backends on architectures
 #[derive(Debug, clap::Args)]

@@ -4,12 +4,13 @@ use itertools::Itertools;
 
 use super::details::{Remark, RemarkKind};
 use super::words::Length;
-use crate::base::text::{printable, shell_word};
+use crate::base::text::{counted, one_line, shell_word};
 use crate::judge::results::TestResult;
-use crate::program::findings::{Engine, EngineResult, Finding, Status};
+use crate::program::findings::{Engine, EngineResult, Finding, LastLine, Status};
 
 /// A merge of many runs has as many seeds, which are all in the JSON.
 const MOST_SEEDS: usize = 4;
+const MOST_LINES: usize = 3;
 
 /// A table's cell: `2/20 broken, simulated`.
 pub(super) fn cell(result: &EngineResult, length: Length) -> Option<String> {
@@ -30,12 +31,12 @@ pub(super) fn cell(result: &EngineResult, length: Length) -> Option<String> {
 pub(super) fn remarks(result: &TestResult) -> Vec<Remark> {
     let mut remarks = Vec::new();
     for run in result.ran(Engine::Simulate) {
-        if let Some((failure, counts)) = run.failures.first().zip(cell(run, Length::Long)) {
-            let printed = if failure.output.is_empty() { "" } else { ". In the first, the program printed:" };
-            remarks.push(Remark {
-                block: printable(&failure.output).into_owned(),
-                ..Remark::new(run.engine, &format!("{counts}{printed}"))
-            });
+        let broken = run.simulation.as_ref().filter(|simulation| simulation.counts.broken_runs > 0);
+        if let Some((simulation, counts)) = broken.zip(cell(run, Length::Long)) {
+            let line = |line: &LastLine| format!("{}  ({})", one_line(&line.text), counted(line.runs, "run"));
+            let block = simulation.last_lines.iter().take(MOST_LINES).map(line).join("\n");
+            let printed = if block.is_empty() { "" } else { ". The last line that they printed:" };
+            remarks.push(Remark { block, ..Remark::new(run.engine, &format!("{counts}{printed}")) });
         }
         remarks.extend(run.reason.iter().map(|reason| Remark::new(run.engine, reason)));
     }
@@ -67,7 +68,5 @@ pub(super) fn footnote(result: &EngineResult) -> Option<String> {
     }
     let seeds = result.simulation.as_ref()?.simulated.iter().map(|seeds| seeds.seed).unique();
     let seeds = seeds.take(MOST_SEEDS).map(|seed| format!("--seed {seed}")).join(", ");
-    Some(format!(
-        "runs are simulated under the architecture's model, and say nothing of how often a machine fails; {seeds}"
-    ))
+    Some(format!("simulated runs ({seeds}) are chosen to provoke: their counts are no machine's"))
 }

@@ -15,6 +15,7 @@ mod results;
 mod saved;
 mod savings;
 mod shards;
+mod simulate;
 
 use common::{Ran, Scratch};
 use serde_json::Value;

@@ -58,7 +58,7 @@ fn postgres_loses_the_tuple_with_32_bit_words_only() {
     if common::missing(&["riscv64-linux-gnu-gcc", POSTGRES]) {
         return;
     }
-    let table = Scratch::new().run("repro lost-tuple -a riscv64 --format json").exits(0).json();
+    let table = Scratch::new().run("repro lost-tuple -a riscv64 -e compiled --format json").exits(0).json();
     assert_eq!(column(&table, 1, "riscv64"), "broken ok");
 }
 
@@ -100,8 +100,10 @@ fn a_users_backend_takes_the_place_of_the_variants() {
         "mine.yaml",
         "name: mine\nextends: stdatomic\nops:\n  read(x): return atomic_load(x, relaxed)\n",
     );
-    let table =
-        scratch.run("repro lost-tuple -b mine.yaml,stdatomic -a riscv64 --format json").exits(0).json();
+    let table = scratch
+        .run("repro lost-tuple -b mine.yaml,stdatomic -a riscv64 -e c11,isa --format json")
+        .exits(0)
+        .json();
     assert_eq!(column(&table, 0, "riscv64"), "broken ok");
     assert!(rows(&table, 0)[0]["reported"].is_null());
 }
@@ -118,8 +120,9 @@ fn the_membarrier_join_loses_rows_with_stdatomic_and_never_with_traditional() {
     let scratch = Scratch::new();
     for workers in ["", "--processes"] {
         let loses = |_| {
-            let ran =
-                scratch.run(&format!("repro lost-tuple-membarrier -a x86_64 --runs 3 {workers}")).exits(0);
+            let ran = scratch
+                .run(&format!("repro lost-tuple-membarrier -a x86_64 -e hardware --runs 3 {workers}"))
+                .exits(0);
             let traditional = ran.stdout.lines().find(|line| line.starts_with("traditional ")).unwrap();
             assert!(traditional.ends_with("0/3 broken"), "{}", ran.stdout);
             ran.stdout.lines().any(|line| line.starts_with("stdatomic, ") && line.ends_with(" of 20000 rows"))
@@ -136,11 +139,31 @@ fn the_repaired_joins_return_every_row_with_more_workers_than_a_pair() {
     let (scratch, host) = (Scratch::new(), std::env::consts::ARCH);
     for name in ["lost-tuple-fixed", "hash-join-phases --processes"] {
         let table = scratch
-            .run(&format!("repro {name} -a {host} --runs 2 --workers 6 --format json"))
+            .run(&format!("repro {name} -a {host} -e hardware --runs 2 --workers 6 --format json"))
             .exits(0)
             .json();
         assert_eq!(rows(&table, 0)[0]["hardware"][0]["rows"], serde_json::json!([20000, 20000]));
     }
+}
+
+#[test]
+fn a_simulated_join_loses_rows_only_where_the_models_say_so() {
+    if common::missing(&["riscv64-linux-gnu-gcc"]) {
+        return;
+    }
+    let arguments = "repro lost-tuple-64 -b stdatomic-relaxed-read,stdatomic -a riscv64 --runs 1 --seed 1";
+    let ran = Scratch::new()
+        .run(arguments)
+        .exits(0)
+        .prints("riscv64 simulated")
+        .prints("load buffering is not simulated");
+    let line = |start: &str| ran.stdout.lines().find(|line| line.starts_with(start)).unwrap_or_default();
+    assert!(line("stdatomic ").ends_with("0/1 broken"), "{}", ran.stdout);
+    assert!(
+        line("stdatomic-relaxed-read, riscv64 simulated: ").ends_with(" of 20000 rows"),
+        "{}",
+        ran.stdout
+    );
 }
 
 #[test]
@@ -149,7 +172,7 @@ fn an_emulated_join_is_labelled() {
         return;
     }
     Scratch::new()
-        .run("repro hash-join-phases -a riscv64 --emulate --runs 1")
+        .run("repro hash-join-phases -a riscv64 -e hardware --emulate --runs 1")
         .exits(0)
         .prints("riscv64 emulated")
         .prints("0/1 broken");
@@ -160,7 +183,7 @@ fn a_machine_that_prints_no_count_is_no_pass() {
     if common::missing(&["cc"]) {
         return;
     }
-    let arguments = format!("repro hash-join-phases -a {} --runner true", std::env::consts::ARCH);
+    let arguments = format!("repro hash-join-phases -a {} -e hardware --runner true", std::env::consts::ARCH);
     Scratch::new().run(&arguments).exits(4).complains("without printing its count of rows");
 }
 

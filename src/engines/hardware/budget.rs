@@ -9,6 +9,8 @@ const PROGRAM_HANG_TIME: Duration = Duration::from_secs(5);
 pub(crate) struct Budget {
     /// Fresh processes for each test, and as many for its control.
     pub runs: u32,
+    /// The user gave `runs`. Otherwise a simulation chooses its own number.
+    pub names_runs: bool,
     /// For all the runs of one test. With neither this nor `iterations`, a run takes a few milliseconds.
     pub time: Option<Duration>,
     /// For each run.
@@ -26,6 +28,7 @@ impl Default for Budget {
     fn default() -> Budget {
         Budget {
             runs: 20,
+            names_runs: false,
             time: None,
             iterations: None,
             seed: fastrand::u32(..).into(),

@@ -54,8 +54,8 @@ pub(crate) enum Extent {
     /// As many as a fixed amount of work allows. All parts agree on the number.
     Usual,
     Runs(u64),
-    /// No run is begun after this long, but for the first.
-    Time(Duration),
+    /// No run is begun after this long, but for the first, and there are at most so many.
+    Time(Duration, u64),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -98,9 +98,9 @@ pub(crate) fn run_task(task: Task, plan: &Plan) -> Simulation {
     let started = Instant::now();
     let tally = match plan.extent {
         Extent::Runs(runs) => batch(task, plan, plan.part, |number| number < runs),
-        Extent::Time(time) => {
-            batch(task, plan, plan.part, |number| number < plan.part.1 || started.elapsed() < time)
-        }
+        Extent::Time(time, most) => batch(task, plan, plan.part, |number| {
+            number < most && (number < plan.part.1 || started.elapsed() < time)
+        }),
         Extent::Usual => {
             let [fewest, ..] = USUAL_RUNS;
             let first = batch(task, plan, (0, 1), |number| number < fewest);

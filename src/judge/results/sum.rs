@@ -44,7 +44,7 @@ fn add_setup(mut results: Vec<EngineResult>) -> Option<EngineResult> {
 }
 
 /// Counts add up. Of two searches, a failure stands first, and then the one that finished.
-pub(super) fn add_engine(mut total: EngineResult, more: EngineResult) -> EngineResult {
+pub(super) fn add_engine(mut total: EngineResult, mut more: EngineResult) -> EngineResult {
     let is_repeat = match (&mut total.hardware, &more.hardware, &mut total.simulation, &more.simulation) {
         (Some(counts), Some(more), ..) => {
             counts.add(more);
@@ -65,6 +65,13 @@ pub(super) fn add_engine(mut total: EngineResult, more: EngineResult) -> EngineR
     }
     if total.outcomes.names() == more.outcomes.names() {
         total.outcomes = Arc::new(total.outcomes.plus(&more.outcomes));
+    }
+    if total.simulation.is_some() && total.status != more.status {
+        // What is said of a clean simulation goes once some run has broken.
+        [&mut total, &mut more]
+            .into_iter()
+            .filter(|it| it.status == Status::Ok)
+            .for_each(|it| it.notes.clear());
     }
     let failures = total.failures.into_iter().chain(more.failures).sorted_by_key(|failure| failure.seed);
     // A simulation tells only its first failure.

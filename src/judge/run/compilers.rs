@@ -1,11 +1,11 @@
-//! The `compiled` engine's turn: every test, with every compiler and set of flags.
+//! The turn of `compiled` and `simulate`: every test, with every compiler and set of flags.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::plan::Unavailable;
 use super::trial::{self, Trial};
-use super::{Checked, Plan, Settings, Subject, stop};
+use super::{Checked, Plan, Settings, Subject, simulation, stop};
 use crate::base::error::Error;
 use crate::base::progress::Progress;
 use crate::engines::compiled::{self, Compiled, Searched};
@@ -33,8 +33,8 @@ pub(super) fn run(
     let settings = plan.settings;
     let mut problems = Vec::new();
     for (&(backend, _), &arch) in plan.backends.iter().cartesian_product(&settings.arches) {
-        let compiles = settings.compiles(backend, arch);
-        if !compiles && !settings.lists(Engine::Compiled) {
+        let builds = settings.builds(backend, arch);
+        if !builds && !settings.lists(Engine::Compiled) {
             continue;
         }
         let cases =
@@ -45,7 +45,12 @@ pub(super) fn run(
                 "add --cc gcc or --engine compiled to check a real compiler's code".to_owned(),
             ))
         };
-        match if compiles { plan.toolchains(arch) } else { not_asked() } {
+        let engines = [
+            (Engine::Compiled, settings.compiles(backend, arch) || !builds),
+            (Engine::Simulate, settings.names(Engine::Simulate)),
+        ];
+        let engines = &engines.into_iter().filter_map(|(engine, runs)| runs.then_some(engine)).collect_vec();
+        match if builds { plan.toolchains(arch) } else { not_asked() } {
             Ok(toolchains) => {
                 for toolchain in toolchains {
                     progress.set_length(cases.len() as u64);
@@ -53,13 +58,14 @@ pub(super) fn run(
                     progress.set_message(format!("{} for {arch}", toolchain.label()));
                     let batches = cases.chunks_mut(AT_ONCE);
                     problems.extend(
-                        batches.flat_map(|batch| check(batch, backend, toolchain, settings, progress)),
+                        batches
+                            .flat_map(|batch| check(batch, engines, backend, toolchain, settings, progress)),
                     );
                 }
             }
             Err(unavailable) => {
-                let not_run = unavailable.result(Engine::Compiled);
-                cases.iter_mut().for_each(|(_, result)| result.engines.push(not_run.clone()));
+                let not_run = engines.iter().map(|&engine| unavailable.clone().result(engine));
+                cases.iter_mut().for_each(|(_, result)| result.engines.extend(not_run.clone()));
             }
         }
     }
@@ -68,6 +74,7 @@ pub(super) fn run(
 
 fn check(
     cases: &mut Cases,
+    engines: &[Engine],
     backend: &Backend,
     toolchain: &Toolchain,
     settings: &Settings,
@@ -76,31 +83,38 @@ fn check(
     let compiler = Some(toolchain.describe());
     if let Some(limit) = stop::requested(&settings.options) {
         let reason = stop::reason(limit, &Program::default(), &settings.options);
-        let unfinished = EngineResult { compiler, ..EngineResult::inconclusive(Engine::Compiled, reason) };
-        cases.iter_mut().for_each(|(_, result)| result.engines.push(unfinished.clone()));
+        let unfinished = |&engine| EngineResult {
+            compiler: compiler.clone(),
+            ..EngineResult::inconclusive(engine, &reason)
+        };
+        cases.iter_mut().for_each(|(_, result)| result.engines.extend(engines.iter().map(unfinished)));
         return Vec::new();
     }
     let built = compiled::build(&cases.iter().map(|&(test, _)| test).collect_vec(), backend, toolchain);
     let judge = |((test, result), built): (&mut (&Test, &mut TestResult), Result<Compiled, _>)| {
         let trial = Trial::new(test, backend, &result.observed, settings);
-        let options = &settings.options;
-        let searched = built.map(|built| (built.search(built.model(), options), built));
-        let stall = searched.as_ref().ok().and_then(|(searched, _)| stall(&searched.report));
-        let found = match searched {
-            Ok((searched, built)) => judged(&trial, &built, searched),
-            Err(error) => unbuilt(&trial, error),
+        let own = |found| EngineResult { compiler: compiler.clone(), ..found };
+        let built = match built {
+            Ok(built) => built,
+            Err(error) => {
+                let found = unbuilt(&trial, error);
+                result
+                    .engines
+                    .extend(engines.iter().map(|&engine| own(EngineResult { engine, ..found.clone() })));
+                return trial.into_problems();
+            }
         };
-        let found = EngineResult { compiler: compiler.clone(), ..found };
-        let (kind, message) = match found.status {
-            Status::Broken if stall.is_some() => (NoteKind::Compiler, stall),
-            Status::Broken => (NoteKind::Compiler, compiled::cause(test, backend, toolchain, options)),
-            _ => (
-                NoteKind::Surplus,
-                compiled::surplus(test, backend, toolchain, options, &found, &result.engines),
-            ),
-        };
-        result.notes.extend(message.map(|message| Note { kind, message }));
-        result.engines.push(found);
+        let mut joins = false;
+        if engines.contains(&Engine::Compiled) {
+            let (found, note) = search(&trial, &built, toolchain, &result.engines);
+            joins = found.status == Status::Inconclusive && settings.engines.is_empty();
+            result.notes.extend(note);
+            result.engines.push(own(found));
+        }
+        if engines.contains(&Engine::Simulate) || joins {
+            let found = simulate(&trial, toolchain);
+            result.engines.extend(Some(own(found)).filter(|found| !joins || simulation::is_telling(found)));
+        }
         trial.into_problems()
     };
     cases
@@ -114,7 +128,48 @@ fn check(
         .collect()
 }
 
-fn judged(trial: &Trial, built: &Compiled, Searched { report, unreplayed }: Searched) -> EngineResult {
+/// With what there is to say of the compiler, beside what the `others` found.
+fn search(
+    trial: &Trial,
+    built: &Compiled,
+    toolchain: &Toolchain,
+    others: &[EngineResult],
+) -> (EngineResult, Option<Note>) {
+    let (test, backend, options) = (trial.test, trial.backend, &trial.settings.options);
+    let searched = built.search(built.model(), options);
+    let stall = stall(&searched.report);
+    let found = EngineResult {
+        compiler: Some(toolchain.describe()),
+        ..judged(Engine::Compiled, trial, built, searched)
+    };
+    let (kind, message) = match found.status {
+        Status::Broken if stall.is_some() => (NoteKind::Compiler, stall),
+        Status::Broken => (NoteKind::Compiler, compiled::cause(test, backend, toolchain, options)),
+        _ => (NoteKind::Surplus, compiled::surplus(test, backend, toolchain, options, &found, others)),
+    };
+    (found, message.map(|message| Note { kind, message }))
+}
+
+/// A test is one shard's as a whole, so all its runs are made here. It is built alone, since a run depends on the
+/// code's addresses, and a seed must give the same one whichever other tests there are.
+fn simulate(trial: &Trial, toolchain: &Toolchain) -> EngineResult {
+    let settings = trial.settings;
+    let built = &match compiled::build(&[trial.test], trial.backend, toolchain).remove(0) {
+        Ok(built) => built,
+        Err(error) => return EngineResult { engine: Engine::Simulate, ..unbuilt(trial, error) },
+    };
+    let simulated = simulation::run(&built.job(built.model(), &settings.options), settings, None);
+    simulation::result(simulated, settings, None, |report| {
+        judged(Engine::Simulate, trial, built, Searched { report, unreplayed: None })
+    })
+}
+
+fn judged(
+    engine: Engine,
+    trial: &Trial,
+    built: &Compiled,
+    Searched { report, unreplayed }: Searched,
+) -> EngineResult {
     let (options, isa) = (&trial.settings.options, built.image.executable.isa);
     let title = format!("{}: {} on {isa}", trial.test.name, trial.backend.name);
     let terms = Terms { built, source: trial.test.source.text(), c11: trial.c11.as_ref().ok() };
@@ -133,7 +188,7 @@ fn judged(trial: &Trial, built: &Compiled, Searched { report, unreplayed }: Sear
         outcomes_cut: report.outcomes_cut,
         executions: Some(report.executions),
         dead_branches: Some(report.dead_branches),
-        ..trial::result(Engine::Compiled, failures, unreplayed.or(reason))
+        ..trial::result(engine, failures, unreplayed.or(reason))
     }
 }
 

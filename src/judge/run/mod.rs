@@ -18,6 +18,7 @@ pub(crate) mod program;
 mod select;
 mod settings;
 mod shard;
+mod simulation;
 mod stop;
 mod trial;
 

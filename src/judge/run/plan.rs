@@ -86,8 +86,10 @@ impl<'a> Plan<'a> {
             problems: Vec::new(),
         };
         let backends = if subjects.iter().any(|subject| subject.test().is_some()) { backends } else { &[] };
-        let runs_c =
-            settings.compile_own_c || settings.names(Engine::Compiled) || settings.names(Engine::Hardware);
+        let runs_c = settings.compile_own_c
+            || [Engine::Compiled, Engine::Simulate, Engine::Hardware]
+                .into_iter()
+                .any(|engine| settings.names(engine));
         if let Some((&engine, first)) = settings.engines.first().filter(|_| !runs_c).zip(backends.first())
             && backends.iter().all(|backend| backend.wraps_header)
         {
@@ -103,10 +105,8 @@ impl<'a> Plan<'a> {
         let has_sources = programs().any(|test| test.sources().is_some());
         for arch in arches {
             let has_machine = plan.machines.contains_key(&arch);
-            let built = backends
-                .iter()
-                .filter(|backend| has_machine || settings.compiles(backend, arch))
-                .collect_vec();
+            let built =
+                backends.iter().filter(|backend| has_machine || settings.builds(backend, arch)).collect_vec();
             if let Some(path) = built.iter().find_map(|backend| backend.c(arch).absent_dir.clone()) {
                 return Err(toolchain::Error::NoDirectory { path }.into());
             }
@@ -119,7 +119,7 @@ impl<'a> Plan<'a> {
             }
         }
         let offer = |(backend, &arch): (&'a Backend, &Arch)| {
-            let is_built = settings.asks_for_hardware() || settings.compiles(backend, arch);
+            let is_built = settings.asks_for_hardware() || settings.builds(backend, arch);
             let toolchains = plan.toolchains(arch).ok().filter(|_| is_built).unwrap_or_default();
             (backend, arch, Offer::new(backend, arch, toolchains))
         };
@@ -144,8 +144,11 @@ impl<'a> Plan<'a> {
         self.toolchains.insert(arch, found.clone().map_err(unavailable));
         let elsewhere =
             self.machines.get(&arch).is_some_and(|machines| !machines.iter().all(Machine::is_here));
-        let required =
-            builds_program || settings.asks_for_compiled() || settings.asks_for_hardware() || elsewhere;
+        let required = builds_program
+            || settings.names(Engine::Simulate)
+            || settings.asks_for_compiled()
+            || settings.asks_for_hardware()
+            || elsewhere;
         match found {
             Err(error) if error.blame() == Blame::Input => return Err(error.into()),
             Err(error) if required && stopped.is_none() => self.problems.push(Error::from(error).into()),

@@ -77,7 +77,8 @@ impl Settings {
 
     /// Naming a compiler asks for `compiled`, unless a named engine has a use for it.
     pub(crate) fn imply_compiled(&mut self) {
-        self.compiled_is_implied = !self.lists(Engine::Hardware) && !self.names(Engine::Compiled);
+        self.compiled_is_implied =
+            !self.lists(Engine::Hardware) && !self.names(Engine::Compiled) && !self.names(Engine::Simulate);
         self.engines.extend(self.compiled_is_implied.then_some(Engine::Compiled));
     }
 
@@ -105,6 +106,7 @@ impl Settings {
         match engine {
             Engine::Compiled if self.compile_own_c => true,
             Engine::Compiled if self.compiled_is_implied => !self.names(Engine::C11),
+            Engine::Simulate => self.names(engine),
             _ => self.lists(engine),
         }
     }
@@ -116,6 +118,11 @@ impl Settings {
     pub(super) fn asks_for_compiled(&self) -> bool {
         self.names(Engine::Compiled)
             || (self.engines.is_empty() && !(self.cc.is_empty() && self.cflags.is_empty()))
+    }
+
+    /// Whether a test is built for `compiled` or for `simulate`.
+    pub(super) fn builds(&self, backend: &Backend, arch: Arch) -> bool {
+        self.compiles(backend, arch) || self.names(Engine::Simulate)
     }
 
     pub(super) fn compiles(&self, backend: &Backend, arch: Arch) -> bool {

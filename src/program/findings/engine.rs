@@ -210,9 +210,6 @@ pub(crate) struct Finding {
     /// For `simulate`, the `--seed` whose run fails so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
-    /// For `simulate`, the last lines that the program printed in that run.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub output: String,
     /// The schedule that `--replay` takes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<String>,
@@ -231,7 +228,6 @@ impl Finding {
             file: None,
             line: None,
             seed: None,
-            output: String::new(),
             replay: None,
             explanation: None,
             witness: None,

@@ -14,4 +14,4 @@ pub(crate) use engine::{Compiler, EngineResult, Explanation, Finding, FindingKin
 pub(crate) use hardware::{Control, Hardware, Machine, Statistics};
 pub(crate) use outcomes::{Outcome, Outcomes};
 pub(crate) use shard::{Gap, SearchPart, Shard, Split};
-pub(crate) use simulation::{Seeds, Simulation};
+pub(crate) use simulation::{Counts, LastLine, Seeds, Simulation};

@@ -12,6 +12,15 @@ pub(crate) struct Simulation {
     pub counts: Counts,
     /// Which runs were simulated. There are several sets after a merge.
     pub simulated: Vec<Seeds>,
+    /// The last line that the broken runs printed: the commonest few, in that order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub last_lines: Vec<LastLine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct LastLine {
+    pub text: String,
+    pub runs: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -29,7 +38,7 @@ pub(crate) struct Seeds {
     /// Shard K of N has every Nth seed, from the Kth on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// How many it tried. One that broke an assumption gave no run.
+    /// How many it made.
     pub count: u64,
 }
 
@@ -47,10 +56,6 @@ impl Seeds {
 }
 
 impl Simulation {
-    pub(crate) fn new(seeds: Seeds, runs: u64, broken_runs: u64) -> Simulation {
-        Simulation { counts: Counts { runs, broken_runs }, simulated: vec![seeds] }
-    }
-
     /// Whether some run may be in both.
     pub(crate) fn overlaps(&self, other: &Simulation) -> bool {
         self.simulated.iter().any(|ours| other.simulated.iter().any(|theirs| ours.overlaps(*theirs)))
@@ -61,6 +66,13 @@ impl Simulation {
         self.counts.runs = self.counts.runs.saturating_add(more.counts.runs);
         self.counts.broken_runs = self.counts.broken_runs.saturating_add(more.counts.broken_runs);
         self.simulated.extend(&more.simulated);
+        for line in &more.last_lines {
+            match self.last_lines.iter_mut().find(|known| known.text == line.text) {
+                Some(known) => known.runs = known.runs.saturating_add(line.runs),
+                None => self.last_lines.push(line.clone()),
+            }
+        }
+        self.last_lines.sort_by(|a, b| (b.runs, &a.text).cmp(&(a.runs, &b.text)));
     }
 }
 

@@ -74,6 +74,12 @@ static void keep_in_step(uint32_t me, uint32_t step, uint32_t *random)
 {
     uint64_t deadline = lit_now() + PATIENCE_NS;
     shared->workers[me].pace = step;
+#ifdef SIMULATED
+    /* The simulator has its own ways to vary who goes first. */
+    while (shared->workers[me ^ 1].pace < step)
+        lit_yield();
+    return;
+#endif
     for (uint32_t spins = 1; shared->workers[me ^ 1].pace < step; spins++)
         if (spins % 1024 == 0 && lit_now() > deadline)
             break;
@@ -227,6 +233,9 @@ int main(int argc, char **argv)
         work_in_threads();
     for (uint32_t i = 0; i < workers; i++)
         rows += shared->workers[i].rows;
+#ifdef SIMULATED
+    __litmus_observe("rows", rows);
+#endif
     printf("rows %lu done\n", (unsigned long)rows);
     return 0;
 }

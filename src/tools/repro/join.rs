@@ -1,4 +1,4 @@
-//! The whole hash join on hardware: `join.c` over a backend's operations, once in each fresh process.
+//! The whole hash join: `join.c` over a backend's operations, once in each fresh process or simulated run.
 
 use std::time::{Duration, Instant};
 
@@ -10,6 +10,8 @@ use crate::base::interrupt;
 use crate::engines::hardware::{Budget, Machine, PLATFORM};
 use crate::program::{Operation, Width};
 use crate::read::backend::Backend;
+use crate::read::input::Source;
+use crate::read::program::{Body, Language, ProgramTest, Sources, Unit};
 use crate::translate::emit::{Layer, Missing, function_name};
 use crate::translate::toolchain::{Build, Toolchain};
 
@@ -56,8 +58,15 @@ pub(super) struct Joins {
 }
 
 pub(super) struct Join {
-    source: String,
+    /// All that follows the platform.
+    body: String,
     flags: Vec<String>,
+}
+
+impl Workers {
+    fn arguments(self, seed: u32) -> [String; 3] {
+        [self.count.unwrap_or(0), u32::from(self.processes), seed].map(|n| n.to_string())
+    }
 }
 
 impl Form {
@@ -98,8 +107,19 @@ impl Join {
             layer.require(operation, width)?;
             prelude += &format!("#define join_{operation} {}\n", function_name(operation, width));
         }
-        let source = [PLATFORM, &layer.header(), &prelude, include_str!("join.c")].join("\n");
-        Ok(Join { source, flags: layer.cflags().into_iter().chain(["-pthread".to_owned()]).collect() })
+        let body = [&layer.header(), &prelude, include_str!("join.c")].join("\n");
+        Ok(Join { body, flags: layer.cflags().into_iter().chain(["-pthread".to_owned()]).collect() })
+    }
+
+    /// As a program for `simulate`, whose one observed value is the count of rows.
+    pub(super) fn program(&self, workers: Workers) -> ProgramTest {
+        let source = Source::new("join.c", [include_str!("simulated.h"), &self.body].join("\n"));
+        let unit = Unit { source: source.clone(), language: Language::C, on_disk: false };
+        let sources = Sources { units: vec![unit], include_dirs: Vec::new(), cflags: self.flags.clone() };
+        ProgramTest {
+            args: workers.arguments(0).into(),
+            ..ProgramTest::named_after(source, Body::Sources(sources))
+        }
     }
 
     pub(super) fn run(
@@ -111,17 +131,15 @@ impl Join {
     ) -> Joins {
         let mut joins = Joins { emulated: machine.is_emulated(), ..Joins::default() };
         let mut run_all = || -> Result<(), Error> {
-            let program =
-                toolchain.build(&Build { source: &self.source, flags: &self.flags, link: machine.link() })?;
+            let source = &[PLATFORM, &self.body].join("\n");
+            let program = toolchain.build(&Build { source, flags: &self.flags, link: machine.link() })?;
             for run in 0..budget.runs {
                 if interrupt::requested()
                     || budget.deadline.is_some_and(|deadline| Instant::now() >= deadline)
                 {
                     break;
                 }
-                let seed = (budget.seed as u32).wrapping_add(run);
-                let arguments =
-                    [workers.count.unwrap_or(0), u32::from(workers.processes), seed].map(|n| n.to_string());
+                let arguments = workers.arguments((budget.seed as u32).wrapping_add(run));
                 let mut lines = Vec::new();
                 machine
                     .execute(&program, &arguments, LONGEST_JOIN, &mut |line| lines.push(line.to_owned()))?;

@@ -86,14 +86,9 @@ impl Bench<'_> {
         }
     }
 
-    fn toolchain(&self, variant: &Variant, arch: Arch) -> Result<Toolchain, Error> {
-        let flags = self.settings.cflags.first().map_or(Some(Vec::new()), |flags| shlex::split(flags));
-        let flags = flags.ok_or_else(|| Error::input("--cflags has a quote that is never closed"))?;
-        Ok(Toolchain::new(arch, variant.compilers(self.settings).first().map(String::as_str), &flags)?)
-    }
-
     fn run(&mut self, variant: &Variant, arch: Arch, machine: &Machine) -> Option<Counts> {
-        let toolchain = self.toolchain(variant, arch).map_err(|error| self.cannot_run(error)).ok()?;
+        let toolchain =
+            variant.toolchain(self.settings, arch).map_err(|error| self.cannot_run(error)).ok()?;
         let blank = Counts {
             arch,
             machine: machine.name().to_owned(),

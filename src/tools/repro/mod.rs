@@ -8,6 +8,7 @@ mod program;
 mod saved;
 mod scenario;
 mod show;
+mod simulated;
 mod table;
 
 pub(crate) use join::{MAX_WORKERS, Workers};

@@ -142,7 +142,7 @@ impl SavedFailure {
             unroll: options.unroll,
             c_model: options.c_model,
             compiler,
-            seed: engine.hardware.as_ref().and_then(|hardware| hardware.seeds.first().copied()),
+            seed: finding.seed.or_else(|| engine.hardware.as_ref()?.seeds.first().copied()),
             schedule: finding.replay.clone(),
             test,
             program: subject.program().map(|test| SavedProgram::of(test, &result.inputs)),
@@ -233,12 +233,12 @@ impl SavedFailure {
         Ok(Replayed::Searched(Box::new(results)))
     }
 
-    /// Only a complete engine can show that a bug has gone, so one always runs.
+    /// Only a complete engine can show that a bug has gone, so one always runs, unless the program was simulated.
     fn engines(&self, backend: &Backend, settings: &Settings) -> Vec<Engine> {
         let machines = || settings.machines.choose(&settings.arches, &settings.configured_machines);
         match self.engine {
             Engine::Hardware if !machines().is_empty() => vec![Engine::Compiled, Engine::Hardware],
-            Engine::Simulate => vec![Engine::Compiled, Engine::Simulate],
+            Engine::Simulate => vec![Engine::Simulate],
             Engine::Hardware | Engine::Compiled => vec![Engine::Compiled],
             _ if self.program.is_some() => vec![Engine::C11],
             _ if backend.wraps_header || !settings.cc.is_empty() => vec![Engine::Compiled],

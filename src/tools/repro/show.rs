@@ -63,7 +63,11 @@ fn cells(table: &Table, part: &Part) -> Vec<Vec<Cell>> {
     let compiled = part.rows.iter().any(|line| !line.compilers.is_empty());
     let heading = [part.heading.clone()].into_iter().chain(part.reported.clone());
     let heading = heading.chain(compiled.then(|| "compiler".to_owned()));
-    let heading = heading.chain(table.arches.iter().map(ToString::to_string)).chain(setups.iter().cloned());
+    let simulated =
+        part.rows.iter().flat_map(|line| &line.simulated).map(|joins| joins.arch).unique().collect_vec();
+    let heading = heading.chain(table.arches.iter().map(ToString::to_string));
+    let heading =
+        heading.chain(simulated.iter().map(|arch| format!("{arch} simulated"))).chain(setups.iter().cloned());
     let row = |line: &Line| {
         let absent = || ("-".to_owned(), DIM);
         let mut cells = vec![(line.label.clone(), Style::new())];
@@ -75,8 +79,16 @@ fn cells(table: &Table, part: &Part) -> Vec<Vec<Cell>> {
         cells.extend(
             verdicts.map(|verdict| verdict.map_or_else(absent, |&v| (v.to_string(), style::of_verdict(v)))),
         );
+        let joins = simulated.iter().map(|&arch| line.simulated.iter().find(|joins| joins.arch == arch));
+        cells.extend(
+            joins.map(|joins| {
+                joins.map_or_else(absent, |it| count_cell(it.broken_runs, it.runs, it.cut_short))
+            }),
+        );
         let counts = setups.iter().map(|wanted| line.hardware.iter().find(|counts| setup(counts) == *wanted));
-        cells.extend(counts.map(|counts| counts.map_or_else(absent, count_cell)));
+        cells.extend(counts.map(|counts| {
+            counts.map_or_else(absent, |it| count_cell(it.broken_runs, it.runs, it.cut_short))
+        }));
         cells
     };
     [heading.map(|text| (text, HEADING)).collect()].into_iter().chain(part.rows.iter().map(row)).collect()
@@ -90,10 +102,10 @@ fn setup(counts: &Counts) -> String {
     }
 }
 
-fn count_cell(counts: &Counts) -> Cell {
-    let cut = if counts.cut_short { ", cut short" } else { "" };
-    let style = if counts.broken_runs > 0 { BAD } else { Style::new() };
-    (format!("{}/{} broken{cut}", counts.broken_runs, counts.runs), style)
+fn count_cell(broken_runs: u64, runs: u64, cut_short: bool) -> Cell {
+    let cut = if cut_short { ", cut short" } else { "" };
+    let style = if broken_runs > 0 { BAD } else { Style::new() };
+    (format!("{broken_runs}/{runs} broken{cut}"), style)
 }
 
 /// Where the columns do not fit, each row becomes a list.
@@ -116,6 +128,13 @@ fn grid(rows: &[Vec<Cell>], width: Option<usize>) -> String {
 
 fn bad_joins(line: &Line) -> Vec<String> {
     let mut told = Vec::new();
+    for joins in &line.simulated {
+        let bad = joins.rows.iter().filter(|&&rows| rows != u64::from(ROWS)).minmax().into_option();
+        told.extend(bad.map(|(fewest, most)| {
+            let rows = if fewest == most { most.to_string() } else { format!("{fewest} to {most}") };
+            format!("{}, {} simulated: {BAD}{rows} of {ROWS} rows{BAD:#}", one_line(&line.label), joins.arch)
+        }));
+    }
     for counts in &line.hardware {
         let start = one_line(&format!("{}, {}", line.label, setup(counts))).into_owned();
         let mut bad = counts.rows.iter().enumerate().filter(|(_, rows)| **rows != ROWS);
@@ -136,6 +155,13 @@ fn legend(table: &Table) -> Vec<String> {
     let mut legend = Vec::new();
     if lines().any(|line| line.reported.is_some()) {
         legend.push("The reported figures are other people's: litmus did not measure them.".to_owned());
+    }
+    if let Some(first) = lines().flat_map(|line| &line.simulated).next() {
+        legend.push(format!(
+            "A simulated run is a whole join of {ROWS} rows under the architecture's model, chosen to provoke, so \
+             its counts are no machine's. Clean ones prove nothing, and load buffering is not simulated. Seed {}.",
+            first.seed
+        ));
     }
     if let Some(first) = counts().next() {
         let whole = counts().any(|counts| !counts.rows.is_empty());

@@ -10,6 +10,7 @@ use super::client::Library;
 use super::join::Workers;
 use super::machines::{self, Counts};
 use super::scenario::{Row, Scenario, Section};
+use super::simulated::{self, Simulated};
 use crate::base::arch::Arch;
 use crate::base::error::{Blame, Error};
 use crate::base::exit::Exit;
@@ -25,6 +26,7 @@ use crate::read::backend::Backend;
 use crate::read::lang::Test;
 use crate::read::program::ProgramTest;
 use crate::read::suite;
+use crate::translate::toolchain::Toolchain;
 
 /// The version of the JSON form.
 const SCHEMA: u32 = 1;
@@ -60,10 +62,11 @@ pub(super) struct Line {
     pub backend: Option<String>,
     /// Other people's figure, which litmus did not measure.
     pub reported: Option<String>,
-    /// The models' verdicts. Hardware does not change them.
+    /// The models' verdicts. Neither hardware nor simulation changes them.
     pub verdicts: BTreeMap<Arch, Verdict>,
     /// The compilers whose code was judged.
     pub compilers: Vec<String>,
+    pub simulated: Vec<Simulated>,
     pub hardware: Vec<Counts>,
 }
 
@@ -120,6 +123,9 @@ impl Table {
         let lines =
             variants.iter().zip(judged).map(|(variant, results)| table.line(variant, results, settings));
         let mut lines = lines.collect_vec();
+        if settings.engines.is_empty() || settings.engines.contains(&Engine::Simulate) {
+            simulated::simulate(&variants, &mut lines, &mut table, settings, workers, progress);
+        }
         if settings.engines.is_empty() || settings.engines.contains(&Engine::Hardware) {
             machines::measure(&variants, &mut lines, &mut table, settings, workers, progress);
         }
@@ -140,7 +146,8 @@ impl Table {
         let lines = || self.sections.iter().flat_map(|part| &part.rows);
         let unfinished = interrupt::requested()
             || lines().flat_map(|line| line.verdicts.values()).contains(&Verdict::Inconclusive)
-            || lines().flat_map(|line| &line.hardware).any(|counts| counts.cut_short);
+            || lines().flat_map(|line| &line.hardware).any(|counts| counts.cut_short)
+            || lines().flat_map(|line| &line.simulated).any(|counts| counts.cut_short);
         let errors = self.errors.iter().map(|problem| problem.blame.exit());
         errors.chain(unfinished.then_some(Exit::Inconclusive)).max().unwrap_or_default()
     }
@@ -187,6 +194,7 @@ impl Table {
                 .filter_map(|engine| Some(engine.compiler.as_ref()?.label.clone()))
                 .unique()
                 .collect(),
+            simulated: Vec::new(),
             hardware: Vec::new(),
         }
     }
@@ -222,9 +230,20 @@ impl<'a> Variant<'a> {
         self.row.cc.clone().map_or_else(|| settings.cc.clone(), |cc| vec![cc])
     }
 
+    /// The one that builds its join.
+    pub(super) fn toolchain(&self, settings: &Settings, arch: Arch) -> Result<Toolchain, Error> {
+        let flags = settings.cflags.first().map_or(Some(Vec::new()), |flags| shlex::split(flags));
+        let flags = flags.ok_or_else(|| Error::input("--cflags has a quote that is never closed"))?;
+        Ok(Toolchain::new(arch, self.compilers(settings).first().map(String::as_str), &flags)?)
+    }
+
     fn judge(&self, settings: &Settings) -> Result<Results, Error> {
-        let named =
-            settings.engines.iter().copied().filter(|&engine| engine != Engine::Hardware).collect_vec();
+        let named = settings
+            .engines
+            .iter()
+            .copied()
+            .filter(|engine| ![Engine::Simulate, Engine::Hardware].contains(engine))
+            .collect_vec();
         let wraps_header = self.backend().is_none_or(|backend| backend.wraps_header);
         let only = self.section.engine.or(wraps_header.then_some(Engine::Compiled));
         let compile_own_c = only.is_none() && named.is_empty();

@@ -1,4 +1,4 @@
-//! A whole program through `c11` and `compiled`, and made ready for `hardware`.
+//! A whole program through `c11`, `compiled` and `simulate`, and made ready for `hardware`.
 //!
 //! Everything is built first, and then searched. Targets that come to the same command or to the same
 //! executable share that work.
@@ -6,6 +6,7 @@
 mod build;
 mod machines;
 mod search;
+mod stages;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -26,7 +27,7 @@ use crate::read::input::{Source, limits};
 use crate::read::program::{Body, ProgramTest};
 use crate::translate::toolchain::{self, Built, Link, Purpose, Toolchain};
 
-const ENGINES: [Engine; 3] = [Engine::C11, Engine::Compiled, Engine::Hardware];
+const ENGINES: [Engine; 4] = [Engine::C11, Engine::Compiled, Engine::Simulate, Engine::Hardware];
 const GREEDY: &str =
     "the program may take threads or memory without end: add --engine hardware to run it anyway";
 const NO_SOURCE: &str = "an executable has no source to judge by C11: name its sources instead";
@@ -182,7 +183,7 @@ fn finish(
     if !built.is_empty() && built.iter().all(is_mistake) {
         return Checked { results: Vec::new(), ..checked };
     }
-    let searched = search::all(test, tasks, built, settings);
+    let searched = stages::all(test, tasks, built, settings);
     let is_spared =
         !settings.asks_for_hardware() && searched.iter().flatten().flatten().any(|it| it.is_greedy);
     for ((task, built), searched) in tasks.iter().zip(built).zip(searched) {
@@ -201,7 +202,12 @@ fn finish(
                 });
                 continue;
             }
-            (Ok(_), Some(Ok(searched)), None) => searched.found,
+            (Ok(_), Some(Ok(searched)), None) => {
+                let simulated =
+                    searched.simulated.map(|it| EngineResult { compiler: compiler.clone(), ..it });
+                result.engines.extend(simulated);
+                searched.found
+            }
             (Ok(_), Some(Err(problem)), None) => {
                 checked.problems.push(problem);
                 EngineResult::inconclusive(task.engine, "the executable cannot be read: see the error")
