@@ -58,13 +58,13 @@ impl Kind {
 
     /// Whether it waits for earlier RCsc accesses, and whether later ones wait for it.
     fn rcsc(self, write: bool) -> (bool, bool) {
-        let annotated = self.order.acquires() || self.order.releases();
         match self.model {
             _ if self.by_library => (false, false),
+            Tso => (false, false),
             Armv8 if write => (false, self.order.releases()),
             Armv8 => (self.acquires() && self.order != Order::AcquirePc, false),
             Rvtso if self.is_amo() => (true, true),
-            _ => [annotated && self.order != Order::AcquirePc; 2].into(),
+            _ => [self.order.is_rcsc(); 2].into(),
         }
     }
 

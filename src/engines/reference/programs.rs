@@ -127,7 +127,11 @@ fn statement(model: MemoryModel, shape: Shape) -> impl Strategy<Value = Statemen
                 ExclusivePair,
                 ClearedPair,
             ]);
-            orders.extend([Relaxed, Relaxed, if model == MemoryModel::Armv8 { AcquirePc } else { Relaxed }]);
+            orders.extend([
+                Relaxed,
+                if model == MemoryModel::Armv8 { Relaxed } else { ReleasePc },
+                AcquirePc,
+            ]);
         }
         MemoryModel::Sc | MemoryModel::Tso => {}
     }
@@ -348,7 +352,8 @@ impl Assembler {
         let (dst, width, (order, other)) = (self.fresh(), statement.part.0, statement.orders);
         let high = (width == Width::U128).then(|| self.fresh());
         let atomic = |order| if order == Order::Plain { Order::Relaxed } else { order };
-        let reading = |order| if order == Order::Release { Order::Relaxed } else { order };
+        let reading =
+            |order| if matches!(order, Order::Release | Order::ReleasePc) { Order::Relaxed } else { order };
         let result = |form| (statement.returns || form != RmwForm::Single).then_some(dst);
         let op = match statement.action {
             Action::Load => Op::Load { dst, address, width, order: reading(order) },
