@@ -15,15 +15,20 @@ fn a_plain_load_of_a_pair_needs_an_acquire_to_stay_behind_an_exclusive_pair() {
 
 #[test]
 fn an_update_of_a_pair_is_whole_and_a_plain_pair_tears() {
-    let reading = |write: &str, read: &str| {
+    let under = |variant: &str, write: &str, read: &str| {
         log(&format!(
-            "AArch64 t\n{{ __uint128_t x; 0:X0=x; 0:X4=1; 0:X5=2; 1:X0=x; 1:X4=9; 1:X5=9; }}\nP0 | P1;\n\
+            "AArch64 t\nVariant={variant}\n{{ __uint128_t x; 0:X0=x; 0:X4=1; 0:X5=2; 1:X0=x; 1:X4=9; 1:X5=9; }}\nP0 | P1;\n\
              {write} | {read};\nlocations [1:X2; 1:X3]"
         ))
     };
+    let reading = |write, read| under("default", write, read);
     let (swap, plain) = ("CASP X2,X3,X4,X5,[X0]", "LDP X2,X3,[X0]");
     reading(swap, swap).prints("States 2\n1:X2=0; 1:X3=0;\n1:X2=1; 1:X3=2;\n");
     reading(swap, plain).prints("States 4\n");
+    for (write, read) in [("STP X4,X5,[X0]", plain), ("STLP X4,X5,[X0]", "LDAP X2,X3,[X0]")] {
+        under("default", write, read).prints("States 4\n");
+        under("lse2", write, read).prints("States 2\n");
+    }
     reading(swap, "LDXP X2,X3,[X0]").prints("States 4\n");
 }
 

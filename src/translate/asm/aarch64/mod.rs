@@ -40,7 +40,7 @@ pub(super) fn decode<'t>(e: &mut Emitter, line: &Line<'t>, has_lse2: bool) -> De
     if let Some(flow) = block::decode(e, name, line)? {
         return Ok(flow);
     }
-    if unordered::decode(e, name, line)?
+    if (!has_lse2 && unordered::decode(e, name, line)?)
         || memory::decode(e, name, line, has_lse2)?
         || scalable::decode(e, name, line)?
         || vector::decode(e, name, line)?

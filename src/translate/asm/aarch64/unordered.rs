@@ -1,4 +1,4 @@
-//! `ldap` and `stlp` in a herd file. As in herd7, each is two accesses that are not ordered with each other.
+//! `ldap` and `stlp` in a herd file without LSE2. As in herd7, each is two accesses that are not ordered with each other.
 //!
 //! Both acquire or release, which would order them. So they are made in either order, which allows the same.
 

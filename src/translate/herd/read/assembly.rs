@@ -12,7 +12,7 @@ use super::table::{Cell, label, piece};
 use crate::base::arch::Isa;
 use crate::program::{Op, Order, Origin, Reg, Width};
 use crate::read::input::{ErrorKind, InputError, limits};
-use crate::translate::asm::{self, DecodeError, Flow, Names, Site, Syntax, Target};
+use crate::translate::asm::{self, Context, DecodeError, Flow, Names, Site, Syntax, Target};
 use crate::translate::herd::symbols::{Spot, address};
 use crate::translate::herd::types::Type;
 
@@ -76,7 +76,8 @@ impl Reader<'_> {
         };
         let first = column.ops.len();
         let mut scope = Scope { memory: &mut self.memory, code: &mut self.code, spot: cell.spot };
-        let flow = asm::decode(syntax, &text, Site::Source(&mut scope), &mut column.ops)
+        let context = Context { has_lse2: self.dialect.has_lse2, ..Context::default() };
+        let flow = asm::decode_in(context, syntax, &text, Site::Source(&mut scope), &mut column.ops)
             .map_err(|error| undecoded(&self.cursor, cell.span.clone(), &error))?;
         let exit = match flow {
             Flow::Next => Exit::Next,

@@ -18,6 +18,8 @@ const MAX_UNCLOSED: usize = 8;
 pub(super) struct Dialect {
     /// Each thread is a compiled function, which its `ret` ends.
     pub returns_end: bool,
+    /// An aligned pair of Arm's 64-bit registers is one access.
+    pub has_lse2: bool,
     /// diy7 wrote the file. Its `lw.aq` and `sw.rl` are RVWMO's RCpc annotations, and not Zalasr's instructions.
     generated: bool,
     /// Whether those are RCpc, if a variant says.
@@ -110,6 +112,7 @@ fn variants(cursor: &Cursor, isa: Option<Isa>, dialect: &mut Dialect) -> Read<()
     for name in values(cursor) {
         match name.to_ascii_lowercase().as_str() {
             "telechat" => dialect.returns_end = true,
+            "lse2" if isa == Some(Isa::Aarch64) => dialect.has_lse2 = true,
             known @ ("rcpc" | "zalasr") if isa == Some(Isa::Riscv64) => dialect.rcpc = Some(known == "rcpc"),
             known if HARMLESS_VARIANTS.contains(&known) => {}
             _ => {
