@@ -93,7 +93,7 @@ fn reason(failure: &Finding) -> String {
         return cause.summary.clone();
     }
     let short = failure.explanation.as_ref().map_or("", |explanation| &explanation.short);
-    let why = short.lines().find(|line| line.starts_with(' ')).and_then(|line| line.split_once(": "));
+    let why = short.lines().find(|line| is_why(line)).and_then(|line| line.split_once(": "));
     match (why, short.lines().next_back()) {
         // After the model's rule comes why the instructions that look as if they should help do not.
         (Some((_, clauses)), _) => match clauses.split_once("; ") {
@@ -111,10 +111,15 @@ fn reason(failure: &Finding) -> String {
     }
 }
 
+/// The line under a reordering is indented. So are some of an interleaving's steps.
+fn is_why(line: &str) -> bool {
+    line.starts_with(' ') && !line.contains(" | ")
+}
+
 /// The lines of an explanation that say what was reordered, why, and what would stop it.
 pub(super) fn gist(short: &str) -> String {
     let lines = short.lines().collect_vec();
-    let Some(why) = lines.iter().position(|line| line.starts_with(' ')).filter(|&at| at > 0) else {
+    let Some(why) = lines.iter().position(|line| is_why(line)).filter(|&at| at > 0) else {
         return lines.iter().tail(3).join("\n");
     };
     [why - 1, why, lines.len() - 1].into_iter().dedup().map(|at| lines[at]).join("\n")

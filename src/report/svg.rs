@@ -10,6 +10,8 @@ const MARGIN: f64 = 24.0;
 const TOP: f64 = 104.0;
 const BOX_WIDTH: f64 = 280.0;
 const BOX_HEIGHT: f64 = 60.0;
+/// What a line of small text adds to a box or to the page.
+const LINE: f64 = 15.0;
 /// Between columns, for the arrows.
 const GUTTER: f64 = 150.0;
 const ROW: f64 = 84.0;
@@ -46,20 +48,28 @@ struct Canvas {
     boxes: String,
     /// Drawn over the boxes.
     arrows: String,
+    /// The room in each box for the line with its calls, if any step has some.
+    extra: f64,
 }
 
 pub(crate) fn draw(graph: &Graph) -> String {
     let Graph { title, headline, model, .. } = graph;
-    let mut canvas = Canvas::default();
+    let has_calls = graph.threads.iter().flat_map(|lane| &lane.steps).any(|step| !step.calls.is_empty());
+    let mut canvas = Canvas { extra: if has_calls { LINE } else { 0.0 }, ..Canvas::default() };
     graph.threads.iter().enumerate().for_each(|(thread, lane)| canvas.column(thread, lane));
     graph.arrows.iter().for_each(|&arrow| canvas.arrow(graph, arrow));
 
     let threads = graph.threads.len();
     let rows = graph.threads.iter().map(|lane| lane.steps.len()).max().unwrap_or(0);
     let columns = column_x(threads) - GUTTER + if threads > 1 { LEFT } else { 0.0 };
-    let longest = title.chars().count().max(headline.chars().count()).min(160);
+    let lines = [title, headline].into_iter().chain(&graph.legend);
+    let longest = lines.map(|line| line.chars().count()).max().unwrap_or(0).min(160);
     let width = (columns + MARGIN).max(2.0 * MARGIN + 8.5 * longest as f64);
-    let height = TOP + rows as f64 * ROW + MARGIN;
+    let bottom = TOP + rows as f64 * (ROW + canvas.extra);
+    let height = bottom + graph.legend.len() as f64 * LINE + MARGIN;
+    let note = |(index, line): (usize, &String)| {
+        text((MARGIN, bottom + index as f64 * LINE), 11, INK, "", &clip(line, 160))
+    };
     let footer = format!("Replayed under {model}. Grey arrows are program order.");
     [
         format!(
@@ -71,6 +81,7 @@ pub(crate) fn draw(graph: &Graph) -> String {
         text((MARGIN, 52.0), 13, RED, "", &clip(headline, 160)),
         canvas.boxes,
         canvas.arrows,
+        graph.legend.iter().enumerate().map(note).collect(),
         text((MARGIN, height - 16.0), 11, FAINT, "", &footer),
         "</svg>\n".to_owned(),
     ]
@@ -81,12 +92,12 @@ fn column_x(thread: usize) -> f64 {
     MARGIN + LEFT + thread as f64 * (BOX_WIDTH + GUTTER)
 }
 
-/// The top left corner of a step's box.
-fn corner(StepIndex { thread, step }: StepIndex) -> Point {
-    (column_x(thread), TOP + step as f64 * ROW)
-}
-
 impl Canvas {
+    /// The top left corner of a step's box.
+    fn corner(&self, StepIndex { thread, step }: StepIndex) -> Point {
+        (column_x(thread), TOP + step as f64 * (ROW + self.extra))
+    }
+
     fn column(&mut self, thread: usize, lane: &Lane) {
         let name = clip(&lane.name, 30);
         self.boxes += &text((column_x(thread), TOP - 12.0), 13, INK, r#"font-weight="bold""#, &name);
@@ -96,19 +107,26 @@ impl Canvas {
     }
 
     fn node(&mut self, at: StepIndex, step: &Step) {
-        let (x, y) = corner(at);
+        let (x, y) = self.corner(at);
         let file = step.file.as_ref().map_or_else(String::new, |file| format!("{file}:"));
         let source = step.line.map_or_else(String::new, |line| format!("{file}{line}: {}", step.source));
-        let [action, source, how] = [&step.action, &source, &step.how].map(String::as_str);
+        let action = step.number.map_or_else(String::new, |number| format!("{number}. ")) + &step.action;
+        let calls =
+            if step.calls.is_empty() { String::new() } else { format!("in {}", step.calls.join(", from ")) };
+        let [action, source, how, calls] = [&action, &source, &step.how, &calls].map(String::as_str);
+        let height = BOX_HEIGHT + self.extra;
         let (fill, stroke) = if step.blamed { ("#ffebe9", RED) } else { ("#f6f8fa", "#afb8c1") };
         self.boxes += &format!(
-            r#"<g><title>{}</title><rect x="{x}" y="{y}" width="{BOX_WIDTH}" height="{BOX_HEIGHT}" rx="6" fill="{fill}" stroke="{stroke}"/>"#,
-            xml(&[action, source, how].map(one_line).join("\n"))
+            r#"<g><title>{}</title><rect x="{x}" y="{y}" width="{BOX_WIDTH}" height="{height}" rx="6" fill="{fill}" stroke="{stroke}"/>"#,
+            xml([action, source, how, calls].map(one_line).join("\n").trim_end())
         );
         self.boxes +=
             &text((x + 10.0, y + 19.0), 12, INK, r#"font-weight="bold""#, &clip(action, BOX_CHARACTERS - 3));
         self.boxes += &text((x + 10.0, y + 36.0), 11, INK, "", &clip(source, BOX_CHARACTERS));
-        self.boxes += &text((x + 10.0, y + 51.0), 11, FAINT, "", &clip(how, BOX_CHARACTERS));
+        for (index, line) in [calls, how].into_iter().filter(|line| !line.is_empty()).enumerate() {
+            let at = (x + 10.0, y + 51.0 + index as f64 * LINE);
+            self.boxes += &text(at, 11, FAINT, "", &clip(line, BOX_CHARACTERS));
+        }
         self.boxes += "</g>\n";
         if at.step > 0 {
             let (from, to) = ((x + BOX_WIDTH / 2.0, y - ROW + BOX_HEIGHT), (x + BOX_WIDTH / 2.0, y));
@@ -122,7 +140,7 @@ impl Canvas {
         if !exists(from) || !exists(to) {
             return;
         }
-        let (a, b) = (corner(from), corner(to));
+        let (a, b) = (self.corner(from), self.corner(to));
         let on_the_right = from.thread > 0 && from.thread == graph.threads.len() - 1;
         match kind {
             ArrowKind::Seen => self.across(a, b, SEEN),
@@ -208,7 +226,14 @@ mod tests {
     #[test]
     fn any_graph_is_drawn_as_shapes_and_text() {
         let odd = || r#"</svg><b>"&'"#.to_owned();
-        let step = Step { action: odd(), file: None, line: Some(6), source: odd(), how: odd(), blamed: true };
+        let step = Step {
+            action: odd(),
+            line: Some(6),
+            source: odd(),
+            how: odd(),
+            calls: vec![odd()],
+            ..Step::default()
+        };
         let at = |thread, step| StepIndex { thread, step };
         let arrow = |kind, to| Arrow { kind, from: at(0, 0), to };
         let svg = draw(&Graph {
@@ -216,6 +241,7 @@ mod tests {
             headline: odd(),
             model: MemoryModel::Armv8,
             threads: vec![Lane { name: odd(), steps: vec![step] }; 2],
+            legend: vec![odd()],
             arrows: vec![
                 arrow(ArrowKind::Missed, at(1, 0)),
                 arrow(ArrowKind::Seen, at(1, 1)),
@@ -228,6 +254,9 @@ mod tests {
         assert_eq!(names, ["g", "path", "rect", "svg", "text", "title"]);
         let texts = elements.filter(|node| node.has_tag_name("text")).filter_map(|node| node.text());
         let footer = "Replayed under Armv8. Grey arrows are program order.";
-        assert_eq!(texts.unique().collect_vec(), [&odd(), &format!("6: {}", odd()), "missed", footer]);
+        assert_eq!(
+            texts.unique().collect_vec(),
+            [&odd(), &format!("6: {}", odd()), &format!("in {}", odd()), "missed", footer]
+        );
     }
 }

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 
+mod causes;
 mod compilers;
 mod extensions;
 mod headers;

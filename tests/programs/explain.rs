@@ -83,6 +83,47 @@ fn a_failure_without_reordering_is_an_interleaving_in_order() {
 }
 
 #[test]
+fn an_interleaving_is_the_shortest_and_names_the_read_that_decides_it() {
+    let Some(scratch) = project(&[]) else { return };
+    let text = told(&scratch, "causes.c -e compiled --cflags -DCASE=DETOUR");
+    assert_says(&text, &["likely decides it", "load of count", "a lost update"]);
+    assert!(!text.contains("detour"), "{text}");
+    assert_says(&told(&scratch, "causes.c -e c11 --cflags -DCASE=ABA"), &["load of top", "again (ABA)"]);
+    assert!(!fault(&scratch, "DEADLOCK", "compiled").contains("decides"));
+}
+
+#[test]
+fn a_store_that_the_compiler_moved_is_named_and_one_that_the_source_has_late_is_not() {
+    let Some(scratch) = project(&[CLANG]) else { return };
+    let run = |case| told(&scratch, &format!("causes.c -e compiled --cc {CLANG} --cflags -DCASE={case}"));
+    assert_says(
+        &run("MOVED"),
+        &["the compiler seems to have moved the store to node", "after the store to head"],
+    );
+    assert!(!run("LATE").contains("moved"));
+}
+
+#[test]
+fn memory_that_was_never_written_is_named() {
+    let Some(scratch) = project(&[]) else { return };
+    let text = told(&scratch, "causes.c -e c11 --cflags -DCASE=UNWRITTEN");
+    assert_says(
+        &text,
+        &["read of node->value, which was never written, in main", "node is 16 bytes allocated"],
+    );
+}
+
+#[test]
+fn an_object_of_make_shared_has_its_name_and_its_fields() {
+    let Some(scratch) = project(&["g++", "clang++-19"]) else { return };
+    for cc in ["gcc", CLANG] {
+        let text = told(&scratch, &format!("dangling.cpp -e compiled --cc {cc}"));
+        assert_says(&text, &["use after free of limits in main", "limits is 32 bytes allocated by main"]);
+        assert_says(&text, &["limits->high"]);
+    }
+}
+
+#[test]
 fn a_hang_says_who_waits_where_for_what() {
     let Some(scratch) = project(&[]) else { return };
     let parts = [
@@ -174,6 +215,10 @@ fn the_graph_and_the_page_have_the_steps_and_keep_the_programs_text_as_text() {
     let steps = lanes.iter().flat_map(|lane| lane["steps"].as_array().unwrap());
     let blamed: Vec<_> = steps.filter(|step| step["blamed"] == true).map(|step| &step["file"]).collect();
     assert_eq!(blamed, ["faults.c"; 2]);
+    assert!(
+        svg.contains(">in advance (faults.c:") && svg.contains(">ring is 64 bytes allocated by main"),
+        "{svg}"
+    );
     assert!(page.contains("<svg") && page.contains("2 workers") && !page.contains("<b>2 workers"));
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::unit::{self, Placed, Unit};
-use super::{Compiled, Error, Image};
+use super::{Compiled, Error, Image, Source};
 use crate::engines::explore::Options;
 use crate::engines::unfold::{Threads, Watch};
 use crate::program::{Location, Program, Width};
@@ -66,7 +66,10 @@ impl<'a> Builder<'a> {
             return first.into_iter().chain(second).collect();
         }
         let find = |(placed, test): (Result<Placed, Error>, &&Test)| {
-            placed.and_then(|placed| unit::compiled(image.as_ref().map_err(Error::clone)?, test, &placed))
+            let placed = placed?;
+            let compiled = unit::compiled(image.as_ref().map_err(Error::clone)?, test, &placed)?;
+            let source = Source { arch: self.toolchain.arch, is_spelt: self.layer.spells_any(test) };
+            Ok(Compiled { source: Some(source), ..compiled })
         };
         placed.into_par_iter().zip(tests).map(find).collect()
     }

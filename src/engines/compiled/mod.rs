@@ -29,8 +29,9 @@ pub(crate) use inspect::{Survey, survey};
 pub(crate) use outline::Outline;
 #[cfg(test)]
 pub(crate) use tests::listings::{FUZZ_SEEDS, fuzz};
+pub(crate) use unit::MEMORY;
 
-use crate::base::arch::MemoryModel;
+use crate::base::arch::{Arch, MemoryModel};
 use crate::engines::explore::Options;
 use crate::engines::reference::{self, ReplayError};
 use crate::engines::unfold::{self, Job, Report, Start, Threads};
@@ -47,6 +48,16 @@ pub(crate) struct Compiled {
     /// The addresses of each thread's function.
     functions: Vec<Range<u64>>,
     start: Start,
+    /// None unless it was built from a test.
+    pub source: Option<Source>,
+}
+
+/// What a test's code should be compared with.
+#[derive(Clone, Copy)]
+pub(crate) struct Source {
+    pub arch: Arch,
+    /// The test reaches an operation that the backend spells in C, so a difference need not be the compiler's.
+    pub is_spelt: bool,
 }
 
 /// A search whose failures have been replayed.
@@ -82,7 +93,7 @@ impl Compiled {
             forbid: frame.forbid.clone(),
             ..marked
         });
-        Compiled { image, frame, functions, start }
+        Compiled { image, frame, functions, start, source: None }
     }
 
     /// The same code, with another outcome forbidden.

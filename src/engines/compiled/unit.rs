@@ -19,6 +19,8 @@ use crate::translate::toolchain::{Build, Link, Mnemonics, Toolchain};
 
 /// How the name of every thread's function starts.
 pub(super) const THREAD: &str = "lit_thread";
+/// How the name of the variable that holds a test's locations starts.
+pub(crate) const MEMORY: &str = "lit_memory";
 pub(super) const CHECKS: &str = "lit_checks";
 pub(super) const RESULTS: &str = "lit_results";
 /// The stack protector's secret, whose value does not matter.
@@ -70,7 +72,7 @@ impl<'a> Unit<'a> {
             let _ = writeln!(members, "    _Alignas({alignment}) {c_type} m_{}{length};", shared.name);
         }
         let c_type = format!("struct {{\n{members}    _Alignas({SPACING}) char end;\n}}");
-        let memory = self.once("lit_memory", c_type, |unit, name, c_type| unit.variable(c_type, name));
+        let memory = self.once(MEMORY, c_type, |unit, name, c_type| unit.variable(c_type, name));
         let mut threads = Vec::new();
         for thread in 0..test.threads.len() {
             let body = emit::thread_body(test, thread, self.layer, &Globals { memory: &memory, test })?;
@@ -97,7 +99,10 @@ impl<'a> Unit<'a> {
     pub(super) fn build(&self, toolchain: &Toolchain) -> Result<Arc<Image>, Error> {
         // Line tables change no instruction. The C library stays out, so that there is little to read.
         let mut flags = self.layer.cflags();
-        flags.extend(["-gdwarf-4", "-g1", "-no-pie"].map(str::to_owned));
+        // A user's own C is explained in its own names, which takes its types and variables too.
+        let backend = self.layer.backend();
+        let level = if backend.has_own_c(toolchain.arch) && !backend.built_in { "-g2" } else { "-g1" };
+        flags.extend(["-gdwarf-4", level, "-no-pie"].map(str::to_owned));
         let executable =
             toolchain.build(&Build { source: &self.source(), flags: &flags, link: Link::Dynamic })?;
         Image::open(toolchain, &executable, Mnemonics::Exact).map(Arc::new)

@@ -457,7 +457,7 @@ impl Cpu {
             self.unwritten = Some(access.address.bits);
             return Ok(());
         }
-        Err(world.crash(Crash::Unwritten))
+        Err(world.unwritten(access.address.bits))
     }
 
     /// Tells these cells that their block has begun, or that it or their stack has ended.

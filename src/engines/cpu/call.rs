@@ -359,8 +359,8 @@ impl<'a> Call<'_, 'a> {
     /// The program's next accesses to these bytes are C's own.
     pub(super) fn announce(&mut self, address: Value, bytes: u64, writes: bool) -> Step<()> {
         let address = self.known(address);
-        if self.cpu.unwritten.take().is_some_and(|read| !writes || read != address) {
-            return Err(self.crash(Crash::Unwritten));
+        if let Some(read) = self.cpu.unwritten.take().filter(|&read| !writes || read != address) {
+            return Err(self.world.unwritten(read));
         }
         self.cpu.announced[usize::from(writes)] = address..address.saturating_add(bytes);
         Ok(())

@@ -143,8 +143,8 @@ impl Call<'_, '_> {
     }
 
     pub(super) fn exit(&mut self, result: u64, ends_process: bool) -> Stop {
-        if self.cpu.unwritten.is_some() {
-            return self.crash(Crash::Unwritten);
+        if let Some(read) = self.cpu.unwritten {
+            return self.world.unwritten(read);
         }
         let (before, observed) =
             (self.cpu.ordering.everything(&mut self.world.views), self.cpu.standing.observed.clone());

@@ -51,7 +51,7 @@ pub(crate) enum Note {
     FailedStoreExclusive(Calls),
     Allocated(Range<u64>, Calls),
     Freed(u64, Calls),
-    /// It crashes for using this address, which it has freed.
+    /// It crashes for using this address, which it has freed, or which nothing has written.
     Dangling(u64),
 }
 
@@ -274,6 +274,13 @@ impl<'a> World<'a> {
     #[cold]
     pub(super) fn crash(&mut self, crash: Crash) -> Stop {
         self.stop(Action::Crash(Box::new(crash)))
+    }
+
+    /// The crash for having read an address that nothing has written.
+    #[cold]
+    pub(super) fn unwritten(&mut self, address: u64) -> Stop {
+        self.note(|_| Note::Dangling(address));
+        self.crash(Crash::Unwritten)
     }
 
     #[cold]

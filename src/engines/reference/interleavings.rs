@@ -127,7 +127,13 @@ impl Local {
         (0..width.bytes()).map(|index| byte(index).filter(exists)).collect()
     }
 
-    fn execute(&mut self, program: &Program, state: &mut State, op: Op, spurious: bool) -> Result<(), Stuck> {
+    pub(super) fn execute(
+        &mut self,
+        program: &Program,
+        state: &mut State,
+        op: Op,
+        spurious: bool,
+    ) -> Result<(), Stuck> {
         let bytes = op.access().map(|(address, width)| self.bytes(program, address, width).ok_or(Stuck));
         let bytes = bytes.transpose()?.unwrap_or_default();
         if op.may_write() && bytes.iter().any(|at| program.locations[at.location].read_only) {

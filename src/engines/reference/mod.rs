@@ -26,6 +26,7 @@ mod replay;
 mod sharded;
 #[cfg(test)]
 mod simulated;
+mod stepper;
 mod trace;
 pub(crate) mod traced;
 #[cfg(test)]
@@ -33,6 +34,7 @@ mod unfolded;
 
 pub(crate) use axioms::Rule;
 pub(crate) use replay::{Replay, ReplayError, replay};
+pub(crate) use stepper::Stepper;
 
 use crate::program::execution::Cell;
 use crate::program::{LocationId, Observable, Program, Width};

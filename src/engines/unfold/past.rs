@@ -15,11 +15,24 @@ impl Trace {
                 let is_rival = |it: &Action| matches!(it, Action::Write { access, .. } if Some(access.address) == address);
                 self.events.iter().positions(|it| is_rival(&it.action)).chain([event]).collect()
             }
-            Failure::Crash { thread, .. } => last(thread).or(self.creation(thread)).into_iter().collect(),
+            Failure::Crash { thread, .. } => {
+                let missed = last(thread).and_then(|event| self.missed(event));
+                last(thread).or(self.creation(thread)).into_iter().chain(missed).collect()
+            }
             Failure::Hang { .. } | Failure::Forbidden { .. } => return,
         };
         let kept = self.past(ends);
         self.retain(&kept);
+    }
+
+    /// In a program, the write that came too late for a read. An explanation names it.
+    fn missed(&self, read: usize) -> Option<usize> {
+        let Action::Read { access: seen, .. } = &self.events[read].action else { return None };
+        self.creation(1)?;
+        self.events.iter().position(|it| {
+            matches!(&it.action, Action::Write { access, position }
+                if access.address == seen.address && !access.freed && *position == self.position(read) + 1)
+        })
     }
 
     fn creation(&self, thread: usize) -> Option<usize> {

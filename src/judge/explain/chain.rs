@@ -50,6 +50,7 @@ impl Link {
     }
 }
 
+type Cost<'a> = dyn Fn(&Link) -> u64 + 'a;
 type Ordered<'a> = dyn Fn(EventIndex, EventIndex) -> Option<Rule> + 'a;
 
 /// No links means an interleaving in which, if it has a race, nothing joins the two accesses.
@@ -72,6 +73,19 @@ impl Chain {
         ordered: &Ordered,
         events: &[EventIndex],
     ) -> Chain {
+        Chain::favouring(story, model, ordered, events, &|_| false)
+    }
+
+    /// Of the chains with the fewest reorderings, one in which those are the favoured ones.
+    pub(super) fn favouring(
+        story: &Story,
+        model: MemoryModel,
+        ordered: &Ordered,
+        events: &[EventIndex],
+        is_favoured: &dyn Fn(&Link) -> bool,
+    ) -> Chain {
+        let cost =
+            &|link: &Link| link.cost() - if link.is_loose() && is_favoured(link) { 1 << 12 } else { 0 };
         let accesses: Vec<_> = events.iter().copied().filter(|&event| story.cell(event).is_some()).collect();
         let mut graph = vec![Vec::new(); story.events.len()];
         for &from in &accesses {
@@ -84,7 +98,9 @@ impl Chain {
         let crossing = |link: &&Link| story.events[link.from].thread != story.events[link.to].thread;
         let entries: std::collections::BTreeSet<_> =
             graph.iter().flatten().filter(crossing).map(|link| link.to).collect();
-        if let Some(mut links) = cheapest(entries.iter().filter_map(|&entry| path(&graph, entry, entry))) {
+        if let Some(mut links) =
+            cheapest(entries.iter().filter_map(|&entry| path(&graph, entry, entry, cost)), cost)
+        {
             if !model.is_language() {
                 mark_reversed(&mut links, graph);
             }
@@ -94,8 +110,8 @@ impl Chain {
         for links in &mut graph {
             links.retain(|link| can_synchronise(story, link));
         }
-        let paths = [path(&graph, first, second), path(&graph, second, first)];
-        Chain { links: cheapest(paths.into_iter().flatten()).unwrap_or_default(), is_cycle: false }
+        let paths = [path(&graph, first, second, cost), path(&graph, second, first, cost)];
+        Chain { links: cheapest(paths.into_iter().flatten(), cost).unwrap_or_default(), is_cycle: false }
     }
 
     pub(super) fn loose(&self) -> impl Iterator<Item = &Link> {
@@ -143,7 +159,7 @@ fn relate(
 fn mark_reversed(cycle: &mut [Link], mut graph: Vec<Vec<Link>>) {
     graph.iter_mut().for_each(|links| links.retain(|link| !link.is_loose()));
     for link in cycle.iter_mut().filter(|link| link.is_loose()) {
-        let reversed = path(&graph, link.to, link.from).is_some();
+        let reversed = path(&graph, link.to, link.from, &Link::cost).is_some();
         link.relation = Relation::Loose { reversed };
         let (from, to) = if reversed { (link.to, link.from) } else { (link.from, link.to) };
         graph[from].push(Link { from, to, relation: Relation::Kept(None) });
@@ -159,12 +175,12 @@ fn can_synchronise(story: &Story, link: &Link) -> bool {
     }
 }
 
-fn cheapest(paths: impl Iterator<Item = Vec<Link>>) -> Option<Vec<Link>> {
-    paths.min_by_key(|links| links.iter().map(Link::cost).sum::<u64>())
+fn cheapest(paths: impl Iterator<Item = Vec<Link>>, cost: &Cost) -> Option<Vec<Link>> {
+    paths.min_by_key(|links| links.iter().map(cost).sum::<u64>())
 }
 
 /// The cheapest way from `start` to `goal` that has at least one link, by Dijkstra's algorithm.
-fn path(graph: &[Vec<Link>], start: EventIndex, goal: EventIndex) -> Option<Vec<Link>> {
+fn path(graph: &[Vec<Link>], start: EventIndex, goal: EventIndex, cost_of: &Cost) -> Option<Vec<Link>> {
     let mut best: Vec<Option<(u64, &Link)>> = vec![None; graph.len()];
     let mut queue = BinaryHeap::from([Reverse((0, start))]);
     while let Some(Reverse((cost, event))) = queue.pop() {
@@ -172,7 +188,7 @@ fn path(graph: &[Vec<Link>], start: EventIndex, goal: EventIndex) -> Option<Vec<
             break;
         }
         for link in &graph[event] {
-            let total = cost + link.cost();
+            let total = cost + cost_of(link);
             if best[link.to].is_none_or(|(known, _)| total < known) {
                 best[link.to] = Some((total, link));
                 queue.push(Reverse((total, link.to)));

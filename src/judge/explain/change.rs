@@ -16,7 +16,7 @@ use super::{Case, Code, Detail};
 use crate::base::arch::MemoryModel;
 use crate::engines::{checked, explore, reference};
 use crate::program::Program;
-use crate::program::execution::Witness;
+use crate::program::execution::{Failure, Witness};
 use crate::translate::mapping;
 
 /// How many failing executions are fenced off, one after another, before giving up.
@@ -101,6 +101,16 @@ pub(super) fn without_reordering(case: &Case, options: &explore::Options) -> Rem
         (true, None) if is_compiled => Remedy::Compiler,
         (true, _) => Remedy::NotFound,
     }
+}
+
+/// The shortest interleaving that has a failure of the witness's kind.
+pub(super) fn in_order(case: &Case, witness: &Witness, detail: Detail) -> Option<Witness> {
+    let options = explore::Options { first_failure: false, ..limited(&case.options, SHORT_BUDGET, detail) };
+    let (found, _) = checked::streamed(case.program(), MemoryModel::Sc, &options);
+    found.failures.into_iter().find(|it| match (&it.failure, &witness.failure) {
+        (Failure::Fault { fault, .. }, Failure::Fault { fault: wanted, .. }) => fault == wanted,
+        (failure, wanted) => std::mem::discriminant(failure) == std::mem::discriminant(wanted),
+    })
 }
 
 fn sites(story: &Story, link: &Link) -> (Site, Site) {

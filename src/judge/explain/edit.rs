@@ -18,7 +18,11 @@ pub(super) struct Site {
 impl Site {
     pub(super) fn of(story: &Story, event: EventIndex) -> Site {
         let Event { thread, pc, .. } = story.events[event];
-        let earlier = &story.program.threads[thread].code[..pc as usize];
+        Site::at(story.program, thread, pc as usize)
+    }
+
+    pub(super) fn at(program: &Program, thread: usize, pc: usize) -> Site {
+        let earlier = &program.threads[thread].code[..pc];
         Site { thread, access: earlier.iter().filter(|instruction| is_access(instruction)).count() }
     }
 
@@ -37,7 +41,7 @@ impl Site {
         (0..code.len()).filter(|&pc| is_access(&code[pc])).nth(self.access)
     }
 
-    fn instruction(self, program: &Program) -> Option<&Instruction> {
+    pub(super) fn instruction(self, program: &Program) -> Option<&Instruction> {
         Some(&program.threads[self.thread].code[self.pc(program)?])
     }
 
@@ -106,7 +110,13 @@ impl Edit {
     }
 
     pub(super) fn describe(self, program: &Program, code: Code) -> String {
-        let access = self.site().describe(program);
+        self.describe_at(&self.site().describe(program), code)
+    }
+}
+
+impl<S> Edit<S> {
+    /// `access` is the words for its site.
+    pub(super) fn describe_at(self, access: &str, code: Code) -> String {
         match (self, code) {
             (Edit::Strengthen { order, .. }, _) => format!("make {access} {order}"),
             (Edit::Fence { order, .. }, Code::Compiled(arch, _) | Code::Written(arch)) => {

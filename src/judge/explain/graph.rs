@@ -4,25 +4,30 @@ use std::collections::HashMap;
 
 use super::analysis::Analysis;
 use super::chain::{Link, Relation};
+use super::deciding::{Decision, Pattern};
+use super::gloss::Inside;
+use super::text::FULL_STEPS;
 use crate::program::execution::{Action, EventIndex, Failure};
 use crate::program::findings::graph::{Arrow, ArrowKind, Graph, Lane, Step, StepIndex};
 
 pub(super) fn of(analysis: &Analysis) -> Graph {
     let story = &analysis.story;
     let (mut threads, mut places) = (Vec::new(), HashMap::new());
+    let order = analysis.interleaving.as_ref().map(|it| (&it.timeline, it.shown(story, FULL_STEPS)));
+    let number = |event: EventIndex| {
+        let (timeline, shown) = order.as_ref()?;
+        shown.contains(&timeline.positions[event]).then(|| timeline.number(shown, event))
+    };
     for (thread, code) in story.program.threads.iter().enumerate() {
         let mut steps = Vec::new();
         for event in analysis.shown().filter(|&event| story.events[event].thread == thread) {
             places.insert(event, StepIndex { thread, step: steps.len() });
-            steps.push(step(analysis, event));
+            steps.push(Step { number: number(event), ..step(analysis, event) });
         }
-        steps.extend(story.ending(thread).map(|(line, action)| Step {
+        steps.extend(story.ending(thread).map(|(pc, action)| Step {
             action,
-            file: None,
-            line,
-            source: analysis.source_line(line.unwrap_or(0)).to_owned(),
-            how: String::new(),
             blamed: true,
+            ..located(analysis, story.gloss.inside.get(&(thread, pc)), story.line_at(thread, pc).unwrap_or(0))
         }));
         threads.push(Lane { name: code.name.clone(), steps });
     }
@@ -33,22 +38,29 @@ pub(super) fn of(analysis: &Analysis) -> Graph {
         model: analysis.case.model(),
         threads,
         arrows: relations(analysis).into_iter().filter_map(arrow).collect(),
+        legend: story.gloss.legend.clone(),
     }
 }
 
 fn step(analysis: &Analysis, event: EventIndex) -> Step {
     let story = &analysis.story;
     let initial = matches!(story.events[event].action, Action::Read { from: None, .. });
-    let line = story.instruction(event).origin.line;
     Step {
         action: story.action(event) + if initial { " (initial)" } else { "" },
-        file: None,
-        line: (line != 0).then_some(line),
-        source: analysis.source_line(line).to_owned(),
         how: story.how(event),
-        blamed: analysis.races(event)
-            || analysis.chain.loose().any(|link| link.from == event || link.to == event),
+        blamed: analysis.blamed().any(|it| it == event),
+        ..located(analysis, story.inside(event), story.instruction(event).origin.line)
     }
+}
+
+/// A step with nothing but its place: in a backend's header, or else on a line of the test.
+fn located(analysis: &Analysis, inside: Option<&Inside>, line: u32) -> Step {
+    let calls = inside.iter().flat_map(|it| &it.calls).map(|[call, _]| call.clone()).collect();
+    let (file, line, source) = match inside.and_then(|it| it.line.clone()) {
+        Some((file, line, source)) => (Some(file), Some(line), source),
+        None => (None, (line != 0).then_some(line), analysis.source_line(line).to_owned()),
+    };
+    Step { file, line, source, calls, ..Step::default() }
 }
 
 /// Every write seen by another thread, the chain's links, and the race.
@@ -63,7 +75,15 @@ fn relations(analysis: &Analysis) -> Vec<(ArrowKind, EventIndex, EventIndex)> {
         Failure::Race { first, second } => Some((ArrowKind::Race, first, second)),
         _ => None,
     };
-    seen.chain(links).chain(race).collect()
+    let missed = analysis.interleaving.iter().filter_map(|it| missed(it.decision?));
+    seen.chain(links).chain(race).chain(missed).collect()
+}
+
+/// From the read that decides an interleaving to the write that came too late for it.
+pub(super) fn missed(
+    Decision { read, rival, pattern, .. }: Decision,
+) -> Option<(ArrowKind, EventIndex, EventIndex)> {
+    matches!(pattern, Pattern::Early | Pattern::Lost { .. }).then_some((ArrowKind::Missed, read, rival))
 }
 
 /// None for a link that program order or the arrow of a read already shows.

@@ -3,19 +3,27 @@
 //! A witness is first replayed, independently of the engine that found it. An execution that no
 //! interleaving gives has a cycle of program order and communication ([`chain`]); the steps of that
 //! cycle which the model leaves unordered are the reorderings. [`reason`] says why each is allowed,
-//! [`change`] finds what would forbid it, and [`text`] and [`graph`] show the result.
+//! [`change`] finds what would forbid it, and [`text`] and [`graph`] show the result. An execution
+//! without such a cycle is told as an [`interleaving`], with the one read that is [`deciding`].
 
 mod analysis;
+mod cause;
 mod chain;
 mod change;
+mod deciding;
 mod edit;
+mod gloss;
 mod graph;
+mod interleaving;
 mod ladder;
+mod layout;
 mod reason;
 mod story;
+mod tear;
 #[cfg(test)]
 mod tests;
 mod text;
+mod timeline;
 pub(crate) mod traced;
 
 use crate::base::arch::MemoryModel;
@@ -29,6 +37,7 @@ use crate::program::findings::Explanation;
 
 use analysis::Analysis;
 use chain::Chain;
+use change::Remedy;
 use story::Story;
 
 /// What a witness is an execution of.
@@ -90,19 +99,21 @@ pub(crate) fn explain(case: &Case, witness: &Witness, detail: Detail) -> Result<
     let story = Story::new(program, witness);
     let mut chain = Chain::find(&story, model, &replay);
     let remedy = change::nearest(case, &story, &mut chain, detail);
-    Ok(told(&Analysis { case, story, chain, remedy }, detail))
+    let is_by_the_way = remedy == Remedy::Interleaving && !chain.links.is_empty();
+    let Some(in_order) = is_by_the_way.then(|| change::in_order(case, witness, detail)).flatten() else {
+        return Ok(told(&Analysis::new(case, story, chain, remedy), detail));
+    };
+    let other = Story::new(program, &in_order);
+    let is_another = other.headline() != story.headline();
+    Ok(told(&Analysis { is_another, ..Analysis::new(case, other, Chain::default(), remedy) }, detail))
 }
 
 fn told(analysis: &Analysis, detail: Detail) -> Explanation {
-    let short = text::short(analysis);
+    let short =
+        Explanation { short: text::short(analysis), cause: analysis.cause(), ..Explanation::default() };
     match detail {
-        Detail::Short => Explanation { short, ..Explanation::default() },
-        Detail::Full => Explanation {
-            short,
-            full: text::full(analysis),
-            graph: Some(graph::of(analysis)),
-            ..Explanation::default()
-        },
+        Detail::Short => short,
+        Detail::Full => Explanation { full: text::full(analysis), graph: Some(graph::of(analysis)), ..short },
     }
 }
 

@@ -41,6 +41,9 @@ pub(super) fn clauses_under(
 ) -> Vec<String> {
     let (earlier, later) = (link.from, link.to);
     let mut clauses = vec![rule(story, model, earlier, later)];
+    if model == MemoryModel::Armv8 {
+        clauses.extend(without_result(story, earlier, later).into_iter().chain(rcpc(story, earlier, later)));
+    }
     if model != MemoryModel::Tso {
         clauses.extend(annotations(story, model, earlier, later).into_iter().map(str::to_owned));
     }
@@ -56,6 +59,31 @@ pub(super) fn clauses_under(
         clauses.push("a branch does not hold back a later load".to_owned());
     }
     clauses.into_iter().unique().collect()
+}
+
+/// An update that would hold back what follows, if its result went to a register.
+fn without_result(story: &Story, earlier: EventIndex, later: EventIndex) -> Option<String> {
+    let after_loads = Fence::Barrier { before: Accesses::Reads, after: Accesses::All };
+    let is_resultless = |&event: &EventIndex| {
+        matches!(story.instruction(event).op, Op::Rmw { dst: None, .. } | Op::Cas { dst: None, .. })
+    };
+    let update = (earlier..later).find(is_resultless)?;
+    let effect = if (update..later).any(|event| story.fence(event) == Some(after_loads)) {
+        "`dmb ishld` does not count it as a load"
+    } else if story.order(update).acquires() {
+        "it does not acquire"
+    } else {
+        return None;
+    };
+    Some(format!("the result of `{}` goes to the zero register, so {effect}", story.listing(update)?))
+}
+
+/// An `ldapr` after a release, where `ldar` would keep the pair in order.
+fn rcpc(story: &Story, earlier: EventIndex, later: EventIndex) -> Option<String> {
+    let release = (earlier..later).find(|&event| story.is_write(event) && story.order(event).releases())?;
+    let load = (release..=later).find(|&event| story.order(event) == Order::AcquirePc)?;
+    let which = if load == later { "the acquire load" } else { "the acquire load between them" };
+    Some(format!("{which} is `ldapr`, which does not wait for an earlier release as `ldar` does"))
 }
 
 /// A barrier in the source that left no event.

@@ -2,21 +2,25 @@
 
 use itertools::Itertools;
 
+use super::gloss::{self, Gloss, Inside};
+use crate::engines::unfold::Trace;
 use crate::program::execution::{Action, Cell, Event, EventIndex, Failure, Witness};
-use crate::program::{Chance, Fault, Fence, Instruction, Op, Order, Origin, Program};
+use crate::program::{Chance, Fault, Fence, Instruction, Observable, Op, Order, Origin, Program};
 
 #[derive(Clone, Copy)]
 pub(super) struct Story<'a> {
     pub program: &'a Program,
     pub failure: &'a Failure,
     pub events: &'a [Event],
-    /// By thread, how it fails or waits, where the engine knows more of that than a witness can say.
-    pub endings: &'a [(usize, String)],
+    /// For machine code, the same events as its search saw them.
+    pub trace: Option<&'a Trace>,
+    pub gloss: &'a Gloss,
 }
 
 impl<'a> Story<'a> {
     pub(super) fn new(program: &'a Program, witness: &'a Witness) -> Story<'a> {
-        Story { program, failure: &witness.failure, events: &witness.execution.events, endings: &[] }
+        let (failure, events) = (&witness.failure, &witness.execution.events[..]);
+        Story { program, failure, events, trace: None, gloss: &gloss::NONE }
     }
 
     pub(super) fn instruction(&self, event: EventIndex) -> &'a Instruction {
@@ -37,6 +41,51 @@ impl<'a> Story<'a> {
         let op = self.program.threads[thread].code[pc as usize].op;
         action == Action::Spurious { happens: true }
             && matches!(op, Op::Spurious { chance: Chance::Failure, .. })
+    }
+
+    /// What happens for no reason that the program gave.
+    pub(super) fn by_chance(&self) -> impl Iterator<Item = EventIndex> {
+        (0..self.events.len()).filter(|&event| {
+            self.events[event].action == Action::Spurious { happens: true }
+                && !matches!(self.instruction(event).op, Op::Spurious { chance: Chance::Progress, .. })
+        })
+    }
+
+    pub(super) fn is_padding(&self, event: EventIndex) -> bool {
+        self.cell(event).is_some_and(|cell| self.gloss.padding.contains(&cell.location))
+    }
+
+    pub(super) fn races(&self, event: EventIndex) -> bool {
+        matches!(*self.failure, Failure::Race { first, second } if event == first || event == second)
+    }
+
+    pub(super) fn value(&self, event: EventIndex) -> Option<u64> {
+        match self.events[event].action {
+            Action::Read { value, .. } | Action::Write { value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The last events that the failure follows from.
+    pub(super) fn ends(&self) -> Vec<EventIndex> {
+        let last = |thread: usize| self.events.iter().rposition(|event| event.thread == thread);
+        let of_observed = |what| match what {
+            Observable::Register { thread, .. } => last(thread).into_iter().collect(),
+            Observable::Memory { location, .. } | Observable::Changed { location, .. } => {
+                let is_there = |cell: Cell| cell.location == location.index();
+                (0..self.events.len())
+                    .filter(|&it| self.is_write(it) && self.cell(it).is_some_and(is_there))
+                    .collect_vec()
+            }
+        };
+        match *self.failure {
+            Failure::Forbidden { .. } => {
+                self.program.observed.iter().flat_map(|it| of_observed(it.what)).collect()
+            }
+            Failure::Fault { thread, .. } => last(thread).into_iter().collect(),
+            Failure::Race { first, second } => vec![first, second],
+            Failure::Hang { .. } => (0..self.program.threads.len()).filter_map(last).collect(),
+        }
     }
 
     pub(super) fn is_write(&self, event: EventIndex) -> bool {
@@ -63,21 +112,6 @@ impl<'a> Story<'a> {
     pub(super) fn replaced(&self, write: EventIndex) -> Option<EventIndex> {
         let previous = self.position(write).checked_sub(1).filter(|_| self.is_write(write))?;
         self.writes_beside(write).find(|&other| self.position(other) == previous)
-    }
-
-    /// Another thread's write that this one replaced without its thread having read it: a lost update.
-    pub(super) fn unseen_victim(&self, write: EventIndex) -> Option<EventIndex> {
-        let thread = self.events[write].thread;
-        let victim = self.replaced(write).filter(|&victim| self.events[victim].thread != thread)?;
-        let saw =
-            |read: EventIndex| self.events[read].thread == thread && self.source_of(read) == Some(victim);
-        (!(0..write).any(saw)).then_some(victim)
-    }
-
-    /// Whether it reads what another thread writes.
-    pub(super) fn is_contested_read(&self, event: EventIndex) -> bool {
-        let elsewhere = |write: EventIndex| self.events[write].thread != self.events[event].thread;
-        matches!(self.events[event].action, Action::Read { .. }) && self.writes_beside(event).any(elsewhere)
     }
 
     /// The writes to the cell that `event` accesses.
@@ -124,13 +158,16 @@ impl<'a> Story<'a> {
         self.listing(event).or_else(order).unwrap_or_default()
     }
 
-    fn listing_of(&self, origin: Origin) -> Option<String> {
+    pub(super) fn listing_of(&self, origin: Origin) -> Option<String> {
         let text = self.program.listing.get(origin.listing? as usize)?;
         Some(text.lines().map(|line| line.split_whitespace().join(" ")).join("; "))
     }
 
     /// `x`, `next[1]`, or `byte 2 of x`.
     pub(super) fn place(&self, cell: Cell) -> String {
+        if let Some(name) = self.gloss.names.get(&cell) {
+            return name.clone();
+        }
         let location = &self.program.locations[cell.location];
         let size = location.width.bytes();
         let element = |offset: u64| match location.initial.len() {
@@ -146,11 +183,55 @@ impl<'a> Story<'a> {
         }
     }
 
+    /// A value that a cell has. Large ones are nearly always bit patterns.
+    pub(super) fn spell(&self, cell: Cell, value: u64) -> String {
+        let number = || if value < 1 << 16 { value.to_string() } else { format!("{value:#x}") };
+        self.gloss.values.get(&(cell, value)).cloned().unwrap_or_else(number)
+    }
+
+    /// The value that an access reads or writes.
+    pub(super) fn contents(&self, event: EventIndex) -> String {
+        self.cell(event)
+            .zip(self.value(event))
+            .map(|(cell, value)| self.spell(cell, value))
+            .unwrap_or_default()
+    }
+
+    /// `line 9`, or in a backend's own C `ring.h:30 from line 9`.
+    pub(super) fn whereabouts(&self, thread: usize, pc: u32) -> Option<String> {
+        let inside = self.gloss.inside.get(&(thread, pc)).map(|it| it.place.clone());
+        inside.or_else(|| Some(format!("line {}", self.line_at(thread, pc)?)))
+    }
+
+    pub(super) fn inside(&self, event: EventIndex) -> Option<&'a Inside> {
+        self.gloss.inside.get(&(self.events[event].thread, self.events[event].pc))
+    }
+
+    /// ` (line 9)`, or nothing.
+    pub(super) fn at(&self, event: EventIndex) -> String {
+        match (self.inside(event), self.instruction(event).origin.line) {
+            (Some(inside), _) => format!(" ({})", inside.place),
+            (None, 0) => String::new(),
+            (None, line) => format!(" (line {line})"),
+        }
+    }
+
+    /// As [`Wording::access`], for the whole instruction.
+    pub(super) fn deed(&self, event: EventIndex) -> String {
+        match (self.instruction(event).op, self.cell(event)) {
+            (Op::Load { .. } | Op::Store { .. }, _) | (_, None) => self.access(event),
+            (_, Some(cell)) => format!("update of {}{}", self.place(cell), self.at(event)),
+        }
+    }
+
     /// `load x = 1`, or `seq_cst fence`.
     pub(super) fn action(&self, event: EventIndex) -> String {
+        if let Some(deed) = self.gloss.deeds.get(&event) {
+            return deed.clone();
+        }
         match self.events[event].action {
-            Action::Read { cell, value, .. } => format!("load {} = {}", self.place(cell), number(value)),
-            Action::Write { cell, value, .. } => format!("store {} = {}", self.place(cell), number(value)),
+            Action::Read { cell, .. } => format!("load {} = {}", self.place(cell), self.contents(event)),
+            Action::Write { cell, .. } => format!("store {} = {}", self.place(cell), self.contents(event)),
             Action::FailedStoreExclusive => "failed store-conditional".to_owned(),
             Action::Spurious { .. } if self.fails_spuriously(event) => "fails spuriously".to_owned(),
             Action::Spurious { happens: true } => "goes on, though nothing promises that".to_owned(),
@@ -162,7 +243,7 @@ impl<'a> Story<'a> {
     pub(super) fn headline(&self) -> String {
         let at = |thread: usize, pc: u32| {
             let name = &self.program.threads[thread].name;
-            self.line_at(thread, pc).map_or_else(|| name.clone(), |line| format!("{name} (line {line})"))
+            self.whereabouts(thread, pc).map_or_else(|| name.clone(), |place| format!("{name} ({place})"))
         };
         match self.failure {
             Failure::Forbidden { outcome } => {
@@ -195,32 +276,26 @@ impl<'a> Story<'a> {
         }
     }
 
-    /// Where a thread fails or waits for ever, and which it does.
-    pub(super) fn ending(&self, thread: usize) -> Option<(Option<u32>, String)> {
-        match self.failure {
+    /// The instruction at which a thread fails or waits for ever, and which it does.
+    pub(super) fn ending(&self, thread: usize) -> Option<(u32, String)> {
+        let (pc, words) = match self.failure {
             Failure::Fault { thread: failed, pc, fault } if *failed == thread => {
                 let origin = self.program.threads[thread].code.get(*pc as usize).map(|failed| failed.origin);
                 let listing =
                     origin.filter(|_| *fault == Fault::ReadOnly).and_then(|origin| self.listing_of(origin));
                 let by = listing.map_or_else(String::new, |listing| format!(", by `{listing}`"));
-                Some((
-                    self.line_at(thread, *pc),
-                    self.told_ending(thread).unwrap_or_else(|| format!("{fault}{by}")),
-                ))
+                (*pc, format!("{fault}{by}"))
             }
             Failure::Hang { waiting } => {
-                let waiter = waiting.iter().find(|waiter| waiter.thread == thread)?;
-                Some((
-                    self.line_at(thread, waiter.pc),
-                    self.told_ending(thread).unwrap_or_else(|| "waits for ever".to_owned()),
-                ))
+                (waiting.iter().find(|waiter| waiter.thread == thread)?.pc, "waits for ever".to_owned())
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some((pc, self.told_ending(thread).map_or(words, |it| it.trim_end_matches(',').to_owned())))
     }
 
     fn told_ending(&self, thread: usize) -> Option<String> {
-        self.endings.iter().find(|(it, _)| *it == thread).map(|(_, words)| words.clone())
+        self.gloss.endings.iter().find(|(it, _)| *it == thread).map(|(_, words)| words.clone())
     }
 
     /// The reads that the waiting threads of a hang repeat.
@@ -235,7 +310,7 @@ impl<'a> Story<'a> {
     }
 
     /// Compiled code has instructions of no line, which take that of the next one.
-    fn line_at(&self, thread: usize, pc: u32) -> Option<u32> {
+    pub(super) fn line_at(&self, thread: usize, pc: u32) -> Option<u32> {
         let code = self.program.threads[thread].code.get(pc as usize..)?;
         code.iter().map(|instruction| instruction.origin.line).find(|&line| line != 0)
     }
@@ -265,17 +340,14 @@ impl Wording for Story<'_> {
     fn access(&self, event: EventIndex) -> String {
         let place = self.cell(event).map_or_else(String::new, |cell| self.place(cell));
         let verb = if self.is_write(event) { "store to" } else { "load of" };
-        match self.instruction(event).origin.line {
-            0 => format!("{verb} {place}"),
-            line => format!("{verb} {place} (line {line})"),
-        }
+        format!("{verb} {place}{}", self.at(event))
     }
 
     fn sighting(&self, read: EventIndex) -> String {
-        let Action::Read { value, from, .. } = self.events[read].action else {
+        let Action::Read { from, .. } = self.events[read].action else {
             return self.whose_access(read);
         };
-        let (load, value) = (self.whose_access(read), number(value));
+        let (load, value) = (self.whose_access(read), self.contents(read));
         match from {
             None => format!("{load} saw the initial {value}"),
             Some(write) => format!("{load} saw {value} from {}", self.whose_access(write)),
@@ -305,9 +377,4 @@ fn fence_name(fence: Fence) -> String {
         Fence::Tso => "TSO fence".to_owned(),
         Fence::Isb => "instruction barrier".to_owned(),
     }
-}
-
-/// Large values are nearly always bit patterns.
-fn number(value: u64) -> String {
-    if value < 1 << 16 { value.to_string() } else { format!("{value:#x}") }
 }

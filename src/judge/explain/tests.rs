@@ -119,7 +119,10 @@ fn a_race_shows_the_path_that_should_order_it_or_that_there_is_none() {
 #[test]
 fn no_barrier_is_offered_for_a_mistake_in_the_logic() {
     let short = only(&suite::test("flag-width-broken").unwrap(), "stdatomic", Some(Arch::Aarch64)).short;
-    says(&short, &["neighbour's store to word (line 14) was overwritten by locker's", "no barrier helps"]);
+    says(
+        &short,
+        &["neighbour's store to word (line 14), which step 3 overwrites: a lost update", "no barrier helps"],
+    );
 }
 
 /// Both consumers lack a barrier, and the smallest witness has only one of them fail.

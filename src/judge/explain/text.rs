@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::analysis::Analysis;
 use super::chain::{Chain, Link, Relation};
 use super::change::Remedy;
+use super::layout::{self, Call, capital, finish, section};
 use super::reason;
 use super::story::{Story, Wording};
 use crate::base::table::Table;
@@ -13,9 +14,13 @@ use crate::engines::reference::Rule;
 use crate::program::Fault;
 use crate::program::execution::{Action, EventIndex, Failure};
 
-/// How much of an interleaving the short form tells.
-const SHORT_READS: usize = 4;
-const SHORT_OVERWRITES: usize = 2;
+/// How many steps of an interleaving each form has room for. One thread alone needs fewer.
+const SHORT_STEPS: usize = 16;
+const SHORT_STEPS_ALONE: usize = 3;
+pub(super) const FULL_STEPS: usize = 64;
+/// For how many places in a backend's own C the short form has the calls, and for how many names the legend.
+const SHORT_PLACES: usize = 2;
+const SHORT_NAMES: usize = 3;
 
 pub(super) const CHECKED: &str = "nearest change, checked:";
 pub(super) const UNCHECKED: &str = "likely change (a limit ended its check):";
@@ -26,20 +31,48 @@ pub(super) const UNGUARDED: &str =
 
 pub(super) fn short(analysis: &Analysis) -> String {
     let Analysis { story, chain, .. } = analysis;
-    let (mut reads, mut overwrites) = reads_and_overwrites(chain);
-    if chain.links.is_empty() {
-        reads.extend(analysis.shown().filter(|&event| story.is_contested_read(event)).tail(SHORT_READS));
-        let lost = |to| Some(Link { from: story.unseen_victim(to)?, to, relation: Relation::Overwritten });
-        overwrites.extend(analysis.shown().filter_map(lost).take(SHORT_OVERWRITES));
+    let mut lines = analysis.comparison.lapses.clone();
+    lines.extend(another(analysis));
+    lines.extend(analysis.tear().map(|tear| tear.sentence(story)));
+    if let Some(interleaving) = &analysis.interleaving {
+        let is_alone = story.events.iter().map(|event| event.thread).all_equal();
+        lines.extend(interleaving.lines(story, if is_alone { SHORT_STEPS_ALONE } else { SHORT_STEPS }));
+    } else {
+        let (mut reads, overwrites) = reads_and_overwrites(chain);
+        reads.extend(story.awaited());
+        lines.extend(sightings(story, reads, &overwrites));
+        let waits = story.gloss.endings.iter().filter(|_| matches!(story.failure, Failure::Hang { .. }));
+        lines.extend(waits.map(|(thread, words)| format!("{} {words}", story.program.threads[*thread].name)));
+        lines.extend(reorderings(story, story, chain, |link| reason::clauses(analysis.case, story, link)));
     }
-    reads.extend(story.awaited());
-    let mut lines = sightings(story, reads, &overwrites);
-    let waits = story.endings.iter().filter(|_| matches!(story.failure, Failure::Hang { .. }));
-    lines.extend(waits.map(|(thread, words)| format!("{} {words}", story.program.threads[*thread].name)));
-    lines.extend(reorderings(story, story, chain, |link| reason::clauses(analysis.case, story, link)));
+    lines.extend(
+        places(analysis).iter().filter_map(|(who, calls)| layout::path(who, calls)).take(SHORT_PLACES),
+    );
+    lines
+        .extend(story.gloss.legend_of(&(story.headline() + &lines.join("\n"))).into_iter().take(SHORT_NAMES));
     let (verdict, changes) = remedy(analysis);
     lines.push(if changes.is_empty() { verdict } else { format!("{verdict} {}", changes.join("; ")) });
     finish(&lines)
+}
+
+fn another(analysis: &Analysis) -> Option<String> {
+    analysis.is_another.then(|| format!("with nothing reordered, it ends in: {}", analysis.story.headline()))
+}
+
+/// Who is where in a backend's own C: the threads that fail there, and the accesses that are blamed.
+fn places<'a>(analysis: &Analysis<'a>) -> Vec<(String, &'a [Call])> {
+    let Analysis { story, .. } = analysis;
+    let ending = |thread: usize| {
+        let inside = story.gloss.inside.get(&(thread, story.ending(thread)?.0))?;
+        Some((story.program.threads[thread].name.clone(), &inside.calls[..]))
+    };
+    let access = |event| {
+        let verb = if story.is_write(event) { "store to" } else { "load of" };
+        let who = format!("{}'s {verb} {}", story.thread_name(event), story.place(story.cell(event)?));
+        Some((who, &story.inside(event)?.calls[..]))
+    };
+    let endings = (0..story.program.threads.len()).filter_map(ending);
+    endings.chain(analysis.blamed().filter_map(access)).unique_by(|(_, calls)| *calls).collect()
 }
 
 fn reads_and_overwrites(chain: &Chain) -> (Vec<EventIndex>, Vec<Link>) {
@@ -84,25 +117,34 @@ pub(super) fn reorderings(
 }
 
 pub(super) fn full(analysis: &Analysis) -> String {
-    let Analysis { case, story, chain, .. } = analysis;
-    let mut lines = vec![format!("The execution, replayed and consistent under {}:", case.model())];
-    for thread in 0..story.program.threads.len() {
-        lines.extend(thread_lines(analysis, thread));
+    let Analysis { case, story, chain, comparison, .. } = analysis;
+    let mut parts = vec![another(analysis).iter().map(|it| capital(it)).collect_vec()];
+    parts.push(vec![format!("The execution, replayed and consistent under {}:", case.model())]);
+    parts.extend((0..story.program.threads.len()).map(|thread| thread_lines(analysis, thread)));
+    parts.push(story.gloss.legend.clone());
+    parts.extend(places(analysis).iter().map(|(who, calls)| layout::calls(who, calls)));
+    if let Some(interleaving) = &analysis.interleaving {
+        parts.push(section("Nothing is reordered. In order:", interleaving.lines(story, FULL_STEPS)));
     }
-    if !chain.links.is_empty() {
-        lines.extend([String::new(), chain_heading(chain).to_owned()]);
-        let ends = |link: &Link| format!("{} -> {}", analysis.label(link.from), analysis.label(link.to));
-        let table = Table::new(chain.links.iter().map(|link| [ends(link), step(story, link)]));
-        lines.extend(table.lines().iter().map(|line| format!("  {line}")));
-    }
-    for link in chain.loose_pairs() {
-        lines.push(String::new());
-        lines.extend(reordering_in_full(story, story, link, &reason::clauses(case, story, link)));
+    let ends = |link: &Link| format!("{} -> {}", analysis.label(link.from), analysis.label(link.to));
+    let links = Table::new(chain.links.iter().map(|link| [ends(link), step(story, link)]));
+    parts.push(section(chain_heading(chain), links.lines()));
+    parts.extend(
+        chain
+            .loose_pairs()
+            .map(|link| reordering_in_full(story, story, link, &reason::clauses(case, story, link))),
+    );
+    parts.extend(analysis.tear().map(|tear| vec![capital(&tear.sentence(story)) + "."]));
+    if !comparison.rows.is_empty() {
+        let heading = ["", "source", "standard mapping", "emitted"].map(str::to_owned);
+        let rows = comparison.rows.iter().map(|row| row.each_ref().map(|cell| one_line(cell).into_owned()));
+        let table = Table::new([heading].into_iter().chain(rows));
+        parts.push(section("What was emitted for each operation:", table.lines()));
+        parts.push(comparison.lapses.iter().map(|lapse| capital(lapse) + ".").collect());
     }
     let (verdict, changes) = remedy(analysis);
-    lines.push(String::new());
-    lines.extend(remedy_in_full(&verdict, changes));
-    finish(&lines)
+    parts.push(remedy_in_full(&verdict, changes));
+    layout::paragraphs(&parts)
 }
 
 pub(super) fn chain_heading(chain: &Chain) -> &'static str {
@@ -131,17 +173,6 @@ pub(super) fn remedy_in_full(verdict: &str, changes: &[String]) -> Vec<String> {
     std::iter::once(verdict).chain(changes.iter().map(|change| format!("  {change}"))).collect()
 }
 
-pub(super) fn finish(lines: &[String]) -> String {
-    lines.iter().map(|line| one_line(line.trim_end())).join("\n")
-}
-
-fn capital(clause: &str) -> String {
-    match clause.split_at_checked(1) {
-        Some((first, rest)) if !clause.starts_with("x86") => first.to_uppercase() + rest,
-        _ => clause.to_owned(),
-    }
-}
-
 /// A thread's events, each under the line that made it.
 fn thread_lines(analysis: &Analysis, thread: usize) -> Vec<String> {
     let story = &analysis.story;
@@ -152,10 +183,15 @@ fn thread_lines(analysis: &Analysis, thread: usize) -> Vec<String> {
             && story.is_write(event)
             && story.events[events[index - 1]].pc == story.events[event].pc;
         let how = if repeats { String::new() } else { story.how(event) };
-        [event_text(analysis, event), how]
+        let inside = story.inside(event).filter(|_| !repeats).and_then(|it| it.calls.first());
+        [
+            event_text(analysis, event),
+            how,
+            inside.map_or_else(String::new, |[call, _]| format!("in {}", one_line(call))),
+        ]
     };
     let told = Table::new(events.iter().enumerate().map(row)).gap(3).lines();
-    let mut lines = vec![String::new(), format!("  thread {}", story.program.threads[thread].name)];
+    let mut lines = vec![format!("  thread {}", story.program.threads[thread].name)];
     let mut last_line = 0;
     let mut under = |line: u32, text: String| {
         if line != 0 && std::mem::replace(&mut last_line, line) != line {
@@ -166,8 +202,8 @@ fn thread_lines(analysis: &Analysis, thread: usize) -> Vec<String> {
     for (&event, text) in events.iter().zip(told) {
         under(story.instruction(event).origin.line, text);
     }
-    if let Some((line, ending)) = story.ending(thread) {
-        under(line.unwrap_or(0), ending);
+    if let Some((pc, ending)) = story.ending(thread) {
+        under(story.line_at(thread, pc).unwrap_or(0), ending);
     }
     lines
 }
@@ -181,7 +217,7 @@ fn event_text(analysis: &Analysis, event: EventIndex) -> String {
             .replaced(event)
             .map_or_else(String::new, |write| format!(", over {}", analysis.label(write))),
     };
-    let race = if analysis.races(event) { " (races)" } else { "" };
+    let race = if story.races(event) { " (races)" } else { "" };
     format!("{}  {}{source}{race}", analysis.label(event), story.action(event))
 }
 
@@ -206,11 +242,16 @@ fn reordering(words: &dyn Wording, link: &Link) -> String {
     }
 }
 
+/// `at` is ` (line 9)`, or nothing.
+pub(super) fn weak_failure(at: &str) -> String {
+    format!("a weak compare-and-swap fails spuriously{at}. Retry it, or use the strong one")
+}
+
 /// A verdict, and the changes that it introduces.
 fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
     let none: &[String] = &[];
     let failure = analysis.story.failure;
-    let fails_spuriously = |event| analysis.story.fails_spuriously(event);
+    let spurious = analysis.story.by_chance().filter(|&event| analysis.story.fails_spuriously(event)).last();
     let (verdict, changes) = match &analysis.remedy {
         _ if matches!(failure, Failure::Race { .. }) && analysis.chain.links.is_empty() => (UNGUARDED, none),
         _ if matches!(failure, Failure::Fault { fault: Fault::ReadOnly, .. })
@@ -221,10 +262,9 @@ fn remedy<'a>(analysis: &'a Analysis) -> (String, &'a [String]) {
                 none,
             )
         }
-        Remedy::Interleaving if (0..analysis.story.events.len()).any(fails_spuriously) => (
-            "no barrier helps: a weak compare-and-swap fails spuriously here. Retry it, or use the strong one",
-            none,
-        ),
+        Remedy::Interleaving | Remedy::Header | Remedy::Compiler if let Some(event) = spurious => {
+            return (format!("no barrier helps: {}", weak_failure(&analysis.story.at(event))), none);
+        }
         Remedy::Checked { changes, fragile: false } => (CHECKED, &changes[..]),
         Remedy::Checked { changes, .. } => {
             ("nearest change, checked here but not enough for C11:", &changes[..])

@@ -8,8 +8,8 @@ use super::trial::{self, Trial};
 use super::{Checked, Plan, Settings, Subject, simulation, stop};
 use crate::base::error::Error;
 use crate::base::progress::Progress;
-use crate::engines::compiled::{self, Compiled, Searched};
-use crate::engines::unfold::{Cut, Failure, Obstacle, Report};
+use crate::engines::compiled::{self, Compiled};
+use crate::engines::unfold::{self, Cut, Failure, Obstacle, Report};
 use crate::judge::explain::traced::compiled::{Terms, finding};
 use crate::judge::results::{Note, NoteKind, Problem, TestResult};
 use crate::program::Program;
@@ -136,11 +136,11 @@ fn search(
     others: &[EngineResult],
 ) -> (EngineResult, Option<Note>) {
     let (test, backend, options) = (trial.test, trial.backend, &trial.settings.options);
-    let searched = built.search(built.model(), options);
-    let stall = stall(&searched.report);
+    let report = unfold::search(&built.job(built.model(), options));
+    let stall = stall(&report);
     let found = EngineResult {
         compiler: Some(toolchain.describe()),
-        ..judged(Engine::Compiled, trial, built, searched)
+        ..judged(Engine::Compiled, trial, built, report)
     };
     let (kind, message) = match found.status {
         Status::Broken if stall.is_some() => (NoteKind::Compiler, stall),
@@ -159,23 +159,17 @@ fn simulate(trial: &Trial, toolchain: &Toolchain) -> EngineResult {
         Err(error) => return EngineResult { engine: Engine::Simulate, ..unbuilt(trial, error) },
     };
     let simulated = simulation::run(&built.job(built.model(), &settings.options), settings, None);
-    simulation::result(simulated, settings, None, |report| {
-        judged(Engine::Simulate, trial, built, Searched { report, unreplayed: None })
-    })
+    simulation::result(simulated, settings, None, |report| judged(Engine::Simulate, trial, built, report))
 }
 
-fn judged(
-    engine: Engine,
-    trial: &Trial,
-    built: &Compiled,
-    Searched { report, unreplayed }: Searched,
-) -> EngineResult {
+/// Each failure is replayed here, and one that does not replay makes the result no pass.
+fn judged(engine: Engine, trial: &Trial, built: &Compiled, report: Report) -> EngineResult {
     let (options, isa) = (&trial.settings.options, built.image.executable.isa);
     let title = format!("{}: {} on {isa}", trial.test.name, trial.backend.name);
     let terms = Terms { built, source: trial.test.source.text(), c11: trial.c11.as_ref().ok() };
     let found = report.failures.iter().map(|it| finding(it, &terms, &title, options, trial.settings.explain));
     let (failures, refusals): (Vec<_>, Vec<_>) = found.partition_result();
-    let unreplayed = unreplayed.or(refusals.first().copied()).map(|cause| stop::unreplayed(&cause));
+    let unreplayed = refusals.first().map(|cause| stop::unreplayed(cause));
     let reason = report.cut_short.map(|cut| match &cut {
         Cut::At { calls, obstacle: Obstacle::Unroll(turns) } => {
             let place = built.place(calls).map(|place| format!(" ({place})")).unwrap_or_default();

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Cause {
     pub kind: CauseKind,
-    /// One line that names operations, and none of a test's threads, variables or lines.
+    /// One line. It names operations and none of a test's threads, variables or lines, but in a program, places.
     pub summary: String,
 }
 
@@ -18,6 +18,8 @@ pub(crate) enum CauseKind {
     Emitted,
     /// Nothing keeps two accesses of one thread in order.
     Reordering,
+    /// A load of 128 bits has its halves from different stores.
+    Torn,
     /// Something happens that may always happen, such as the failure of a weak compare-and-swap.
     Spurious,
     /// It fails with every access in its place.

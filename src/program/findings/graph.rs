@@ -16,6 +16,9 @@ pub(crate) struct Graph {
     pub model: MemoryModel,
     pub threads: Vec<Lane>,
     pub arrows: Vec<Arrow>,
+    /// What some of the steps' names stand for, such as where a heap block was allocated and freed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub legend: Vec<String>,
 }
 
 /// One thread's part in an execution.
@@ -27,11 +30,11 @@ pub(crate) struct Lane {
 }
 
 /// An event, or the place where its thread fails or waits for ever.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Step {
     /// `load x = 1`.
     pub action: String,
-    /// For a program, the name of the source file that `line` is in.
+    /// For a program or a backend's header, the name of the source file that `line` is in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// The line of `file`, or else of the test's file, from 1.
@@ -40,8 +43,14 @@ pub(crate) struct Step {
     pub source: String,
     /// Its instructions, or its C11 order.
     pub how: String,
-    /// Whether it races, is one of an unordered pair, or is the failure.
+    /// Whether it races, is one of an unordered pair, decides an interleaving, or is the failure.
     pub blamed: bool,
+    /// The function that it is in and the calls that led there, innermost first: `push (queue.c:12)`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<String>,
+    /// Its number in the interleaving, if nothing is reordered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub number: Option<usize>,
 }
 
 /// What joins two steps.

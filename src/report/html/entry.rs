@@ -24,7 +24,7 @@ pub(super) struct Entry<'a> {
     /// Each engine that ran, and what it said.
     pub engines: Vec<(String, Status, String)>,
     pub remarks: Vec<Remark>,
-    /// The test's lines, and whether each is where it fails.
+    /// The test's lines, and whether each is where it fails or has a step that is blamed.
     pub source: Vec<(String, bool)>,
     pub failures: Vec<Explained<'a>>,
     pub outcomes: Option<(Table, bool)>,
@@ -86,10 +86,15 @@ impl<'a> Entry<'a> {
 
 fn source(result: &TestResult) -> Vec<(String, bool)> {
     let failures = result.deciding_failures().flat_map(|engine| &engine.failures);
-    let failing = failures
-        .filter(|failure| failure.file == result.source_file)
-        .filter_map(|failure| failure.line)
-        .collect_vec();
+    let failures = failures.collect_vec();
+    let own = failures.iter().filter(|failure| failure.file == result.source_file);
+    // A step has only the name of its file.
+    let name = result.source_file.as_deref().and_then(|path| path.rsplit('/').next());
+    let graphs = failures.iter().filter_map(|failure| failure.explanation.as_ref()?.graph.as_ref());
+    let steps = graphs.flat_map(|graph| &graph.threads).flat_map(|lane| &lane.steps);
+    let blamed =
+        steps.filter(|step| step.blamed && step.file.as_deref() == name).filter_map(|step| step.line);
+    let failing = own.filter_map(|failure| failure.line).chain(blamed).collect_vec();
     let lines = result.source.iter().flat_map(|source| source.lines());
     lines.zip(1..).map(|(line, number)| (printable(line).into_owned(), failing.contains(&number))).collect()
 }

@@ -65,6 +65,16 @@ struct Cell<'a> {
     entry: Option<usize>,
 }
 
+impl Cell<'_> {
+    /// The compilers whose code fails, where there were several.
+    fn compilers(&self) -> Vec<&str> {
+        let failing = self.result.deciding_failures().filter_map(|engine| engine.compiler.as_ref());
+        let all = self.result.engines.iter().filter_map(|engine| engine.compiler.as_ref());
+        let is_one = all.map(|compiler| &compiler.label).all_equal();
+        failing.filter(|_| !is_one).map(|compiler| compiler.label.as_str()).unique().collect()
+    }
+}
+
 pub(super) fn write(results: &Results, benchmarks: &[Benchmark], out: &mut dyn Write) -> io::Result<()> {
     let all = &results.results;
     let fails = |result: &TestResult| results.gate.exit(result) != Exit::Success;

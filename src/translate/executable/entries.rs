@@ -78,6 +78,11 @@ impl Entries {
         line.find_map(|entry| Some((entry, self.own(entry, name)?)))
     }
 
+    /// The function or scope that an inlined or optimised one is an instance of.
+    pub(super) fn origin(&self, entry: Entry) -> Option<Entry> {
+        self.follow(entry, self.own(entry, gimli::DW_AT_abstract_origin)?)
+    }
+
     fn follow(&self, from: Entry, reference: AttributeValue<Reader>) -> Option<Entry> {
         match reference {
             AttributeValue::UnitRef(offset) => Some(Entry { offset, ..from }),

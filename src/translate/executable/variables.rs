@@ -1,5 +1,7 @@
 //! The variables of the source, by where they are in memory.
 
+use std::sync::OnceLock;
+
 use gimli::{DW_AT_location, Operation};
 
 use super::debug::Reader;
@@ -40,6 +42,7 @@ pub(crate) struct Variables {
     /// By address.
     globals: Vec<Static>,
     functions: Vec<(gimli::Range, Entry)>,
+    shared_blocks: OnceLock<Vec<(Entry, Entry)>>,
 }
 
 impl Variables {
@@ -58,7 +61,7 @@ impl Variables {
             }
         }
         globals.sort_by_key(|it| it.start);
-        Variables { entries, isa, base, globals, functions }
+        Variables { entries, isa, base, globals, functions, shared_blocks: OnceLock::new() }
     }
 
     pub(crate) fn global(&self, address: u64) -> Option<Variable<'_>> {
@@ -123,6 +126,27 @@ impl Variables {
         self.type_of(all.find(|&entry| self.entries.name(entry).as_deref() == Some(name))?)
     }
 
+    /// The pointers that are in scope at an instruction, innermost first, each with the type that it points to.
+    pub(crate) fn pointers(&self, at: u64) -> Vec<(String, Type<'_>)> {
+        let variables = self.in_scope(at).into_iter().flat_map(|(_, variables)| variables);
+        variables.filter_map(|it| Some((self.entries.name(it)?, self.type_of(it)?.pointee()?))).collect()
+    }
+
+    /// The types of the blocks that `std::make_shared` allocates, each with that of the object in it.
+    pub(crate) fn shared_blocks(&self) -> impl Iterator<Item = (Type<'_>, Type<'_>)> {
+        let entries = &self.entries;
+        let with_object = |(entry, _)| {
+            entries.name(entry).filter(|name| name.starts_with("_Sp_counted_ptr_inplace<"))?;
+            let mut children = entries.children(entry).into_iter();
+            let (parameter, _) = children.find(|(_, tag)| *tag == gimli::DW_TAG_template_type_parameter)?;
+            Some((entry, entries.type_of(parameter)?))
+        };
+        let find =
+            || entries.having(&[gimli::DW_AT_containing_type]).into_iter().filter_map(with_object).collect();
+        let all = self.shared_blocks.get_or_init(find).iter();
+        all.map(move |&(whole, object)| (Type { entries, entry: whole }, Type { entries, entry: object }))
+    }
+
     /// The function around an instruction, and the variables that live there, innermost first.
     fn in_scope(&self, at: u64) -> Option<(Entry, Vec<Entry>)> {
         let at = at.wrapping_sub(self.base);
@@ -130,7 +154,9 @@ impl Variables {
             self.functions.iter().find(|(range, _)| (range.begin..range.end).contains(&at))?;
         let (mut scopes, mut variables) = (vec![(function, 0)], Vec::new());
         while let Some((scope, depth)) = scopes.pop().filter(|(_, depth)| *depth < DEEPEST) {
-            for (child, tag) in self.entries.children(scope) {
+            // clang lists a variable that it has optimised away only where its function is declared.
+            let declared = self.entries.origin(scope).into_iter().flat_map(|it| self.entries.children(it));
+            for (child, tag) in declared.chain(self.entries.children(scope)) {
                 match tag {
                     gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter => variables.push(child),
                     gimli::DW_TAG_lexical_block | gimli::DW_TAG_inlined_subroutine

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use crate::engines::reference::{self, ReplayError};
 use crate::engines::unfold::{Job, Trace};
-use crate::judge::explain::chain::Chain;
+use crate::judge::explain::chain::{Chain, Link};
 use crate::judge::explain::story::Story;
 use crate::program::execution::{EventIndex, Witness};
-use crate::program::{Origin, Program, Thread};
+use crate::program::{Op, Origin, Program, Thread};
 
 /// The most accesses among which a cycle is looked for. That takes time with the cube of it.
 pub(super) const MOST_ACCESSES: usize = 400;
@@ -56,6 +56,24 @@ impl<'a> Examined<'a> {
     }
 
     pub(super) fn story(&self) -> Story<'_> {
-        Story::new(&self.program, &self.witness)
+        Story { trace: Some(self.trace), ..Story::new(&self.program, &self.witness) }
+    }
+
+    /// A chain with a pair that nothing orders, one end of which is at or under one of these instructions.
+    pub(super) fn chain_at(&self, job: &Job, addresses: &[u64]) -> Option<Chain> {
+        let (story, replayed) = (self.story(), reference::traced::replay(self.trace, job.model).ok()?);
+        let is_at =
+            |event: EventIndex| self.trace.events[event].calls.iter().any(|it| addresses.contains(it));
+        // A change to an exclusive pair is at its load.
+        let is_exclusive = |event| matches!(story.instruction(event).op, Op::StoreExclusive { .. });
+        let load = |store: EventIndex| (0..store).rfind(|&it| story.cell(it) == story.cell(store));
+        let is_favoured = |link: &Link| {
+            is_at(link.from) || is_at(link.to) || (is_exclusive(link.to) && load(link.to).is_some_and(is_at))
+        };
+        let parts = replayed.racing().into_iter().chain(replayed.knots().rev());
+        let chain =
+            |part| Chain::favouring(&story, job.model, &|a, b| replayed.ordered(a, b), part, &is_favoured);
+        let mut chains = parts.filter(|part| part.len() <= MOST_ACCESSES).take(MOST_CHAINS).map(chain);
+        chains.find(|chain| chain.loose().any(is_favoured))
     }
 }

@@ -66,7 +66,7 @@ impl Mender<'_> {
                 if examined.is_too_long { Remedy::NotFound } else { Remedy::Interleaving },
             );
         };
-        let mut fresh = changes.len();
+        let (mut fresh, first) = (changes.len(), changes.iter().map(|it| it.patches.clone()).collect_vec());
         for round in 0..ROUNDS {
             if fresh == 0 {
                 break;
@@ -84,8 +84,10 @@ impl Mender<'_> {
                         changes.remove(index);
                     }
                 }
+                let is_outdated = changes.iter().all(|it| !first.contains(&it.patches));
+                let beside = || is_outdated.then(|| self.beside(examined, &changes)).flatten();
                 return (
-                    self.broken_by(examined, &changes).unwrap_or(chain),
+                    self.broken_by(examined, &changes).or_else(beside).unwrap_or(chain),
                     Remedy::Checked { changes: words(&changes), fragile: false },
                 );
             };
@@ -145,6 +147,12 @@ impl Mender<'_> {
             words: (self.describe)(examined, link, edit),
         };
         (chain, needed.iter().map(change).collect())
+    }
+
+    /// A chain of this execution that has a reordering just where one of these changes goes.
+    fn beside(&self, examined: &Examined, changes: &[Change]) -> Option<Chain> {
+        let addresses = changes.iter().flat_map(|it| &it.patches).map(|(address, _)| *address).collect_vec();
+        Some(self.forbid(examined, &examined.chain_at(self.job, &addresses)?).0)
     }
 
     /// Of an execution's several cycles, one that calls for one of these changes.

@@ -132,7 +132,7 @@ pub(super) fn edited(job: &Job, trace: &Trace, edits: &[Edit<Spot>]) -> Trace {
     trace
 }
 
-fn insert(trace: &mut Trace, before: EventIndex, fence: Fence) {
+pub(super) fn insert(trace: &mut Trace, before: EventIndex, fence: Fence) {
     let shift = |index: &mut EventIndex| *index += usize::from(*index >= before);
     for event in &mut trace.events {
         [&mut event.address_from, &mut event.data_from, &mut event.control_from]

@@ -84,11 +84,14 @@ fn listed(mut names: Vec<String>) -> String {
     if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
 }
 
-fn fault(scene: &Scene, crash: &Crash, address: Option<u64>) -> String {
+pub(super) fn fault(scene: &Scene, crash: &Crash, address: Option<u64>) -> String {
     let is_garbage = |address: u64| address.abs_diff(u64::from_le_bytes([GARBAGE; 8])) < NEAR;
     let object = address.and_then(|address| scene.names.whole(address));
     match (crash, object) {
         (Crash::UseAfterFree | Crash::DoubleFree, Some(object)) => format!("{crash} of {object}"),
+        (Crash::Unwritten, Some(_)) if let Some(address) = address => {
+            format!("read of {}, which was never written,", scene.names.scalar(address))
+        }
         (Crash::DeadStack, Some(object)) => format!("use of {object} after its thread has ended"),
         (&Crash::Wild { address }, _) if is_garbage(address) => {
             "access through a pointer that was never written".to_owned()
@@ -202,5 +205,32 @@ pub(super) fn events(scene: &Scene) -> Vec<EventIndex> {
             cells.filter_map(|cell| last_write(scene, cell)).collect()
         }
         Failure::Forbidden { .. } => Vec::new(),
+    }
+}
+
+/// What tells most about an ending, even if no other thread has yet done anything to it: the load just before a
+/// crash, and the last stores to a futex on which a thread sleeps for ever.
+pub(super) fn last_words(scene: &Scene) -> Vec<EventIndex> {
+    let events = &scene.trace.events;
+    let is_own = |&event: &EventIndex| scene.library(event).is_none();
+    match &scene.trace.failure {
+        Failure::Crash { thread, .. } => {
+            let last = events.iter().rposition(|it| it.thread == *thread).filter(is_own);
+            last.filter(|&it| matches!(events[it].action, Action::Read { .. })).into_iter().collect()
+        }
+        Failure::Hang { waiting } => {
+            let words = waiting.iter().flat_map(|waiter| match &waiter.awaited {
+                Awaited::Cells(cells) => &cells[..],
+                Awaited::Thread(_) => &[],
+            });
+            let Some(word) = words.filter_map(|it| behind_kernel_word(it.address)).next() else {
+                return Vec::new();
+            };
+            let stores = events
+                .iter()
+                .positions(|it| matches!(&it.action, Action::Write { access, .. } if access.address == word));
+            stores.filter(is_own).sorted_by_key(|&it| scene.trace.position(it)).tail(2).collect()
+        }
+        Failure::Race { .. } | Failure::Forbidden { .. } => Vec::new(),
     }
 }

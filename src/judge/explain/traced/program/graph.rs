@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::text::Account;
 use super::{ending, steps};
 use crate::engines::unfold::Failure;
-use crate::judge::explain::graph::arrow_of;
+use crate::judge::explain::graph::{arrow_of, missed};
 use crate::program::findings::graph::{Arrow, ArrowKind, Graph, Lane, Step, StepIndex};
 
 pub(super) fn of(account: &Account, title: &str) -> Graph {
@@ -17,7 +17,8 @@ pub(super) fn of(account: &Account, title: &str) -> Graph {
         let line = scene.sources.telling(calls).map(|(line, _)| line);
         let source = line.as_ref().map(|line| scene.sources.text(line)).unwrap_or_default();
         let (file, line) = line.map_or((None, None), |line| (line.file_name(), line.number()));
-        Step { action, file, line, source, how, blamed }
+        let calls = scene.sources.calls(calls).into_iter().map(|[call, _]| call).collect();
+        Step { action, file, line, source, how, blamed, calls, number: None }
     };
     // A thread that has no part in it gets no lane.
     let acting = shown.iter().map(|&position| trace.events[timeline.steps[position].start].thread);
@@ -27,11 +28,14 @@ pub(super) fn of(account: &Account, title: &str) -> Graph {
         let mut lane = Lane { name: scene.names.threads[thread].clone(), steps: Vec::new() };
         for &position in shown.iter().filter(|&&it| trace.events[timeline.steps[it].start].thread == thread) {
             let own = &timeline.steps[position];
-            let blamed =
-                account.races(own) || chain.loose().any(|it| own.contains(&it.from) || own.contains(&it.to));
+            let blamed = account.races(own)
+                || account.decision.is_some_and(|it| own.contains(&it.read))
+                || chain.loose().any(|it| own.contains(&it.from) || own.contains(&it.to));
             let how = if chain.links.is_empty() { String::new() } else { steps::how(scene, own) };
             places.insert(position, StepIndex { thread: lanes.len(), step: lane.steps.len() });
-            lane.steps.push(step(&trace.events[own.start].calls, steps::action(scene, own), how, blamed));
+            let told = step(&trace.events[own.start].calls, steps::action(scene, own), how, blamed);
+            let number = timeline.is_interleaving.then(|| timeline.number(&shown, own.start));
+            lane.steps.push(Step { number, ..told });
         }
         let endings = account.endings.iter().filter(|it| it.thread == thread);
         lane.steps
@@ -48,7 +52,8 @@ pub(super) fn of(account: &Account, title: &str) -> Graph {
     };
     let place = |event| places.get(&timeline.positions[event]).copied();
     let arrow = |(kind, from, to)| Some(Arrow { kind, from: place(from)?, to: place(to)? });
-    let arrows = seen.chain(chain.links.iter().filter_map(arrow_of)).chain(race).filter_map(arrow);
+    let arrows = seen.chain(chain.links.iter().filter_map(arrow_of)).chain(race);
+    let arrows = arrows.chain(account.decision.and_then(missed)).filter_map(arrow);
     let arrows = arrows.filter(|it| it.from != it.to).dedup().collect();
     Graph {
         title: title.to_owned(),
@@ -56,5 +61,6 @@ pub(super) fn of(account: &Account, title: &str) -> Graph {
         model: scene.job.model,
         threads: lanes,
         arrows,
+        legend: account.full_legend(&shown),
     }
 }

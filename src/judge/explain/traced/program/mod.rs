@@ -1,20 +1,25 @@
 //! A failure of a whole program, told in its own files, functions and variables.
 
+mod blocks;
 mod ending;
 mod graph;
+pub(super) mod header;
+mod moved;
 mod names;
 mod scene;
 mod shrunk;
 mod sources;
 mod steps;
 mod text;
-mod timeline;
+mod threads;
 
 use super::examined::Examined;
 use super::mend::{Mended, Mender};
+use super::shortest;
 use crate::engines::reference::ReplayError;
 use crate::engines::unfold::{Job, Trace};
 use crate::judge::explain::Detail;
+use crate::judge::explain::change::Remedy;
 use crate::program::findings::{Explanation, Finding};
 use crate::translate::executable::Executable;
 use scene::Scene;
@@ -37,13 +42,16 @@ pub(crate) fn finding(
         examine: &|trace| Examined::bare(job, trace),
     };
     let Mended { chain, remedy, in_order } = mender.nearest(&examined, detail);
+    let shortest = (remedy == Remedy::Interleaving).then(|| shortest::interleaving(job, &examined, detail));
+    let in_order = shortest.flatten().or(in_order);
     let (examined, chain) = match &in_order {
         Some(trace) => (Examined::bare(job, trace)?, Default::default()),
         None => (examined, chain),
     };
     let scene = Scene::new(job, &examined, sources);
     let account = text::Account::new(&scene, chain, remedy);
-    let mut explanation = Explanation { short: account.short(), ..Explanation::default() };
+    let mut explanation =
+        Explanation { short: account.short(), cause: account.cause(), ..Explanation::default() };
     if detail == Detail::Full {
         (explanation.full, explanation.graph) = (account.full(), Some(graph::of(&account, title)));
     }

@@ -1,14 +1,14 @@
 //! Names for the threads of a trace, and for the objects and fields that it touches.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::sources::{Owner, Sources, plain};
+use super::blocks::{self, Contents};
+use super::sources::{Sources, plain};
+use super::threads;
 use crate::base::text::counted;
-use crate::engines::unfold::{
-    Awaited, Block, Failure, GARBAGE, HEADER_BYTES, Strand, Trace, behind_kernel_word,
-};
+use crate::engines::unfold::{Awaited, Block, Failure, GARBAGE, HEADER_BYTES, Trace, behind_kernel_word};
 use crate::translate::executable::{Executable, Frame, Type, Variable, demangle};
 
 /// How many pointers are followed from a variable, to find the type of a heap block.
@@ -19,9 +19,15 @@ const MOST_LOOKUPS: usize = 256;
 #[derive(Clone)]
 enum Home<'a> {
     Global,
-    Heap(&'a Block),
-    Stack { thread: usize, at: u64 },
-    ThreadLocal { thread: usize },
+    /// With the object that `std::make_shared` has put in it, and where that starts.
+    Heap(&'a Block, Option<(u64, Type<'a>)>),
+    Stack {
+        thread: usize,
+        at: u64,
+    },
+    ThreadLocal {
+        thread: usize,
+    },
 }
 
 struct Object<'a> {
@@ -43,7 +49,7 @@ pub(super) struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub(super) fn new(trace: &'a Trace, executable: &'a Executable, sources: &'a Sources) -> Names<'a> {
-        let threads = threads(trace, sources);
+        let threads = threads::names(trace, sources);
         let blocks = trace.blocks.iter().map(|it| (it.addresses.start, it)).collect();
         let mut names = Names { trace, executable, sources, threads, blocks, objects: BTreeMap::new() };
         let awaited = match &trace.failure {
@@ -91,26 +97,14 @@ impl<'a> Names<'a> {
             .unwrap_or(address)
     }
 
-    /// A block is named after the variable that it is assigned to, where it is allocated.
     fn block(&self, block: &'a Block) -> Object<'a> {
-        let bytes = block.addresses.end - block.addresses.start;
-        let mut object = Object { name: String::new(), bytes, kind: None, home: Home::Heap(block) };
-        for line in self.sources.lines(&block.allocated.1) {
-            let text = self.sources.text(&line);
-            if text.starts_with("return") {
-                continue;
-            }
-            let Some(name) = assigned(&text) else { break };
-            let pointer = self.executable.variables().and_then(|it| it.named(name, Some(line.address)));
-            let Some(pointer) = pointer.filter(|it| it.is_pointer()) else { break };
-            object.name = name.to_owned();
-            object.kind = pointer.pointee().filter(|it| it.bytes().is_some_and(|size| size <= bytes));
-            // A wrapper of `malloc` keeps it in a `void *`.
-            if object.kind.is_some() {
-                break;
-            }
+        let Contents { name, kind, payload } = blocks::contents(block, self.executable, self.sources);
+        Object {
+            name,
+            bytes: block.addresses.end - block.addresses.start,
+            kind,
+            home: Home::Heap(block, payload),
         }
-        object
     }
 
     fn variable(&self, address: u64, lookups: &mut usize) -> Option<(u64, Object<'a>)> {
@@ -150,7 +144,7 @@ impl<'a> Names<'a> {
         let bytes = self
             .objects
             .get(&target)
-            .filter(|it| it.kind.is_none() && matches!(it.home, Home::Heap(_)))?
+            .filter(|it| it.kind.is_none() && matches!(it.home, Home::Heap(..)))?
             .bytes;
         let kind =
             self.part(cell, 8)?.1?.pointee().filter(|it| it.bytes().is_some_and(|size| size <= bytes))?;
@@ -173,7 +167,7 @@ impl<'a> Names<'a> {
             }
             let thread = |object: &Object| match object.home {
                 Home::Global => 0,
-                Home::Heap(block) => block.allocated.0,
+                Home::Heap(block, _) => block.allocated.0,
                 Home::Stack { thread, .. } | Home::ThreadLocal { thread } => thread,
             };
             let by_thread = group.len() > 1 && group.iter().map(|it| thread(it)).all_unique();
@@ -191,18 +185,30 @@ impl<'a> Names<'a> {
     /// The name of some bytes, and their type if they are the whole of something.
     fn part(&self, address: u64, bytes: u64) -> Option<(String, Option<Type<'a>>)> {
         let (mut offset, object) = self.object(address)?;
-        let (mut name, is_heap) = (object.name.clone(), matches!(object.home, Home::Heap(_)));
-        let Some((kind, size)) = object.kind.and_then(|kind| Some((kind, kind.bytes()?))) else {
+        let (mut name, is_heap) = (object.name.clone(), matches!(object.home, Home::Heap(..)));
+        let (kind, room) = match object.home {
+            Home::Heap(_, Some((start, payload))) if offset >= start => {
+                offset -= start;
+                (Some(payload), payload.bytes()?)
+            }
+            _ => (object.kind, object.bytes),
+        };
+        let Some((kind, size)) = kind.and_then(|kind| Some((kind, kind.bytes()?))) else {
             return Some((if offset == 0 { name } else { format!("{name}+{offset}") }, None));
         };
         // A larger block has an array, unless its one structure ends in one, or is the base of a larger class.
-        let is_array = object.bytes > size && object.bytes % size == 0 && kind.field(size, 1).path.is_empty();
+        let is_array = room > size && room % size == 0 && kind.field(size, 1).path.is_empty();
         let is_array = is_array && !kind.field(0, 8).path.contains("_vptr");
         if is_array {
             name += &format!("[{}]", offset / size);
             offset %= size;
         }
-        let field = kind.field(offset, bytes);
+        let mut field = kind.field(offset, bytes);
+        // One access to several neighbours is named by the first and the last.
+        let (first, last) = (kind.field(offset, 1), kind.field(offset + bytes - 1, 1));
+        if let (1.., 0, Some(last)) = (field.offset, first.offset, last.path.strip_prefix(&field.path)) {
+            (field.path, field.offset) = (format!("{}..{}", first.path, last.trim_start_matches('.')), 0);
+        }
         name = match field.path.strip_prefix('.') {
             Some(path) if is_heap && !is_array => format!("{name}->{path}"),
             None if is_heap && !is_array && field.path.is_empty() && (offset, bytes) == (0, size) => {
@@ -228,13 +234,30 @@ impl<'a> Names<'a> {
         })
     }
 
+    /// The smallest variable or field that starts at an address.
+    pub(super) fn scalar(&self, address: u64) -> String {
+        let whole =
+            [1, 2, 4, 8].into_iter().filter_map(|bytes| self.part(address, bytes)).find(|it| it.1.is_some());
+        whole.map_or_else(|| self.memory(address, 1), |(name, _)| name)
+    }
+
+    /// The block that holds an address, if these calls allocate it.
+    pub(super) fn allocated_at(&self, address: u64, calls: &[u64]) -> Option<&str> {
+        let (_, object) = self.object(self.meant(address))?;
+        matches!(object.home, Home::Heap(block, _) if block.allocated.1 == calls).then_some(&object.name)
+    }
+
+    pub(super) fn is_on_stack(&self, address: u64) -> bool {
+        self.object(address).is_some_and(|(_, it)| matches!(it.home, Home::Stack { .. }))
+    }
+
     /// The object that holds an address, as a whole.
     pub(super) fn whole(&self, address: u64) -> Option<&str> {
         Some(&self.object(self.meant(address))?.1.name)
     }
 
     pub(super) fn is_on_heap(&self, address: u64) -> bool {
-        self.object(self.meant(address)).is_some_and(|(_, it)| matches!(it.home, Home::Heap(_)))
+        self.object(self.meant(address)).is_some_and(|(_, it)| matches!(it.home, Home::Heap(..)))
     }
 
     /// Whether it is the C library's own, or in a variable of a library that has no debugging information.
@@ -273,7 +296,12 @@ impl<'a> Names<'a> {
 
     fn pointer(&self, to: u64, kind: Option<Type>) -> Option<String> {
         match self.object(to) {
-            Some((0, Object { name, home: Home::Heap(_), .. })) => Some(name.clone()),
+            Some((0, Object { name, home: Home::Heap(..), .. })) => Some(name.clone()),
+            Some((offset, Object { name, home: Home::Heap(_, Some((start, _))), .. }))
+                if offset == *start =>
+            {
+                Some(name.clone())
+            }
             Some((0, Object { name, .. })) if kind.and_then(Type::bytes).is_none() => {
                 Some(format!("&{name}"))
             }
@@ -290,7 +318,7 @@ impl<'a> Names<'a> {
         };
         let sentence = |Object { name, bytes, home, .. }: &Object| match *home {
             Home::Global => None,
-            Home::Heap(block) => {
+            Home::Heap(block, _) => {
                 let freed =
                     block.freed.as_ref().map_or_else(String::new, |it| format!(" and freed {}", by(it)));
                 Some(format!(
@@ -316,38 +344,4 @@ impl<'a> Names<'a> {
             .filter_map(sentence)
             .collect()
     }
-}
-
-/// The variable that a statement assigns to, unless it assigns to a part of one.
-fn assigned(statement: &str) -> Option<&str> {
-    // Of two assignments on one line, either may be the one.
-    let left = statement.split_once('=').filter(|(_, right)| !right.contains(" = "))?.0.trim_end();
-    let before = left.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
-    let is_part = before.trim_end().ends_with(['.', '>']) || before.trim() == "*";
-    Some(&left[before.len()..]).filter(|name| !name.is_empty() && !is_part)
-}
-
-/// After the function that each runs, with its number if another runs the same.
-fn threads(trace: &Trace, sources: &Sources) -> Vec<String> {
-    let function = |(thread, strand): (usize, &_)| {
-        let Strand { function, is_process, .. } = *strand;
-        let first = trace.events.iter().filter(|event| event.thread == thread).take(MOST_LOOKUPS);
-        let entry = sources.lines(&[function]).pop();
-        // `std::thread` starts in the library.
-        let mut outermost =
-            entry.clone().into_iter().chain(first.filter_map(|it| sources.lines(&it.calls).pop()));
-        let name =
-            outermost.find(|line| line.owner > Owner::Implementation).or(entry).and_then(|it| it.function);
-        match name.filter(|name| !name.contains(['(', '{', '$']) && !name.starts_with("execute_native")) {
-            _ if thread == 0 => "main".to_owned(),
-            _ if is_process => "process".to_owned(),
-            name => name.unwrap_or_else(|| "thread".to_owned()),
-        }
-    };
-    let names = trace.threads.iter().enumerate().map(function).collect_vec();
-    let repeated: HashSet<_> = names.iter().duplicates().collect();
-    let numbered = |(thread, name)| {
-        if thread > 0 && repeated.contains(name) { format!("{name}#{thread}") } else { String::clone(name) }
-    };
-    names.iter().enumerate().map(numbered).collect()
 }

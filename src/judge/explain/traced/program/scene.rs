@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::names::Names;
 use super::sources::Sources;
-use super::timeline::is_one_call;
 use crate::engines::unfold::{Action, Event, Job, Trace, behind_kernel_word};
 use crate::judge::explain::story::Wording;
+use crate::judge::explain::timeline::is_one_call;
 use crate::judge::explain::traced::examined::Examined;
 use crate::program::execution::EventIndex;
 
@@ -91,7 +91,7 @@ impl<'a> Scene<'a> {
 
     /// `store to q.tail`, `pthread_mutex_lock of m`, `free of node`.
     pub(super) fn deed(&self, event: EventIndex) -> String {
-        let Event { action, .. } = &self.trace.events[event];
+        let Event { action, calls, .. } = &self.trace.events[event];
         match (action, self.call_name(event)) {
             (Action::Write { access, .. }, library) if access.freed => {
                 let object =
@@ -100,6 +100,11 @@ impl<'a> Scene<'a> {
                     Some(library) => format!("{library} of {object}"),
                     None => format!("exit (the end of {object})"),
                 }
+            }
+            (Action::Write { access, .. }, Some(library))
+                if let Some(block) = self.names.allocated_at(access.address, calls) =>
+            {
+                format!("{library} of {block}")
             }
             (_, Some(library)) => format!("{library} of {}", self.memory(event)),
             (Action::Write { .. }, None) => format!("store to {}", self.memory(event)),

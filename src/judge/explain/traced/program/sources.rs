@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use crate::judge::explain::layout::Call;
 use crate::read::input::Source;
+use crate::translate::emit::TEST_FILE;
 use crate::translate::executable::{Executable, Place};
 
 /// Parts of the paths of the compiler's and the C library's own code.
@@ -45,6 +47,25 @@ impl Line {
         Line { address, function: function.as_deref().map(plain), position: file.zip(line), owner }
     }
 
+    /// The same line within a YAML test, whose own lines are the unit and call all the others.
+    fn in_test(self) -> Line {
+        let name = self.file_name().unwrap_or_default();
+        // The C that litmus writes is in the cache, under a hash.
+        let is_written = name.starts_with("litmus-")
+            || name
+                .strip_suffix(".c")
+                .is_some_and(|it| it.len() >= 16 && it.bytes().all(|it| it.is_ascii_hexdigit()));
+        let is_ours = self.function.as_ref().is_none_or(|it| it.starts_with("lit_"));
+        match self.owner {
+            _ if name == TEST_FILE => Line { function: None, owner: Owner::Unit, ..self },
+            _ if is_written && is_ours => {
+                Line { position: None, function: None, owner: Owner::Implementation, ..self }
+            }
+            _ if is_written => Line { position: None, owner: Owner::Header, ..self },
+            owner => Line { owner: owner.min(Owner::Header), ..self },
+        }
+    }
+
     pub(super) fn file_name(&self) -> Option<String> {
         Some(self.position.as_ref()?.0.file_name()?.to_string_lossy().into_owned())
     }
@@ -64,7 +85,10 @@ impl Line {
     /// `queue.c:12`, or without debugging information `push`.
     pub(super) fn words(&self) -> Option<String> {
         let position = self.file_name().zip(self.number());
-        position.map(|(file, line)| format!("{file}:{line}")).or_else(|| self.function.clone())
+        let words = |(file, line): (String, u32)| {
+            if file == TEST_FILE { format!("line {line}") } else { format!("{file}:{line}") }
+        };
+        position.map(words).or_else(|| self.function.clone())
     }
 }
 
@@ -93,13 +117,23 @@ fn owner(file: &Path) -> Owner {
 
 pub(super) struct Sources<'a> {
     executable: &'a Executable,
+    is_test: bool,
     lines: RefCell<HashMap<u64, Vec<Line>>>,
     files: RefCell<HashMap<PathBuf, Option<Source>>>,
 }
 
 impl<'a> Sources<'a> {
     pub(super) fn new(executable: &'a Executable) -> Sources<'a> {
-        Sources { executable, lines: RefCell::default(), files: RefCell::default() }
+        Sources { executable, is_test: false, lines: RefCell::default(), files: RefCell::default() }
+    }
+
+    /// For an executable that was built from YAML tests.
+    pub(super) fn of_test(executable: &'a Executable) -> Sources<'a> {
+        Sources { is_test: true, ..Sources::new(executable) }
+    }
+
+    pub(super) fn calls(&self, calls: &[u64]) -> Vec<Call> {
+        self.lines(calls).iter().map(|line| [line.describe(), self.text(line)]).collect()
     }
 
     /// Innermost first, and without the implementation's. Where nothing else is known, it has the functions.
@@ -114,8 +148,11 @@ impl<'a> Sources<'a> {
     fn all(&self, calls: &[u64]) -> Vec<Line> {
         let (mut known, mut all) = (self.lines.borrow_mut(), Vec::new());
         for &address in calls {
-            let read =
-                || self.executable.places(address).into_iter().map(|it| Line::new(address, it)).collect();
+            let line = |place| Line::new(address, place);
+            let read = || {
+                let lines = self.executable.places(address).into_iter().map(line);
+                lines.map(|it| if self.is_test { it.in_test() } else { it }).collect()
+            };
             all.extend_from_slice(known.entry(address).or_insert_with(read));
         }
         all
@@ -154,6 +191,20 @@ impl<'a> Sources<'a> {
         let (line, caller) = self.telling(calls)?;
         let from = caller.and_then(|it| it.words()).map_or_else(String::new, |it| format!(" from {it}"));
         Some(line.words()? + &from)
+    }
+
+    /// As [`Sources::place`], and with its caller where some of `others` reach that line from elsewhere.
+    pub(super) fn place_among(&self, calls: &[u64], others: &[&[u64]]) -> Option<String> {
+        let called = |calls: &[u64]| {
+            let mut lines = self.lines(calls).into_iter();
+            let line = lines.next().filter(|it| it.owner == Owner::Unit)?;
+            Some((line.words()?, lines.next()?.words()?))
+        };
+        let is_shared = |(line, caller): &(String, String)| {
+            others.iter().filter_map(|it| called(it)).any(|other| other.0 == *line && other.1 != *caller)
+        };
+        let both = called(calls).filter(is_shared).map(|(line, caller)| format!("{line} from {caller}"));
+        both.or_else(|| self.place(calls))
     }
 
     /// Empty if the file cannot be read.

@@ -3,11 +3,14 @@
 use itertools::Itertools;
 
 use super::scene::Scene;
-use super::timeline::Step;
-use crate::engines::unfold::{Action, Form, behind_kernel_word};
+use crate::engines::unfold::{Action, Event, Form, behind_kernel_word};
 use crate::judge::explain::story::Wording;
+use crate::judge::explain::timeline::Step;
 use crate::program::Chance;
 use crate::program::execution::EventIndex;
+
+/// How many parts of a wide access are told.
+const MOST_PARTS: usize = 4;
 
 /// `store q.tail = 1`, or `pthread_mutex_lock(q.mutex)`. It is empty if nothing happens.
 pub(super) fn action(scene: &Scene, step: &Step) -> String {
@@ -20,8 +23,11 @@ pub(super) fn action(scene: &Scene, step: &Step) -> String {
         Action::Join { thread } => Some(format!("join {}", scene.names.threads[thread])),
         _ => None,
     });
-    let end =
-        step.clone().find(|&it| matches!(&events[it].action, Action::Write { access, .. } if access.freed));
+    let starts_or_ends = |event: &Event| {
+        matches!(&event.action, Action::Write { access, .. }
+            if access.freed || scene.names.allocated_at(access.address, &event.calls).is_some())
+    };
+    let end = step.clone().find(|&it| starts_or_ends(&events[it]));
     let deed = match (lifetime, end, scene.call_name(step.start), read, write) {
         (Some(lifetime), ..) => lifetime,
         (_, Some(end), ..) => scene.deed(end),
@@ -29,11 +35,9 @@ pub(super) fn action(scene: &Scene, step: &Step) -> String {
             format!("{name} goes on")
         }
         (_, _, Some(name), ..) => format!("{name}({})", argument(scene, step.start, &name)),
-        (.., Some(read), Some(write)) => {
-            format!("update {} from {} to {}", scene.memory(read), scene.value(read), scene.value(write))
-        }
-        (.., Some(event), None) => format!("load {}", contents(scene, event)),
-        (.., None, Some(event)) => format!("store {}", contents(scene, event)),
+        (.., Some(_), Some(_)) => format!("update {}", changes(scene, step)),
+        (.., Some(_), None) => format!("load {}", contents(scene, step)),
+        (.., None, Some(_)) => format!("store {}", contents(scene, step)),
         _ if matches!(events[step.start].action, Action::Spurious { .. }) => String::new(),
         _ => scene.examined.story().action(step.start),
     };
@@ -51,13 +55,19 @@ fn argument(scene: &Scene, event: EventIndex, name: &str) -> String {
 }
 
 /// `x = 1`, for each part of an access that has a name of its own.
-fn contents(scene: &Scene, event: EventIndex) -> String {
-    scene
-        .pieces(event)
-        .map(|it| format!("{} = {}", scene.memory(it), scene.value(it)))
-        .dedup()
-        .take(4)
-        .join(", ")
+fn contents(scene: &Scene, step: &Step) -> String {
+    let pieces = step.clone().filter(|&it| scene.trace.events[it].access().is_some());
+    pieces.map(|it| format!("{} = {}", scene.memory(it), scene.value(it))).dedup().take(MOST_PARTS).join(", ")
+}
+
+/// `x from 1 to 2`, in the same way.
+fn changes(scene: &Scene, step: &Step) -> String {
+    let address = |event: EventIndex| scene.trace.events[event].access().map(|it| it.address);
+    let change = |write: EventIndex| {
+        let read = (step.start..write).find(|&it| address(it).is_some() && address(it) == address(write))?;
+        Some(format!("{} from {} to {}", scene.memory(read), scene.value(read), scene.value(write)))
+    };
+    step.clone().filter_map(change).dedup().take(MOST_PARTS).join(", ")
 }
 
 /// What happens for no reason that the program gave.

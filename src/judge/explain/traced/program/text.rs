@@ -6,32 +6,33 @@ use itertools::Itertools;
 
 use super::ending::{self, Ending};
 use super::scene::Scene;
-use super::steps;
-use super::timeline::{Step, Timeline, lost_updates};
+use super::{moved, steps};
 use crate::base::table::Table;
-use crate::base::text::{counted, one_line};
+use crate::base::text::counted;
 use crate::engines::unfold::{Action, Failure, Form};
 use crate::judge::explain::chain::{Chain, Link};
 use crate::judge::explain::change::Remedy;
+use crate::judge::explain::deciding::Decision;
 use crate::judge::explain::edit::{Edit, machine_fence};
+use crate::judge::explain::layout::{self, Row, clipped, section};
 use crate::judge::explain::story::Wording;
+use crate::judge::explain::tear::Tear;
+use crate::judge::explain::timeline::{Step, Timeline};
 use crate::judge::explain::traced::spot::Spot;
-use crate::judge::explain::{reason, text};
+use crate::judge::explain::{cause, reason, text};
 use crate::program::Chance;
 use crate::program::execution::EventIndex;
+use crate::program::findings::{Cause, CauseKind};
 
-/// How many steps, calls, objects and lines of output each form has room for.
+/// How many steps, objects and lines of output each form has room for.
 struct Room {
     steps: usize,
-    calls: usize,
     objects: usize,
     output: usize,
 }
 
-const SHORT: Room = Room { steps: 8, calls: 4, objects: 3, output: 2 };
-const FULL: Room = Room { steps: 20, calls: 8, objects: 8, output: 10 };
-/// Of a line of source or of output.
-const MOST_CHARACTERS: usize = 100;
+const SHORT: Room = Room { steps: 8, objects: 3, output: 2 };
+const FULL: Room = Room { steps: 20, objects: 8, output: 10 };
 
 /// All that is known about one failure.
 pub(super) struct Account<'a> {
@@ -39,18 +40,50 @@ pub(super) struct Account<'a> {
     pub chain: Chain,
     remedy: Remedy,
     pub timeline: Timeline,
+    pub decision: Option<Decision>,
     pub endings: Vec<Ending<'a>>,
 }
 
 impl<'a> Account<'a> {
     pub(super) fn new(scene: &'a Scene<'a>, chain: Chain, remedy: Remedy) -> Account<'a> {
-        Account {
-            scene,
-            chain,
-            remedy,
-            timeline: Timeline::new(scene.trace),
-            endings: ending::endings(scene),
+        let story = scene.examined.story();
+        let timeline = Timeline::new(&story);
+        let decision = if chain.links.is_empty() { Decision::find(&story, &timeline) } else { None };
+        Account { scene, chain, remedy, timeline, decision, endings: ending::endings(scene) }
+    }
+
+    pub(super) fn cause(&self) -> Option<Cause> {
+        let scene = self.scene;
+        if let Some(summary) = self.moved() {
+            return Some(Cause { kind: CauseKind::Emitted, summary: any_instance(&summary) });
         }
+        let name = |event: EventIndex| match scene.trace.events[event].access() {
+            Some(_) => format!("the {}", any_instance(&scene.access(event))),
+            None => format!("the call{}", scene.at(&scene.trace.events[event].calls)),
+        };
+        cause::of(&scene.examined.story(), &self.chain, self.decision.as_ref(), self.tear(), &name)
+    }
+
+    fn tear(&self) -> Option<Tear> {
+        Tear::find(&self.scene.examined.story(), false)
+    }
+
+    fn moved(&self) -> Option<String> {
+        moved::sentence(self.scene, self.decision.as_ref()?)
+    }
+
+    /// The read that decides an interleaving, and what the compiler has to do with it.
+    fn decision(&self, shown: &BTreeSet<usize>) -> Vec<String> {
+        let sentence =
+            self.decision.map(|it| it.sentence(self.scene, |event| self.timeline.number(shown, event)));
+        sentence.into_iter().chain(self.moved()).collect()
+    }
+
+    /// What the names in the long form's steps stand for.
+    pub(super) fn full_legend(&self, shown: &BTreeSet<usize>) -> Vec<String> {
+        let mentioned = shown.iter().flat_map(|&position| self.timeline.steps[position].clone());
+        let events = ending::events(self.scene).into_iter().chain(mentioned).collect_vec();
+        self.legend(&events, &self.table(shown, false), &FULL)
     }
 
     /// The steps of the long form, as positions in the timeline.
@@ -65,14 +98,13 @@ impl<'a> Account<'a> {
             self.chain.links.iter().filter(|link| events[link.from].thread == events[link.to].thread);
         let fences = fences.flat_map(|link| (link.from..link.to).filter(is_fence).take(2));
         let links = self.chain.links.iter().flat_map(|link| [link.from, link.to]);
-        let lost =
-            lost_updates(scene.trace).into_iter().filter(|_| self.chain.links.is_empty()).take(2).flatten();
         let needed = ending::events(scene)
             .into_iter()
             .chain(links)
             .chain(fences)
             .chain(self.by_chance())
-            .chain(lost)
+            .chain(ending::last_words(scene))
+            .chain(self.decision.iter().flat_map(Decision::events))
             .collect_vec();
         let last = |ending: &Ending| events.iter().rposition(|event| event.thread == ending.thread);
         let ends = self.endings.iter().filter_map(last).collect_vec();
@@ -91,7 +123,7 @@ impl<'a> Account<'a> {
                 .filter_map(|it| it.access())
                 .any(|it| !it.freed && is_busy(it.address) && !scene.names.is_foreign(it.address))
         };
-        self.timeline.excerpt(scene.trace, &needed, &ends, room.steps, is_worth)
+        self.timeline.excerpt(&needed, &ends, room.steps, is_worth)
     }
 
     /// The last few things that happen spuriously.
@@ -105,8 +137,8 @@ impl<'a> Account<'a> {
 
     pub(super) fn short(&self) -> String {
         let (scene, story) = (self.scene, self.scene.examined.story());
-        let mut lines =
-            self.places().iter().filter_map(|(who, calls)| self.path(who, calls)).unique().collect_vec();
+        let path = |(who, calls): &(String, &[u64])| layout::path(who, &scene.sources.calls(calls));
+        let mut lines = self.places().iter().filter_map(path).unique().collect_vec();
         let mut mentioned = ending::events(scene);
         if self.chain.links.is_empty() {
             let shown = self.excerpt(&SHORT);
@@ -115,6 +147,7 @@ impl<'a> Account<'a> {
                 || self.is_hang()
             {
                 lines.extend(self.table(&shown, false));
+                lines.extend(self.decision(&shown));
             }
             mentioned.extend(shown.iter().map(|&position| self.timeline.steps[position].start));
         } else {
@@ -128,17 +161,21 @@ impl<'a> Account<'a> {
             lines.extend(text::reorderings(scene, &story, &self.chain, |link| self.clauses(link)));
             mentioned.extend(self.chain.links.iter().map(|link| link.from));
         }
+        lines.extend(self.tear().map(|tear| tear.sentence(scene)));
         lines.extend(self.legend(&mentioned, &lines, &SHORT));
         lines.extend(self.output(&SHORT).iter().map(|line| format!("printed: {line}")));
         let (verdict, changes) = self.remedy();
         lines.extend(verdict.map(|verdict| format!("{verdict} {}", changes.join("; "))));
-        text::finish(&lines)
+        layout::finish(&lines)
     }
 
     pub(super) fn full(&self) -> String {
         let (scene, story, shown) = (self.scene, self.scene.examined.story(), self.shown());
-        let mut parts: Vec<Vec<String>> =
-            self.places().iter().map(|(who, calls)| self.calls(who, calls)).collect();
+        let mut parts: Vec<Vec<String>> = self
+            .places()
+            .iter()
+            .map(|(who, calls)| layout::calls(who, &scene.sources.calls(calls)))
+            .collect();
         let order =
             if scene.examined.is_interleaving { "Nothing is reordered" } else { "It is no interleaving" };
         let heading = format!("The execution, replayed and consistent under {}. {order}:", scene.job.model);
@@ -149,13 +186,11 @@ impl<'a> Account<'a> {
         };
         let hidden = self.timeline.steps.iter().filter(is_said).count().saturating_sub(shown.len());
         table.extend((hidden > 0).then(|| format!("({} left out)", counted(hidden as u64, "other step"))));
-        let mentioned = shown.iter().flat_map(|&position| self.timeline.steps[position].clone());
-        let legend =
-            self.legend(&ending::events(scene).into_iter().chain(mentioned).collect_vec(), &table, &FULL);
-        parts.extend([section(&heading, table), legend]);
+        table.extend(self.decision(&shown));
+        parts.extend([section(&heading, table), self.full_legend(&shown)]);
         parts.push(section("It printed:", self.output(&FULL)));
 
-        let number = |event: EventIndex| shown.range(..=self.timeline.positions[event]).count();
+        let number = |event: EventIndex| self.timeline.number(&shown, event);
         let link =
             |link: &Link| [format!("{} -> {}", number(link.from), number(link.to)), text::step(scene, link)];
         let links = self.chain.links.iter().filter(|it| number(it.from) != number(it.to)).map(link);
@@ -165,9 +200,10 @@ impl<'a> Account<'a> {
                 .loose_pairs()
                 .map(|link| text::reordering_in_full(scene, &story, link, &self.clauses(link))),
         );
+        parts.extend(self.tear().map(|tear| vec![layout::capital(&tear.sentence(scene)) + "."]));
         let (verdict, changes) = self.remedy();
         parts.extend(verdict.map(|verdict| text::remedy_in_full(&verdict, changes)));
-        parts.iter().filter(|part| !part.is_empty()).map(|part| text::finish(part)).join("\n\n")
+        layout::paragraphs(&parts)
     }
 
     fn is_race(&self) -> bool {
@@ -208,36 +244,15 @@ impl<'a> Account<'a> {
         own.map(|it| it.calls).unique().take(3).map(|calls| (who(calls), calls)).collect()
     }
 
-    /// The calls that led to a place on one line, if there are any.
-    fn path(&self, who: &str, calls: &[u64]) -> Option<String> {
-        let lines = self.scene.sources.lines(calls);
-        let calls = lines.iter().map(|line| line.describe()).collect_vec();
-        (calls.len() > 1).then(|| format!("{who}: in {}", abridged(calls, SHORT.calls).join(", from ")))
-    }
-
-    fn calls(&self, who: &str, calls: &[u64]) -> Vec<String> {
-        let sources = self.scene.sources;
-        let lines = sources.lines(calls);
-        let row = |(index, line): (usize, &super::sources::Line)| {
-            [
-                format!("{} {}", if index == 0 { "in" } else { "from" }, line.describe()),
-                clipped(&sources.text(line)),
-            ]
-        };
-        section(
-            &format!("{who}:"),
-            abridged(Table::new(lines.iter().enumerate().map(row)).lines(), FULL.calls),
-        )
-    }
-
     /// The steps, numbered, and then how each thread that fails ends.
     fn table(&self, shown: &BTreeSet<usize>, with_instructions: bool) -> Vec<String> {
         let scene = self.scene;
         let number = |event: EventIndex| {
             shown.iter().position(|&it| it == self.timeline.positions[event]).map(|it| it + 1)
         };
-        let place = |calls: &[u64]| scene.sources.place(calls).unwrap_or_default();
-        let row = |(index, &position): (usize, &usize)| {
+        let places = scene.trace.events.iter().map(|it| &it.calls[..]).unique().collect_vec();
+        let place = |calls: &[u64]| scene.sources.place_among(calls, &places).unwrap_or_default();
+        let row = |&position: &usize| {
             let step = &self.timeline.steps[position];
             let is_load = matches!(scene.trace.events[step.start].action, Action::Read { .. })
                 && scene.library(step.start).is_none();
@@ -250,26 +265,15 @@ impl<'a> Account<'a> {
                 steps::action(scene, step) + &source + if self.races(step) { " (races)" } else { "" };
             let how = if with_instructions { steps::how(scene, step) } else { String::new() };
             let thread = steps::thread(scene, step).to_owned();
-            [(index + 1).to_string(), thread, place(&scene.trace.events[step.start].calls), action, how]
+            Row { thread, place: place(&scene.trace.events[step.start].calls), action, how }
         };
-        let rows = shown
-            .iter()
-            .enumerate()
-            .map(row)
-            .map(|it| it.map(|cell| one_line(&cell).into_owned()))
-            .collect_vec();
-        let ending = |it: &Ending| [String::new(), scene.names.threads[it.thread].clone(), place(it.calls)];
-        // An ending may be long, and must not push the last column away.
-        let heads = rows
-            .iter()
-            .map(|[a, b, c, ..]| [a, b, c].map(String::clone))
-            .chain(self.endings.iter().map(ending));
-        let heads = Table::new(heads.map(|it| it.into_iter().chain(["|".to_owned()])))
-            .right_aligned(|it| it == 0)
-            .lines();
-        let tails = Table::new(rows.iter().map(|row| row[3..].to_vec())).lines().into_iter().take(rows.len());
-        let tails = tails.chain(self.endings.iter().map(|it| it.action.clone()));
-        heads.into_iter().zip(tails).map(|(head, tail)| format!("{head} {tail}")).collect()
+        let ending = |it: &Ending| Row {
+            thread: scene.names.threads[it.thread].clone(),
+            place: place(it.calls),
+            action: it.action.clone(),
+            how: String::new(),
+        };
+        layout::steps(&shown.iter().map(row).collect_vec(), &self.endings.iter().map(ending).collect_vec())
     }
 
     fn legend(&self, events: &[EventIndex], lines: &[String], room: &Room) -> Vec<String> {
@@ -304,9 +308,7 @@ impl<'a> Account<'a> {
                 Action::Spurious { chance: Chance::Failure, .. } if scene.library(event).is_some() => {
                     Some(format!("a try at a lock fails spuriously{at}, as C11 lets it"))
                 }
-                Action::Spurious { chance: Chance::Failure, .. } => Some(format!(
-                    "a weak compare-and-swap fails spuriously{at}. Retry it, or use the strong one"
-                )),
+                Action::Spurious { chance: Chance::Failure, .. } => Some(text::weak_failure(&at)),
                 _ => None,
             }
         });
@@ -368,25 +370,4 @@ fn any_instance(name: &str) -> String {
         is_number = matches!(letter, '#' | '[') || (is_number && letter.is_ascii_digit());
     }
     text
-}
-
-/// Nothing without lines.
-fn section(heading: &str, lines: Vec<String>) -> Vec<String> {
-    let lines = lines.iter().filter(|line| !line.is_empty()).map(|line| format!("  {line}")).collect_vec();
-    if lines.is_empty() { lines } else { std::iter::once(heading.to_owned()).chain(lines).collect() }
-}
-
-/// The first and the last.
-fn abridged(mut calls: Vec<String>, most: usize) -> Vec<String> {
-    if calls.len() > most {
-        let middle = most / 2..calls.len() - (most - 1) / 2;
-        let count = counted(middle.len() as u64, "more call");
-        calls.splice(middle, [count]);
-    }
-    calls
-}
-
-fn clipped(text: &str) -> String {
-    let end = if text.chars().count() > MOST_CHARACTERS { "..." } else { "" };
-    one_line(&text.chars().take(MOST_CHARACTERS).collect::<String>()).into_owned() + end
 }
