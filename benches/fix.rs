@@ -22,6 +22,7 @@ struct Form<'a> {
     name: &'a str,
     cflags: &'a str,
     arches: &'a str,
+    engines: &'a str,
     folder: &'a Path,
 }
 
@@ -29,7 +30,7 @@ impl Form<'_> {
     fn litmus(&self, command: &str, more: &[&str]) -> Output {
         let mut litmus = on_cores(2, litmus());
         litmus.current_dir(self.folder).env("LITMUS_CACHE_DIR", self.folder.join("cache"));
-        litmus.args([command, self.name, "--arch", self.arches, "--engine", "c11,compiled"]).args(more);
+        litmus.args([command, self.name, "--arch", self.arches, "--engine", self.engines]).args(more);
         litmus.arg(format!("--cflags={} -I.", self.cflags)).output().expect("litmus starts")
     }
 
@@ -111,10 +112,13 @@ fn main() {
             fs::write(folder.path().join(name), text).expect("a scratch file");
             // One set of flags serves every target, so a program that needs more for one is left to the others.
             let arches = if form.get("x86_64_cflags").is_some() { "aarch64,aarch64-lse" } else { "all" };
+            // Concurrency Kit's volatile accesses race in C even where they are right, so the corpus has no such verdict.
+            let engines = if forms[0].get("c11").is_some() { "c11,compiled" } else { "compiled" };
             let it = Form {
                 name,
                 cflags: form["cflags"].as_str().unwrap_or_default(),
                 arches,
+                engines,
                 folder: folder.path(),
             };
             let start = Instant::now();

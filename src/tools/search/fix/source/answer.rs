@@ -82,8 +82,19 @@ impl Answer {
         let version = code.version(picks, Layout::Tidy);
         // A case that is required anywhere is tried everywhere, to say where else it holds.
         let cases = trials.required.iter().map(|check| check.case).sorted().dedup().collect_vec();
-        let checks =
+        let mut checks =
             trials.all().into_iter().filter(|check| cases.binary_search(&check.case).is_ok()).collect_vec();
+        // No change removes some races, so where they are excused there is nothing to learn.
+        let mut is_racy = false;
+        let excused = checks.iter().copied().filter(|check| !trials.required.contains(check)).collect_vec();
+        for (check, before) in
+            excused.iter().zip(trials.outcomes(&code.version(&Picks::new(), Layout::Numbered), &excused)?)
+        {
+            if matches!(before, Outcome::Fails(failure) if failure.is_beyond_order) {
+                checks.retain(|other| other != check);
+                is_racy = true;
+            }
+        }
         let results: Vec<(Check, Outcome)> =
             checks.iter().copied().zip(trials.outcomes(&version, &checks)?).collect();
         if let Some((check, outcome)) =
@@ -131,7 +142,7 @@ impl Answer {
         Ok(Ok(Answer {
             changes: changes.sorted_by_key(|change| (change.file.clone(), change.line)).collect(),
             cost: choices.cost(from, picks),
-            fragile: results.iter().any(|(_, outcome)| outcome.objects()),
+            fragile: is_racy || results.iter().any(|(_, outcome)| outcome.objects()),
             patch: Patch::between(code, &code.version(from, Layout::Tidy), &version),
             files: version.texts.iter().filter_map(rewrite).collect(),
             holds,

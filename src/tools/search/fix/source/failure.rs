@@ -10,7 +10,7 @@ use crate::engines::reference::{self, ReplayError};
 use crate::engines::unfold::{self, Cut, Job, Obstacle, Report, Trace};
 use crate::judge::explain::traced::program::place;
 use crate::judge::run::{stop_cut, stop_unreplayed};
-use crate::program::Operation;
+use crate::program::{Operation, Order};
 use crate::translate::emit::operation_of;
 
 #[derive(Clone)]
@@ -71,6 +71,9 @@ type Line = (PathBuf, u32);
 
 pub(super) struct Failure {
     pub cause: Cause,
+    /// It is a race in an interleaving, and no atomic passes a value on the way from one access to the other.
+    /// So there is nothing for an order or a fence to work through.
+    pub is_beyond_order: bool,
     /// Those of a backend that it goes through.
     pub operations: BTreeSet<Operation>,
     near: BTreeSet<Line>,
@@ -97,7 +100,12 @@ impl Failure {
             _ if replayed.knots().next().is_none() => Cause::Logic,
             _ => Cause::Reordering,
         };
-        Ok(Failure { cause, operations, near, all })
+        let is_atomic =
+            |event: usize| trace.events[event].access().is_some_and(|it| it.order != Order::Plain);
+        let passes_value = |&read: &usize| is_atomic(read) && trace.source(read).is_some_and(is_atomic);
+        let is_beyond_order = replayed.knots().next().is_none()
+            && replayed.racing().is_some_and(|way| !way.iter().any(passes_value));
+        Ok(Failure { cause, is_beyond_order, operations, near, all })
     }
 
     /// Of each access, and of each call that led to it.

@@ -74,14 +74,20 @@ impl SourceRepair {
             let engines = searches.iter().filter(|it| it.0 == *place).map(|it| it.1).join(" and ");
             writeln!(f, "  {engines}, with {}, for {arches}", one_line(compiler))?;
         }
-        answer.unjudged.iter().try_for_each(|why| writeln!(f, "c11 cannot judge it: {}.", one_line(why)))
+        answer
+            .unjudged
+            .iter()
+            .try_for_each(|why| writeln!(f, "c11 cannot judge every build: {}.", one_line(why)))
     }
 
     fn show(&self, f: &mut fmt::Formatter<'_>, answer: &Answer) -> fmt::Result {
         list(f, answer)?;
         let patch = String::from_utf8_lossy(&answer.patch.bytes).replace("\r\n", "\n");
         writeln!(f, "\n{}", printable(&patch))?;
-        self.holds(f, answer)?;
+        self.holds(f, answer)
+    }
+
+    fn how_to_apply(f: &mut fmt::Formatter<'_>, answer: &Answer) -> fmt::Result {
         let folder =
             answer.patch.directory.as_ref().map(|it| format!(" -d {}", shell_word(&it.to_string_lossy())));
         let by_patch = format!("--format bare prints it for `patch -p1{}`", folder.unwrap_or_default());
@@ -104,7 +110,7 @@ impl SourceRepair {
         };
         let which = if self.is_restricted { " that may change" } else { "" };
         writeln!(f, "{BAD}No orders or barriers{which} fix {what}.{BAD:#}")?;
-        writeln!(f, "With each of them seq_cst on the failure's way, this still fails:")?;
+        writeln!(f, "However strong they are, this still fails:")?;
         for (check, Why { failure, .. }) in all.take(MOST_LISTED) {
             let failure = failure.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
             writeln!(f, "  {}{}", one_line(check), one_line(&failure))?;
@@ -162,6 +168,7 @@ impl fmt::Display for SourceRepair {
                     counted(fix.changes.len() as u64, "change")
                 )?;
                 self.show(f, fix)?;
+                SourceRepair::how_to_apply(f, fix)?;
             }
             if fix.fragile {
                 writeln!(f, "It does not hold in C11, so another compiler may break it.")?;
@@ -173,8 +180,7 @@ impl fmt::Display for SourceRepair {
                 f,
                 "\n{WARN}Fragile{WARN:#} ({changes}): this holds on the machines. Take it with --allow-fragile."
             )?;
-            list(f, fragile)?;
-            self.holds(f, fragile)?;
+            if fragile.changes.is_empty() { self.holds(f, fragile) } else { self.show(f, fragile) }?;
         }
         if let Some(unneeded) = &self.unneeded {
             let needs = if self.tests.is_some() { "these tests need" } else { "this program needs" };

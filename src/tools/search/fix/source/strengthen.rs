@@ -126,6 +126,9 @@ impl Search<'_, '_> {
             };
             // A stronger version may fail in another execution, which has other sites on its way.
             loop {
+                if failing.failure.is_beyond_order {
+                    return Ok(None);
+                }
                 let bearing = code.bearing_on(&failing.failure, breadth).into_iter();
                 let fresh =
                     bearing.filter(|site| !failing.tried.contains(site)).filter(is_open).collect_vec();
