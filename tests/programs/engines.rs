@@ -166,3 +166,14 @@ fn a_program_that_takes_threads_or_memory_without_end_is_inconclusive_and_is_not
         assert_eq!(statuses(&ran), "inconclusive inconclusive skipped");
     }
 }
+
+#[test]
+fn a_loop_of_nothing_but_fences_hangs_only_if_it_never_ends() {
+    let Some(scratch) = project(&[]) else { return };
+    scratch.write(
+        "fences.c",
+        "int main(void) { for (int i = 0; i < 100; i += STEP) __atomic_thread_fence(__ATOMIC_SEQ_CST); }\n",
+    );
+    scratch.run("run fences.c -e c11 --cflags -DSTEP=0").exits(1).prints("hang");
+    scratch.run("run fences.c -e c11 --cflags -DSTEP=1").exits(0);
+}

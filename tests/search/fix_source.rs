@@ -157,6 +157,25 @@ fn a_program_of_several_files_is_repaired_in_each() {
 }
 
 #[test]
+fn an_order_on_success_keeps_up_with_that_on_failure_only_where_it_is_used() {
+    let Some(scratch) = project(&[]) else { return };
+    let poll = "int never = 2;\n\twhile (!atomic_compare_exchange_strong_explicit(&ready, &never, 0, \
+                FAST ? memory_order_relaxed : memory_order_release,\n\t\tmemory_order_relaxed) && !never) never = 2";
+    let old = scratch.read("handoff.c").replace("while (!atomic_load_explicit(&ready, WAIT_ORDER))", poll);
+    scratch.write("handoff.c", &old);
+    let json = scratch
+        .run("fix handoff.c -a x86_64 -e c11 --line 18,31,32 --only-repair --write -f json")
+        .exits(0)
+        .json();
+    assert_eq!(json["repairs"][0]["fixes"][0]["changes"].as_array().unwrap().len(), 3);
+    assert!(
+        scratch
+            .read("handoff.c")
+            .contains("? memory_order_acquire : memory_order_release,\n\t\tmemory_order_acquire)")
+    );
+}
+
+#[test]
 fn cpp_is_repaired_and_pruned() {
     let Some(scratch) = project(&["g++"]) else { return };
     let old = scratch.read("lock.cc");
@@ -182,7 +201,18 @@ fn a_header_is_repaired_in_the_operations_that_promise_an_order() {
     // One barrier in `my_load` would do for both, and every reader would pay for it.
     let within = items(&json["repairs"][0]["fixes"][0]["changes"]).iter().map(|it| text(&it["within"]));
     assert_eq!(within.collect::<Vec<_>>(), ["my_barrier", "my_swap"]);
-    assert_minimal(&scratch, "atomics.h", &old, &format!("run {flags} -e compiled"), 8);
+    // gcc 12 makes a release fence a full barrier, and later versions do not.
+    let fence =
+        r#"if (o == 5) __asm__("dmb ish" ::: "memory"); else __asm__("dmb ishld; dmb ishst" ::: "memory")"#;
+    scratch.write("weak.h", format!("#define __atomic_thread_fence(o) {fence}\n"));
+    scratch.run(&format!("run {flags} -e compiled")).exits(0);
+    assert_minimal(
+        &scratch,
+        "atomics.h",
+        &old,
+        &format!("run {flags} -e compiled --cflags '-include weak.h'"),
+        8,
+    );
 }
 
 #[test]

@@ -44,6 +44,7 @@ impl Tree<'_> {
             }
             Step::Act(Action::Read(read)) if !read.piece.continues => true,
             Step::Act(Action::Choose(_)) => true,
+            Step::Act(Action::Fence(_)) => return (self.only_fences(node, runner), Turns::default()),
             Step::Act(Action::Write(write)) if write.paired.is_none() => false,
             _ => return (None, Turns::default()),
         };
@@ -87,6 +88,18 @@ impl Tree<'_> {
         nodes
             .take(self[node].depth as usize)
             .map(|node| Taken { node: self[node].parent, answer: self[node].answer })
+    }
+
+    /// A loop with no action but fences, as a spin is while its flag counts as private, can go on for ever.
+    /// An earlier state is dear to make again, so this looks ever more seldom.
+    fn only_fences(&mut self, node: NodeId, runner: &Runner) -> Option<Step> {
+        let earlier =
+            self.earlier(node).take(if self[node].depth.is_power_of_two() { LONGEST_TURN } else { 0 });
+        let head = earlier
+            .take_while(|it| matches!(self[it.node].step, Step::Act(Action::Fence(_))))
+            .find(|it| self[it.node].context == self[node].context)?;
+        let likeness = runner.likeness(&self.state(head.node), &mut self.world, &[], false);
+        matches!(likeness, Likeness::Same).then_some(Step::Act(Action::Loops))
     }
 
     fn blocked(&self, node: NodeId, reads: u32) -> Step {

@@ -110,7 +110,7 @@ impl Answer {
             target.arches.iter().map(|&arch| Held {
                 engine: target.engine,
                 arch,
-                compiler: target.toolchain.label(),
+                compiler: target.compiler(),
             })
         });
         let holds = holds.sorted_by_key(|held| (held.engine, held.arch)).collect_vec();

@@ -25,6 +25,8 @@ pub(super) enum Resort {
 
 pub(super) struct Choices<'a> {
     pub code: &'a Code,
+    /// Those of the code's, but for any whose order on success no execution reaches.
+    pub pairs: Vec<(usize, usize)>,
     request: &'a Request,
     is_header: bool,
     prices: FxHashMap<(Kind, Order), u64>,
@@ -39,13 +41,15 @@ impl<'a> Choices<'a> {
         };
         let prices =
             iproduct!([Kind::Load, Kind::Store, Kind::Rmw, Kind::Fence], ORDERS).map(price).collect();
-        Choices { code, request, is_header, prices }
+        Choices { code, pairs: code.pairs.clone(), request, is_header, prices }
     }
 
     /// None if it may not change.
     pub(super) fn resort(&self, site: usize) -> Option<Resort> {
         let (code, Request { lines, keep, .. }) = (self.code, self.request);
-        let is_named = lines.is_empty() || lines.contains(&code.sites[site].line);
+        // An order on failure may take the one on success with it.
+        let mut changing = self.pairs.iter().filter(|pair| pair.1 == site).map(|pair| pair.0).chain([site]);
+        let is_named = lines.is_empty() || changing.all(|site| lines.contains(&code.sites[site].line));
         if !is_named || keep.iter().any(|keep| code.serves(site, keep.operation)) {
             return None;
         }
@@ -69,6 +73,15 @@ impl<'a> Choices<'a> {
         sites.filter(is_own).filter(|&site| self.resort(site).is_some()).collect()
     }
 
+    /// With each changed compare-and-swap at least as strong on success as on failure, as C requires.
+    pub(super) fn lawful(&self, picks: &Picks) -> Picks {
+        let changed = self.pairs.iter().filter(|(a, b)| picks.contains_key(a) || picks.contains_key(b));
+        changed.fold(picks.clone(), |picks, &(success, failure)| {
+            let (own, least) = (self.code.order(&picks, success), self.code.order(&picks, failure));
+            if implies(own, least) { picks } else { self.code.with(&picks, success, own.join(least)) }
+        })
+    }
+
     /// From the weakest.
     pub(super) fn above(&self, site: usize, order: Order) -> Vec<Order> {
         self.code.sites[site].legal.iter().copied().filter(|&it| it != order && implies(it, order)).collect()
@@ -78,7 +91,7 @@ impl<'a> Choices<'a> {
     pub(super) fn below(&self, picks: &Picks, site: usize) -> Vec<Picks> {
         let (code, order) = (self.code, self.code.order(picks, site));
         let weaker = code.sites[site].legal.iter().filter(|&&it| it != order && implies(order, it));
-        weaker.map(|&it| code.with(picks, site, it)).filter(|picks| code.lawful(picks) == *picks).collect()
+        weaker.map(|&it| code.with(picks, site, it)).filter(|picks| self.lawful(picks) == *picks).collect()
     }
 
     pub(super) fn price(&self, site: usize, order: Order) -> u64 {

@@ -18,7 +18,6 @@ use crate::base::error::Error;
 use crate::base::files;
 use crate::program::{Operation, Order};
 use crate::read::program::Language;
-use crate::tools::search::fix::form::implies;
 
 /// The sites that change, by their numbers, each with its new order.
 pub(super) type Picks = BTreeMap<usize, Order>;
@@ -127,23 +126,14 @@ impl Code {
         picks
     }
 
-    /// With each changed compare-and-swap at least as strong on success as on failure, as C requires.
-    pub(super) fn lawful(&self, picks: &Picks) -> Picks {
-        let changed = self.pairs.iter().filter(|(a, b)| picks.contains_key(a) || picks.contains_key(b));
-        changed.fold(picks.clone(), |picks, &(success, failure)| {
-            let (own, least) = (self.order(&picks, success), self.order(&picks, failure));
-            if implies(own, least) { picks } else { self.with(&picks, success, own.join(least)) }
-        })
-    }
-
     pub(super) fn version(&self, picks: &Picks, layout: Layout) -> Version {
         self.trapping(picks, &[], layout)
     }
 
-    /// One that also traps when it comes to any of the orders `traps`, which `picks` leave as they are.
+    /// One that also traps when it comes to any of the orders `traps`.
     pub(super) fn trapping(&self, picks: &Picks, traps: &[usize], layout: Layout) -> Version {
         let mut edits = BTreeMap::<usize, Vec<Edit>>::new();
-        let changes = self.lawful(picks).into_iter().map(|(site, order)| (site, Some(order)));
+        let changes = picks.iter().map(|(&site, &order)| (site, Some(order)));
         for (site, order) in changes.chain(traps.iter().map(|&site| (site, None))) {
             let site = &self.sites[site];
             let file = self.units[site.unit].file;

@@ -9,6 +9,7 @@ use super::Request;
 use super::failure::Outcome;
 use super::mirror::View;
 use super::subject::{Subject, Target, unbuilt};
+use crate::base::arch::Isa;
 use crate::base::error::Error;
 use crate::engines::compiled::{self, Compiled};
 use crate::engines::explore::Options;
@@ -34,6 +35,25 @@ pub(super) struct Header<'a> {
 fn inputs(backend: &Backend, toolchain: &Toolchain) -> Result<Vec<PathBuf>, toolchain::Error> {
     let layer = Layer::new(backend, toolchain.arch);
     toolchain.inputs(&layer.header(), &layer.cflags())
+}
+
+/// Many compilers make a release fence a full barrier. No engine judges a header by C's model, so without these
+/// flags a fence that is too weak for the next compiler would pass.
+fn weakest_fences(isa: Isa) -> Vec<String> {
+    let [acquire, release, both, full] = match isa {
+        Isa::X86_64 => return Vec::new(),
+        Isa::Aarch64 => ["dmb ishld", "dmb ishld; dmb ishst", "dmb ishld; dmb ishst", "dmb ish"],
+        Isa::Riscv64 => ["fence r,rw", "fence rw,w", "fence.tso", "fence rw,rw"],
+    };
+    let by_number = ["", acquire, acquire, release, both, full].into_iter().enumerate();
+    let cases = by_number
+        .map(|(number, code)| {
+            format!("case {number}: __asm__ __volatile__(\"{code}\" ::: \"memory\"); break;")
+        })
+        .join(" ");
+    let define =
+        |name| format!("-D{name}(order)=__extension__({{ switch ((int)(order)) {{ {cases} }} (void)0; }})");
+    ["__atomic_thread_fence", "__c11_atomic_thread_fence"].map(define).into()
 }
 
 fn is_known(backend: &Backend, test: &Test, target: &Target) -> bool {
@@ -89,6 +109,12 @@ impl<'a> Header<'a> {
                 target.cases.push(case);
             }
         }
+        let fenced = targets
+            .iter()
+            .filter(|it| it.toolchain.arch.isa() != Isa::X86_64)
+            .unique_by(|it| it.toolchain.arch.isa());
+        let fenced = fenced.map(|it| Target { has_weakest_fences: true, ..it.clone() }).collect_vec();
+        targets.splice(..0, fenced);
         if tests.is_empty() {
             return Err(Error::input(format!(
                 "none of these tests can judge backend `{}`: each needs an operation that it lacks, or is `known` to fail",
@@ -127,7 +153,10 @@ impl Subject for Header<'_> {
     }
 
     fn run(&self, view: &View, target: &Target, cases: &[usize]) -> Result<Vec<Outcome>, Error> {
-        let (backend, toolchain) = (view.backend(self.backend), view.toolchain(&target.toolchain));
+        let (backend, mut toolchain) = (view.backend(self.backend), view.toolchain(&target.toolchain));
+        if target.has_weakest_fences {
+            toolchain.cflags.extend(weakest_fences(toolchain.arch.isa()));
+        }
         match inputs(&backend, &toolchain) {
             Ok(inputs) => view.confirm(&inputs)?,
             Err(error) => return Ok(vec![unbuilt(view, error)?; cases.len()]),

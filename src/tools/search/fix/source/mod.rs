@@ -148,15 +148,15 @@ fn repair(
         subject.backend().map(|backend| Spellings::of(backend, &repair.arches)).unwrap_or_default();
     let code = Code::read(subject.inputs(), &spellings, subject.has_cpp())?;
     let is_header = subject.test(0).is_some();
-    let choices = Choices::new(&code, request, is_header);
+    let mut choices = Choices::new(&code, request, is_header);
     let mut trials =
         Trials::new(subject, Mirrors::new(subject.inputs())?, request.settings.options, progress);
     let is_c11 = |target: usize| subject.targets()[target].engine == Engine::C11;
     if request.settings.allow_fragile && request.engines.contains(&Engine::Compiled) {
-        trials.excuse(|check| is_c11(check.target));
+        trials.excuse(|check| is_c11(check.target) || subject.targets()[check.target].has_weakest_fences);
     }
     let mut hopeless = Vec::new();
-    match search(&choices, &mut trials, request.surplus, &mut hopeless, &mut repair) {
+    match search(&mut choices, &mut trials, request.surplus, &mut hopeless, &mut repair) {
         Ok(()) => {}
         Err(Halt::Limit(limit)) => repair.inconclusive = Some(reason(limit)),
         Err(Halt::Error(error)) => return Err(error),
@@ -175,7 +175,7 @@ fn repair(
 
 /// What it has put in `repair` stands if it is halted.
 fn search(
-    choices: &Choices,
+    choices: &mut Choices,
     trials: &mut Trials,
     surplus: Surplus,
     hopeless: &mut Vec<Hopeless>,

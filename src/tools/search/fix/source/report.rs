@@ -10,6 +10,7 @@ use super::failure::Cause;
 use crate::base::arch::{Arch, CModel};
 use crate::base::exit::Exit;
 use crate::base::text::{counted, one_line, printable, shell_word};
+use crate::program::findings::Engine;
 use crate::report::style::{BAD, GOOD, HEADING, WARN};
 
 /// How many failures that are beyond repair are listed.
@@ -73,6 +74,12 @@ impl SourceRepair {
         for place @ (compiler, arches) in searches.iter().map(|it| &it.0).unique() {
             let engines = searches.iter().filter(|it| it.0 == *place).map(|it| it.1).join(" and ");
             writeln!(f, "  {engines}, with {}, for {arches}", one_line(compiler))?;
+        }
+        if answer.holds.iter().all(|held| held.engine != Engine::C11) && !answer.fragile {
+            writeln!(
+                f,
+                "That is about this machine code. Another compiler may order less: add those you ship with to --cc."
+            )?;
         }
         answer
             .unjudged

@@ -55,10 +55,10 @@ impl Search<'_, '_> {
     pub(super) fn fewest(&mut self) -> Result<(Picks, Option<String>), Halt> {
         let (code, mut lessons) = (self.choices.code, Vec::new());
         loop {
-            let picks = self.cheapest(&lessons)?;
+            let picks = self.choices.lawful(&self.cheapest(&lessons)?);
             let (check, failure) = match self.trials.judge(&code.version(&picks, Layout::Numbered))? {
-                Standing::Holds => return Ok((code.lawful(&picks), None)),
-                Standing::Open(why) => return Ok((code.lawful(&picks), Some(why))),
+                Standing::Holds => return Ok((picks, None)),
+                Standing::Open(why) => return Ok((picks, Some(why))),
                 Standing::Fails(check, failure) => (check, failure),
             };
             let mut failing = Failing { check, picks, failure, tried: Vec::new(), useless: Vec::new() };
@@ -93,7 +93,9 @@ impl Search<'_, '_> {
             let own = &code.sites[site];
             let price = choices.price(site, order).saturating_sub(choices.price(site, own.current));
             let liking = u64::from(own.awkwardness.min(60)) * 8 + strength as u64;
-            if order == own.current { 0 } else { CHANGE + (price << 14) + liking }
+            // An order on failure may take the one on success with it.
+            let changes = choices.lawful(&code.with(&Picks::new(), site, order)).len().min(2) as u64;
+            if order == own.current { 0 } else { changes * CHANGE + (price << 14) + liking }
         };
         let costs = sites
             .iter()
@@ -164,6 +166,7 @@ impl Search<'_, '_> {
         for order in orders.into_iter().rev() {
             let picks =
                 sites.iter().fold(failing.picks.clone(), |picks, &site| code.with(&picks, site, order));
+            let picks = self.choices.lawful(&picks);
             match self.trials.outcome(&code.version(&picks, Layout::Numbered), failing.check)? {
                 Outcome::Fails(failure) => {
                     (failing.picks, failing.failure) = (picks, failure);

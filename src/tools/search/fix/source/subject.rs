@@ -15,6 +15,7 @@ use crate::read::backend::Backend;
 use crate::translate::toolchain::{self, Toolchain};
 
 /// One engine's look at one compiler's build.
+#[derive(Clone)]
 pub(super) struct Target {
     pub engine: Engine,
     pub toolchain: Toolchain,
@@ -22,6 +23,8 @@ pub(super) struct Target {
     pub arches: Vec<Arch>,
     /// Those of the subject's cases that apply to it.
     pub cases: Vec<usize>,
+    /// Each of C's fences is built as the weakest instructions that do what C promises of it.
+    pub has_weakest_fences: bool,
 }
 
 impl Target {
@@ -47,6 +50,7 @@ impl Target {
                     toolchain: toolchain.clone(),
                     arches: vec![toolchain.arch],
                     cases: Vec::new(),
+                    has_weakest_fences: false,
                 }),
             }
         }
@@ -56,7 +60,12 @@ impl Target {
     }
 
     pub(super) fn label(&self) -> String {
-        format!("{} on {}, {}", self.engine, self.toolchain.arch, self.toolchain.label())
+        format!("{} on {}, {}", self.engine, self.toolchain.arch, self.compiler())
+    }
+
+    pub(super) fn compiler(&self) -> String {
+        self.toolchain.label()
+            + if self.has_weakest_fences { " and the weakest fences that C allows" } else { "" }
     }
 }
 

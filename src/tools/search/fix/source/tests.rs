@@ -48,7 +48,7 @@ fn an_order_is_followed_to_its_operation_and_no_other_mention_is_one() {
         ]
     );
     let [(success, failure)] = code.pairs[..] else { panic!("{:?}", code.pairs) };
-    assert_eq!(code.lawful(&Picks::from([(failure, Order::Acquire)]))[&success], Order::AcqRel);
+    assert_eq!([success, failure].map(|site| code.sites[site].current), [Order::Release, Order::Relaxed]);
 }
 
 #[test]

@@ -10,13 +10,21 @@ use crate::tools::search::fix::solver::Halt;
 
 /// Undoes and weakens changes until each way to do so fails. Gives why that is not known of some way, if so.
 pub(super) fn minimise(
-    choices: &Choices,
+    choices: &mut Choices,
     trials: &mut Trials,
     picks: &mut Picks,
 ) -> Result<Option<String>, Halt> {
+    // In `FAST ? relaxed : release`, only the word that is used must keep up with the order on failure.
+    let shares_failure =
+        |pair: &&(usize, usize)| choices.pairs.iter().filter(|it| it.1 == pair.1).count() > 1;
+    let rivals = choices.pairs.iter().filter(shares_failure).map(|pair| pair.0);
+    let rivals = rivals.filter(|site| picks.contains_key(site)).unique().collect_vec();
+    let idle = unreached(choices, trials, picks, &rivals)?;
+    choices.pairs.retain(|pair| !idle.contains(&pair.0));
     'again: loop {
         let mut doubt = None;
-        for weaker in picks.keys().flat_map(|&site| choices.below(picks, site)).collect_vec() {
+        // To undo a change comes before any other way to weaken it.
+        for weaker in picks.keys().flat_map(|&site| choices.below(picks, site)).sorted_by_key(Picks::len) {
             match trials.judge(&choices.code.version(&weaker, Layout::Numbered))? {
                 Standing::Holds => {
                     *picks = weaker;
@@ -38,7 +46,7 @@ pub(super) fn relax(choices: &Choices, trials: &mut Trials, repair: &Picks) -> R
     let code = choices.code;
     // A compare-and-swap is no weaker on success than on failure, so that goes first.
     let sites = choices.orders().into_iter().filter(|site| !repair.contains_key(site));
-    let sites = sites.sorted_by_key(|site| code.pairs.iter().all(|pair| pair.1 != *site));
+    let sites = sites.sorted_by_key(|site| choices.pairs.iter().all(|pair| pair.1 != *site));
     let mut sites =
         sites.filter(|&site| !bearing(choices, trials, &trials.required, &[site]).is_empty()).collect_vec();
     let mut probed = Vec::new();
@@ -64,7 +72,7 @@ pub(super) fn relax(choices: &Choices, trials: &mut Trials, repair: &Picks) -> R
             probed.extend(doubtful);
             sites.retain(|site| !idle.contains(site));
             picks.retain(|site, _| !idle.contains(site));
-            picks = code.lawful(&picks);
+            picks = choices.lawful(&picks);
             holds = matches!(trials.judge(&code.version(&picks, Layout::Tidy))?, Standing::Holds);
         }
         if holds || trials.watched.len() == watched {
