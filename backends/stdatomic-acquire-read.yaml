@@ -3,6 +3,7 @@ about: stdatomic with an acquire `read`.
 extends: stdatomic
 ops:
   read(x): return atomic_load(x, acquire)
+  read_u128(x): return atomic_load(x, acquire)
 known:
   - test: [
       read-membarrier-before, read-membarrier-before-relaxed, read-membarrier-after,

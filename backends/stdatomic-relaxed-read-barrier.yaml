@@ -7,6 +7,11 @@ ops:
     value = atomic_load(x, relaxed);
     compiler_barrier();
     return value;
+  read_u128(x): |
+    compiler_barrier();
+    value = atomic_load(x, relaxed);
+    compiler_barrier();
+    return value;
 known:
   - test: [
       read-membarrier-before, read-membarrier-before-relaxed, read-membarrier-after,

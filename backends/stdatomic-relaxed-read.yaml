@@ -3,6 +3,7 @@ about: stdatomic with a relaxed `read`.
 extends: stdatomic
 ops:
   read(x): return atomic_load(x, relaxed)
+  read_u128(x): return atomic_load(x, relaxed)
 known:
   - test: [
       read-membarrier-before, read-membarrier-before-relaxed, read-membarrier-after,

@@ -3,6 +3,7 @@ about: stdatomic with a seq_cst `write`.
 extends: stdatomic
 ops:
   write(x, v): atomic_store(x, v, seq_cst)
+  write_u128(x, v): atomic_store(x, v, seq_cst)
 known:
   - test: [
       read-membarrier-before-relaxed, read-membarrier-after, read-membarrier-across,

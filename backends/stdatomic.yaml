@@ -68,6 +68,32 @@ ops:
   fetch_xor_release(x, v): return atomic_fetch_xor(x, v, release)
   test_and_set_bit_release(x, v): return atomic_fetch_or(x, 1 << v, release) >> v & 1
   test_and_clear_bit_release(x, v): return atomic_fetch_and(x, ~(1 << v), release) >> v & 1
+
+  # For 128 bits.
+  init_u128(x, v): x = v
+  read_u128(x): return atomic_load(x, seq_cst)
+  write_u128(x, v): atomic_store(x, v, relaxed)
+  read_acquire_u128(x): return atomic_load(x, acquire)
+  write_release_u128(x, v): atomic_store(x, v, release)
+  read_membarrier_u128(x): return atomic_load(x, seq_cst)
+  write_membarrier_u128(x, v): atomic_store(x, v, seq_cst)
+  exchange_u128(x, v): return atomic_exchange(x, v, seq_cst)
+  compare_exchange_u128(x, expected, new): return atomic_compare_exchange(x, expected, new, seq_cst, seq_cst)
+  compare_exchange_weak_u128(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, seq_cst, seq_cst)
+  fetch_add_u128(x, v): return atomic_fetch_add(x, v, seq_cst)
+  fetch_sub_u128(x, v): return atomic_fetch_sub(x, v, seq_cst)
+  fetch_and_u128(x, v): return atomic_fetch_and(x, v, seq_cst)
+  fetch_or_u128(x, v): return atomic_fetch_or(x, v, seq_cst)
+  fetch_xor_u128(x, v): return atomic_fetch_xor(x, v, seq_cst)
+  exchange_relaxed_u128(x, v): return atomic_exchange(x, v, relaxed)
+  compare_exchange_relaxed_u128(x, expected, new): return atomic_compare_exchange(x, expected, new, relaxed, relaxed)
+  compare_exchange_weak_relaxed_u128(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, relaxed, relaxed)
+  exchange_acquire_u128(x, v): return atomic_exchange(x, v, acquire)
+  compare_exchange_acquire_u128(x, expected, new): return atomic_compare_exchange(x, expected, new, acquire, acquire)
+  compare_exchange_weak_acquire_u128(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, acquire, acquire)
+  exchange_release_u128(x, v): return atomic_exchange(x, v, release)
+  compare_exchange_release_u128(x, expected, new): return atomic_compare_exchange(x, expected, new, release, relaxed)
+  compare_exchange_weak_release_u128(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, release, relaxed)
 known:
   - test: [
       read-membarrier-before, read-membarrier-before-relaxed, read-membarrier-after,

@@ -120,6 +120,72 @@ ops:
   fetch_xor_release(x, v): return atomic_fetch_xor(x, v, release)
   test_and_set_bit_release(x, v): return atomic_fetch_or(x, 1 << v, release) >> v & 1
   test_and_clear_bit_release(x, v): return atomic_fetch_and(x, ~(1 << v), release) >> v & 1
+
+  # For 128 bits.
+  init_u128(x, v): x = v
+  # A volatile access of 128 bits can tear.
+  read_u128(x): return atomic_load(x, relaxed)
+  write_u128(x, v): atomic_store(x, v, relaxed)
+  read_acquire_u128(x): return atomic_load(x, acquire)
+  write_release_u128(x, v): atomic_store(x, v, release)
+  read_membarrier_u128(x): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_load(x, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  write_membarrier_u128(x, v): |
+    atomic_thread_fence(seq_cst);
+    atomic_store(x, v, relaxed);
+    atomic_thread_fence(seq_cst);
+  exchange_u128(x, v): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_exchange(x, v, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  compare_exchange_u128(x, expected, new): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_compare_exchange(x, expected, new, relaxed, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  compare_exchange_weak_u128(x, expected, new): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_compare_exchange_weak(x, expected, new, relaxed, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  fetch_add_u128(x, v): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_fetch_add(x, v, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  fetch_sub_u128(x, v): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_fetch_sub(x, v, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  fetch_and_u128(x, v): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_fetch_and(x, v, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  fetch_or_u128(x, v): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_fetch_or(x, v, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  fetch_xor_u128(x, v): |
+    atomic_thread_fence(seq_cst);
+    result = atomic_fetch_xor(x, v, relaxed);
+    atomic_thread_fence(seq_cst);
+    return result;
+  exchange_relaxed_u128(x, v): return atomic_exchange(x, v, relaxed)
+  compare_exchange_relaxed_u128(x, expected, new): return atomic_compare_exchange(x, expected, new, relaxed, relaxed)
+  compare_exchange_weak_relaxed_u128(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, relaxed, relaxed)
+  exchange_acquire_u128(x, v): return atomic_exchange(x, v, acquire)
+  compare_exchange_acquire_u128(x, expected, new): return atomic_compare_exchange(x, expected, new, acquire, acquire)
+  compare_exchange_weak_acquire_u128(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, acquire, acquire)
+  exchange_release_u128(x, v): return atomic_exchange(x, v, release)
+  compare_exchange_release_u128(x, expected, new): return atomic_compare_exchange(x, expected, new, release, relaxed)
+  compare_exchange_weak_release_u128(x, expected, new): return atomic_compare_exchange_weak(x, expected, new, release, relaxed)
 c:
   # A locked instruction is a full barrier by itself.
   x86_64:

@@ -30,7 +30,7 @@ pub(crate) use instruction::{
 pub(crate) use lanes::LaneOp;
 pub(crate) use operation::Operation;
 pub(crate) use ternary::TernOp;
-pub(crate) use value::{BinOp, Operand, Reg, Width, join_halves, split_halves};
+pub(crate) use value::{BinOp, Half, Operand, Reg, Width, join_halves, split_halves};
 pub(crate) use weak::WeakCompare;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -68,9 +68,20 @@ pub(crate) struct Location {
     pub initial: Vec<u64>,
     /// Any write or read-modify-write fails with [`Fault::ReadOnly`], a failed compare-and-swap too.
     pub read_only: bool,
+    /// It was declared with 128 bits, so each two elements are one value. Only their names follow from that.
+    pub paired: bool,
 }
 
 impl Location {
+    /// `x`, `next[1]`, or `high(top)`.
+    pub(crate) fn element_name(&self, index: usize) -> String {
+        let words = if self.paired { 2 } else { 1 };
+        let name = &self.name;
+        let whole =
+            if self.initial.len() == words { name.clone() } else { format!("{name}[{}]", index / words) };
+        if self.paired { format!("{}({whole})", Half::BOTH[index % words]) } else { whole }
+    }
+
     pub(crate) fn bytes(&self) -> u64 {
         self.initial.len() as u64 * self.width.bytes()
     }

@@ -11,6 +11,11 @@ impl Program {
         })
     }
 
+    /// Whether it has an access of 128 bits.
+    pub(crate) fn is_wide(&self) -> bool {
+        self.threads.iter().flat_map(|thread| &thread.code).any(|instruction| instruction.op.is_wide())
+    }
+
     /// Whether two threads could swap places.
     pub(crate) fn are_twins(&self, a: usize, b: usize) -> bool {
         let ops = |thread: usize| self.threads[thread].code.iter().map(|instruction| instruction.op);

@@ -140,6 +140,17 @@ impl Operation {
         FORMS.iter().find_map(|forms| Some(WEAKER[forms[1..].iter().position(|form| *form == self)?]))
     }
 
+    /// Whether a backend can define it for 128 bits.
+    pub(crate) fn has_wide_form(self) -> bool {
+        use Operation::*;
+        matches!(self.full(), Exchange | CompareExchange | CompareExchangeWeak)
+            || matches!(
+                self,
+                Init | Read | Write | ReadAcquire | WriteRelease | ReadMembarrier | WriteMembarrier
+            )
+            || matches!(self, FetchAdd | FetchSub | FetchAnd | FetchOr | FetchXor)
+    }
+
     /// Whether it is a read-modify-write that comes in weaker forms, or one of those forms.
     pub(crate) fn is_update(self) -> bool {
         FORMS.as_flattened().contains(&self)

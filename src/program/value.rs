@@ -35,9 +35,21 @@ impl Operand {
     }
 }
 
+/// One of the two words of a 128-bit value. It displays as the function that gives it in a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Half {
+    Low,
+    High,
+}
+
+impl Half {
+    pub(crate) const BOTH: [Half; 2] = [Half::Low, Half::High];
+}
+
 /// The number with these halves, the low one first.
-pub(crate) fn join_halves([low, high]: [u64; 2]) -> u128 {
-    u128::from(high) << u64::BITS | u128::from(low)
+pub(crate) const fn join_halves([low, high]: [u64; 2]) -> u128 {
+    (high as u128) << u64::BITS | low as u128
 }
 
 /// The low half, and the high half.
@@ -68,9 +80,16 @@ impl Width {
     /// Those that fit in one register. A cell, and a `Location`'s element, has one of these.
     pub(crate) const WORDS: &[Width] = &[Width::U8, Width::U16, Width::U32, Width::U64];
 
+    pub(crate) const ALL: &[Width] = &[Width::U8, Width::U16, Width::U32, Width::U64, Width::U128];
+
     /// One of [`Width::WORDS`].
     pub(crate) fn from_bytes(bytes: u64) -> Option<Width> {
         Width::WORDS.iter().copied().find(|width| width.bytes() == bytes)
+    }
+
+    /// That of the words which hold such a value.
+    pub(crate) fn word(self) -> Width {
+        self.min(Width::U64)
     }
 
     pub(crate) fn bytes(self) -> u64 {

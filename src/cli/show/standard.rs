@@ -117,8 +117,11 @@ fn as_c(test: &Test, backend: &Backend, arch: Arch) -> Result<String, Error> {
 }
 
 fn declaration(shared: &Shared) -> String {
-    let length = if shared.array { format!("[{}]", shared.initial.len()) } else { String::new() };
-    let initial = match (shared.initial.iter().join(", "), shared.array) {
+    let length = if shared.array { format!("[{}]", shared.length()) } else { String::new() };
+    let pair = |(low, high): (&u64, &u64)| emit::pair_of(&low.to_string(), &high.to_string());
+    let mut words = shared.initial.iter();
+    let values = if shared.is_wide() { words.tuples().map(pair).join(", ") } else { words.join(", ") };
+    let initial = match (values, shared.array) {
         _ if shared.kind == SharedKind::Flag => "; /* starts free */".to_owned(),
         _ if shared.initial.iter().all(|value| *value == 0) => ";".to_owned(),
         (values, true) => format!(" = {{{values}}};"),

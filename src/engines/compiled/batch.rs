@@ -86,7 +86,8 @@ fn probe_flag(image: &Arc<Image>) -> Result<Option<Flag>, Error> {
     let bytes = image.symbol("probed_flag")?;
     let Some(width) = Width::from_bytes(bytes.end - bytes.start) else { return Ok(None) };
     let (name, address) = ("flag".to_owned(), bytes.start);
-    let locations = vec![Location { name, address, width, initial: vec![0], read_only: false }];
+    let locations =
+        vec![Location { name, address, width, initial: vec![0], read_only: false, paired: false }];
     let marked = Threads { observed: vec![Watch::Memory { address, width }], ..unit::marks(image)? };
     let (frame, functions) = (Program { locations, ..Program::default() }, vec![image.symbol("reset_flag")?]);
     let reset = Compiled::new(Arc::clone(image), frame, functions, marked);

@@ -67,7 +67,7 @@ impl<'a> Unit<'a> {
     pub(super) fn add_test(&mut self, test: &Test, flag: Flag) -> Result<Placed, Error> {
         let mut members = String::new();
         for (shared, alignment) in aligned(test, flag) {
-            let length = if shared.array { format!("[{}]", shared.initial.len()) } else { String::new() };
+            let length = if shared.array { format!("[{}]", shared.length()) } else { String::new() };
             let c_type = emit::location_type(shared);
             let _ = writeln!(members, "    _Alignas({alignment}) {c_type} m_{}{length};", shared.name);
         }
@@ -216,11 +216,17 @@ fn locations(image: &Image, test: &Test, &Placed { ref memory, flag, .. }: &Plac
     // The linker may drop the memory of a test that touches none of it.
     let mut end = image.symbol(memory).map_or(SPACING, |memory| memory.start);
     let place = |(shared, alignment): (&Shared, u64)| {
-        let (address, width) = (end.next_multiple_of(alignment), width(shared, flag));
+        let (address, width) = (end.next_multiple_of(alignment), width(shared, flag).word());
         let free = || vec![flag.free; shared.initial.len()];
         let initial = if shared.kind == SharedKind::Flag { free() } else { shared.initial.clone() };
-        let location =
-            Location { name: shared.name.clone(), address, width, initial, read_only: shared.read_only };
+        let location = Location {
+            name: shared.name.clone(),
+            address,
+            width,
+            initial,
+            read_only: shared.read_only,
+            paired: shared.is_wide(),
+        };
         end = address + location.bytes();
         location
     };

@@ -6,16 +6,41 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
+use strum::VariantArray;
 
 use crate::base::arch::Arch;
+use crate::program::Operation;
 use crate::read::backend::Backend;
 use crate::read::input::Source;
+use crate::read::lang::Callee;
 use crate::translate::emit::Layer;
 
 static UNORDERED: LazyLock<Backend> = LazyLock::new(|| {
-    let source = Source::new("unordered.yaml", include_str!("unordered.yaml"));
+    let updates = Operation::VARIANTS.iter().filter_map(|&operation| update(operation));
+    let source = Source::new(
+        "unordered.yaml",
+        include_str!("unordered.yaml").to_owned() + &updates.collect::<String>(),
+    );
     Backend::parse(source).expect("the controls' backend is valid")
 });
+
+/// The lines under `ops` for a read-modify-write that is not composed of others.
+fn update(operation: Operation) -> Option<String> {
+    use Operation::*;
+    let value = match operation.full() {
+        full @ (Exchange | FetchAdd | FetchSub | FetchAnd | FetchOr | FetchXor) => {
+            format!("atomic_{full}(x, v, relaxed)")
+        }
+        full @ (CompareExchange | CompareExchangeWeak) => {
+            format!("atomic_{full}(x, expected, new, relaxed, relaxed)")
+        }
+        TestAndSetBit => "atomic_fetch_or(x, 1 << v, relaxed) >> v & 1".to_owned(),
+        TestAndClearBit => "atomic_fetch_and(x, ~(1 << v), relaxed) >> v & 1".to_owned(),
+        _ => return None,
+    };
+    let line = format!("  {}: return {value}\n", Callee::Operation(operation).usage());
+    Some(if operation.has_wide_form() { line.replacen('(', "_u128(", 1) + &line } else { line })
+}
 
 /// It is the same for every architecture.
 pub(super) fn layer() -> Layer {

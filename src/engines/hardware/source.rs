@@ -183,10 +183,18 @@ impl Frame<'_> {
 
     fn locations(&self) -> String {
         let entries = self.test.shared.iter().map(|shared| {
-            let (length, read_only) = (shared.initial.len(), u8::from(shared.read_only));
+            let (length, read_only) = (shared.length(), u8::from(shared.read_only));
             format!("{{{length} * sizeof({}), {read_only}}}, ", location_type(shared))
         });
         self.adapt(entries.collect())
+    }
+
+    /// A pointer to an element, or to one half of a wide one.
+    fn word(&self, location: usize, index: usize) -> String {
+        match self.test.shared[location].is_wide() {
+            true => format!("(uint64_t *)&at_{location}[0] + {index}"),
+            false => format!("&at_{location}[{index}]"),
+        }
     }
 
     /// The harness's memory starts as zeros.
@@ -198,7 +206,12 @@ impl Frame<'_> {
                     SharedKind::Flag => writeln!(code, "    lit_flag_reset(&at_{l}[{i}]);"),
                     _ if value == 0 => Ok(()),
                     SharedKind::Atomic(width) | SharedKind::Plain(width) => {
-                        writeln!(code, "    LIT_POKE_U{}(&at_{l}[{i}], {value}ull);", width.bits())
+                        writeln!(
+                            code,
+                            "    LIT_POKE_U{}({}, {value}ull);",
+                            width.word().bits(),
+                            self.word(l, i)
+                        )
                     }
                 };
             }
@@ -211,10 +224,12 @@ impl Frame<'_> {
             let FinalValue::Element { location, index } = watched.what else { return None };
             let read = match self.test.shared[location.index()].kind {
                 SharedKind::Flag => "lit_flag_taken".to_owned(),
-                SharedKind::Atomic(width) | SharedKind::Plain(width) => format!("LIT_PEEK_U{}", width.bits()),
+                SharedKind::Atomic(width) | SharedKind::Plain(width) => {
+                    format!("LIT_PEEK_U{}", width.word().bits())
+                }
             };
             let slot = slot(self.test, observed).1;
-            Some(format!("    out[{slot}] = {read}(&at_{}[{index}]);\n", location.index()))
+            Some(format!("    out[{slot}] = {read}({});\n", self.word(location.index(), index)))
         });
         lines.collect()
     }

@@ -10,12 +10,13 @@ ops:
   read_membarrier(x): return volatile_load(x)
   write_membarrier(x, v): volatile_store(x, v)
 
-  exchange(x, v): return atomic_exchange(x, v, relaxed)
-  compare_exchange(x, expected, new): return atomic_compare_exchange(x, expected, new, relaxed, relaxed)
-  fetch_add(x, v): return atomic_fetch_add(x, v, relaxed)
-  fetch_sub(x, v): return atomic_fetch_sub(x, v, relaxed)
-  fetch_and(x, v): return atomic_fetch_and(x, v, relaxed)
-  fetch_or(x, v): return atomic_fetch_or(x, v, relaxed)
+  init_u128(x, v): volatile_store(x, v)
+  read_u128(x): return atomic_load(x, relaxed)
+  write_u128(x, v): atomic_store(x, v, relaxed)
+  read_acquire_u128(x): return read(x)
+  write_release_u128(x, v): write(x, v)
+  read_membarrier_u128(x): return read(x)
+  write_membarrier_u128(x, v): write(x, v)
 
   init_flag(f): volatile_store(f, 0)
   test_set_flag(f): return atomic_exchange(f, 1, relaxed) == 0
@@ -27,3 +28,5 @@ ops:
   write_barrier(): memory_clobber()
   memory_barrier(): memory_clobber()
   spin_delay(): memory_clobber()
+
+  # control.rs adds the read-modify-writes.

@@ -27,6 +27,9 @@ impl Code {
         if program.threads.iter().flat_map(|thread| &thread.code).any(|i| is_machine_code(&i.op)) {
             return Err(Unsuited::MachineCode);
         }
+        if program.is_wide() {
+            return Err(Unsuited::Wide);
+        }
         let (mut first_slot, mut initial) = (Vec::new(), Vec::new());
         for location in &program.locations {
             first_slot.push(initial.len());

@@ -88,4 +88,6 @@ pub(crate) enum Unsuited {
     Threads { engine: &'static str, most: usize, threads: usize },
     #[error("loom and shuttle run C11 programs, and this is machine code")]
     MachineCode,
+    #[error("loom and shuttle have no atomics of 128 bits")]
+    Wide,
 }

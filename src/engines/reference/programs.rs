@@ -217,6 +217,7 @@ fn assemble(statements: &[Vec<Statement>], shape: Shape) -> Program {
             width,
             initial: vec![0; elements],
             read_only: false,
+            paired: false,
         });
 
         let mut assembler = Assembler::default();

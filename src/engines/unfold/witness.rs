@@ -216,7 +216,14 @@ impl Line<'_> {
                 Some((name, addresses)) => format!("{name}+{}", address - addresses.start),
                 None => format!("{address:#x}"),
             };
-            locations.push(Location { name, address, width, initial: vec![0], read_only: false });
+            locations.push(Location {
+                name,
+                address,
+                width,
+                initial: vec![0],
+                read_only: false,
+                paired: false,
+            });
             locations.len() - 1
         });
         Cell { location, offset: address - locations[location].address, width }

@@ -170,10 +170,7 @@ impl<'a> Story<'a> {
         }
         let location = &self.program.locations[cell.location];
         let size = location.width.bytes();
-        let element = |offset: u64| match location.initial.len() {
-            1 => location.name.clone(),
-            _ => format!("{}[{}]", location.name, offset / size),
-        };
+        let element = |offset: u64| location.element_name((offset / size) as usize);
         let (first, last) = (cell.offset, cell.offset + cell.width.bytes() - 1);
         match cell.width.bytes() {
             bytes if bytes == size => element(first),

@@ -63,7 +63,7 @@ fn misspelt_stores(test: &Test) -> Vec<InputError> {
             Visited::Statement(_) => {}
         });
         for watched in &test.observed {
-            if let FinalValue::Local { thread, local } = watched.what
+            if let FinalValue::Local { thread, local, .. } = watched.what
                 && thread == index
             {
                 used[local.index()] = true;

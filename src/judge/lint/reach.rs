@@ -103,6 +103,7 @@ impl Analysis {
             Operand::Reg(register) => registers[register.index()].clone(),
         };
         let (dst, result) = match op {
+            _ if op.is_wide() => return None,
             Op::Move { dst, src } => (dst, of(src)),
             Op::Binary { dst, op, lhs, rhs } => (dst, binary(op, &of(lhs), &of(rhs))),
             Op::Extend { dst, src, width, signed: false } => (dst, of(src).map(|value| width.cut(value))),

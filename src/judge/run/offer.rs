@@ -36,7 +36,7 @@ impl Offer {
         let mut layers: Vec<Layer> =
             toolchains.iter().map(|toolchain| Layer::for_toolchain(backend, toolchain)).collect();
         layers.extend(toolchains.is_empty().then(|| Layer::new(backend, arch)));
-        let all = itertools::iproduct!(Operation::VARIANTS.iter().copied(), Width::WORDS.iter().copied());
+        let all = itertools::iproduct!(Operation::VARIANTS.iter().copied(), Width::ALL.iter().copied());
         let own = all
             .clone()
             .filter(|&(operation, width)| layers.iter().any(|layer| layer.is_own(operation, width)));

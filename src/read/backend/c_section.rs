@@ -10,7 +10,7 @@ use crate::base::arch::Arch;
 use crate::program::{Operation, Width};
 use crate::read::input::yaml::{Entry, Fields, Node};
 use crate::read::input::{ErrorKind, InputError, suggestion};
-use crate::read::lang::{Header, parse_width};
+use crate::read::lang::{Definition, Header, parse_width};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct CSection {
@@ -31,7 +31,7 @@ pub(crate) struct CSection {
     /// The C type of an atomic of each width.
     pub types: BTreeMap<Width, String>,
     pub flag_type: Option<String>,
-    /// With no width, it is for every width.
+    /// With no width, it is for every width up to 64 bits.
     spellings: BTreeMap<(Operation, Option<Width>), Spelling>,
     /// Some of it is a user's.
     pub(super) own: bool,
@@ -54,7 +54,8 @@ pub(crate) struct Spelling {
 impl CSection {
     /// Flags and barriers have no width.
     pub(crate) fn spelling(&self, operation: Operation, width: Option<Width>) -> Option<&Spelling> {
-        self.spellings.get(&(operation, width)).or_else(|| self.spellings.get(&(operation, None)))
+        let general = || self.spellings.get(&(operation, None)).filter(|_| width != Some(Width::U128));
+        self.spellings.get(&(operation, width)).or_else(general)
     }
 
     /// The included files that are in its own directories.
@@ -65,8 +66,10 @@ impl CSection {
         paths.filter(|path| path.is_file())
     }
 
-    pub(super) fn forget(&mut self, operation: Operation) {
-        self.spellings.retain(|(spelt, _), _| *spelt != operation);
+    /// Drops the spellings that would hide `definition`.
+    pub(super) fn forget(&mut self, definition: &Definition) {
+        let is_replaced = |width: Option<Width>| !definition.wide || width == Some(Width::U128);
+        self.spellings.retain(|&(spelt, width), _| spelt != definition.operation || !is_replaced(width));
     }
 
     fn claim(&mut self) {
@@ -117,7 +120,7 @@ const KEYS: [&str; 10] = [
     "types",
     "ops",
 ];
-const TYPES: [&str; 5] = ["u8", "u16", "u32", "u64", "flag"];
+const TYPES: [&str; 6] = ["u8", "u16", "u32", "u64", "u128", "flag"];
 
 impl Sections {
     pub(super) fn parse(node: &Node, directory: &Path) -> Result<Sections, InputError> {
@@ -222,13 +225,8 @@ fn take_include_flags(cflags: &mut Vec<String>) -> Vec<PathBuf> {
 
 /// Reads `read(x): …`, or for one width, `read_u32(x): …`.
 fn spelling(entry: &Entry) -> Result<((Operation, Option<Width>), Spelling), InputError> {
-    let mut header = Header::parse(&entry.key)?;
-    let suffix =
-        header.name.rsplit_once('_').and_then(|(stem, suffix)| Some((stem.len(), parse_width(suffix)?)));
-    if let Some((length, _)) = suffix {
-        header.name.truncate(length);
-    }
-    let key = (header.operation(entry.key.source())?, suffix.map(|(_, width)| width));
+    let header = Header::parse(&entry.key)?;
+    let key = header.sized_operation(entry.key.source())?;
     let body = entry.value.text("C code")?.to_owned();
     Ok((key, Spelling { parameters: header.parameters, body, own: false }))
 }

@@ -83,7 +83,12 @@ impl JsonSchema for Layer {
         let code = json_schema!({ "type": ["string", "null"] });
         let operations: serde_json::Map<_, _> = Operation::VARIANTS
             .iter()
-            .map(|operation| (Callee::Operation(*operation).usage(), code.clone().to_value()))
+            .flat_map(|&operation| {
+                let usage = Callee::Operation(operation).usage();
+                let wide = operation.has_wide_form().then(|| usage.replacen('(', "_u128(", 1));
+                wide.into_iter().chain([usage])
+            })
+            .map(|key| (key, code.clone().to_value()))
             .collect();
         json_schema!({
             "type": "object",

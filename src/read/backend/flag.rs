@@ -38,6 +38,10 @@ pub(super) fn of(layer: &Layer, parent: &Backend) -> Result<Flag, InputError> {
     let stated = layer.flag.free.map(|free| (free, layer.flag_span));
     let (free, span) = stated.or_else(|| implied_free(layer)).unwrap_or((parent.flag.free, layer.flag_span));
     let error = |message| layer.source.error(ErrorKind::Invalid, span, message);
+    if width == Width::U128 {
+        let error = layer.source.error(ErrorKind::Invalid, layer.flag_span, "a flag has at most 64 bits");
+        return Err(error.help("use a smaller `width`"));
+    }
     if width.cut(free) != free {
         return Err(error(format!("{free} does not fit in {} bits", width.bits()))
             .help("use a smaller `free` or a larger `width`"));

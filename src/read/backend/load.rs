@@ -60,6 +60,7 @@ impl Backend {
             known: Vec::new(),
             wraps_header: false,
             definitions: BTreeMap::from_iter(composed),
+            wide: BTreeMap::new(),
             c: Arch::VARIANTS.iter().map(|arch| (*arch, CSection::default())).collect(),
         }
     }
@@ -74,11 +75,15 @@ impl Backend {
         }
         for (arch, section) in &mut self.c {
             // Else the engines that compile would run the parent's operation, and the others the child's.
-            layer.definitions.iter().for_each(|definition| section.forget(definition.operation));
+            layer.definitions.iter().for_each(|definition| section.forget(definition));
             layer.c.apply(*arch, section);
         }
-        self.definitions
-            .extend(layer.definitions.iter().map(|definition| (definition.operation, definition.clone())));
+        // A parent's operation for 128 bits must not pass for one that the child has changed.
+        self.wide.retain(|operation, _| layer.definition(*operation).is_none());
+        for definition in &layer.definitions {
+            let known = if definition.wide { &mut self.wide } else { &mut self.definitions };
+            known.insert(definition.operation, definition.clone());
+        }
         layer.definitions.iter().try_for_each(|definition| cycles::check(&self, definition))?;
         self.sources.insert(0, layer.source);
         Ok(Backend {

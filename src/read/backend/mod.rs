@@ -19,9 +19,9 @@ pub(crate) use flag::Flag;
 pub(crate) use known::{Case, Known};
 
 use crate::base::arch::Arch;
-use crate::program::Operation;
+use crate::program::{Operation, Width};
 use crate::read::input::Source;
-use crate::read::lang::Definition;
+use crate::read::lang::{Definition, Signature, Subject};
 
 /// A backend with everything that it inherits.
 #[derive(Clone, Debug)]
@@ -39,6 +39,8 @@ pub(crate) struct Backend {
     /// It has no `ops` beneath its C, so only `compiled` and `hardware` can judge it.
     pub wraps_header: bool,
     definitions: BTreeMap<Operation, Arc<Definition>>,
+    /// Those for 128 bits.
+    wide: BTreeMap<Operation, Arc<Definition>>,
     c: BTreeMap<Arch, CSection>,
 }
 
@@ -49,18 +51,24 @@ impl Backend {
         self.definitions.get(&operation).map(Arc::as_ref)
     }
 
+    /// The same for a location of `width`, which matters only if that is 128 bits.
+    pub(crate) fn definition_at(&self, operation: Operation, width: Width) -> Option<&Definition> {
+        match (width, Signature::of(operation).subject) {
+            (Width::U128, Subject::Atomic) => self.wide.get(&operation).map(Arc::as_ref),
+            _ => self.definition(operation),
+        }
+    }
+
     /// Whether it has the definition that every backend starts with.
     pub(crate) fn composes(&self, operation: Operation) -> bool {
         let own = self.definitions.get(&operation);
         own.is_some_and(|own| built_in::COMPOSED.iter().any(|composed| Arc::ptr_eq(own, composed)))
     }
 
-    /// Whether its definition is a built-in parent's.
-    pub(crate) fn borrows(&self, operation: Operation) -> bool {
-        let parents = || self.sources.iter().skip(1);
-        self.definition(operation).is_some_and(|definition| {
-            parents().any(|parent| parent.path() == definition.source.path() && built_in::is_one(parent))
-        })
+    /// Whether one of its definitions is a built-in parent's.
+    pub(crate) fn borrows(&self, definition: &Definition) -> bool {
+        let mut parents = self.sources.iter().skip(1);
+        parents.any(|parent| parent.path() == definition.source.path() && built_in::is_one(parent))
     }
 
     /// The `c:` section as it applies to one architecture. A spelling there wins over a definition.

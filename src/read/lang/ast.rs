@@ -1,12 +1,12 @@
 //! Checked code: every name is resolved, and every function of the file is inlined.
 //!
-//! Values are `u64`, and evaluation goes left to right. `for`, `+=`, `-x` and the like have become the
+//! Values are `u64` unless they are [wide](super::wide), and evaluation goes left to right. `for`, `+=`, `-x` and the like have become the
 //! forms here. Spans are in the file that holds the code: what was inlined points into its function.
 
 use smallvec::SmallVec;
 
 use super::{Callee, Returns};
-use crate::program::{BinOp, LocationId, Operation, Order};
+use crate::program::{BinOp, Half, LocationId, Operation, Order};
 use crate::read::input::Span;
 
 /// The code of a thread, or of a backend's operation.
@@ -35,6 +35,8 @@ pub(crate) struct Local {
     pub inlined: bool,
     /// It is sure to be assigned before it is read, so its starting value does not matter.
     pub assigned_first: bool,
+    /// It has 128 bits.
+    pub wide: bool,
     /// Its first mention.
     pub span: Span,
 }
@@ -88,6 +90,12 @@ pub(crate) enum ExprKind {
     /// A load that is not atomic.
     Load(Place),
     Not(Box<Expr>),
+    /// `~`, at the operand's width.
+    Complement(Box<Expr>),
+    /// `pair(low, high)`, of two values of 64 bits.
+    Pair(Box<Expr>, Box<Expr>),
+    /// `low(v)` or `high(v)`.
+    Half(Half, Box<Expr>),
     /// One of C's unsigned operators. Dividing by zero and shifting by 64 or more are failures.
     Binary(BinOp, Box<Expr>, Box<Expr>),
     And(Box<Expr>, Box<Expr>),
@@ -104,6 +112,8 @@ pub(crate) struct Place {
     pub location: LocationId,
     /// An array has one and a scalar none. Past the end, it is a failure.
     pub index: Option<Box<Expr>>,
+    /// It has 128 bits.
+    pub wide: bool,
 }
 
 /// A call of a portable operation or a primitive, with the arguments that its signature has.
@@ -217,8 +227,10 @@ impl Expr {
         match &self.kind {
             ExprKind::Const(_) | ExprKind::Local(_) => {}
             ExprKind::Load(place) => place.index.iter().for_each(|index| index.walk(visit)),
-            ExprKind::Not(operand) => operand.walk(visit),
-            ExprKind::Binary(_, a, b) | ExprKind::And(a, b) | ExprKind::Or(a, b) => {
+            ExprKind::Not(operand) | ExprKind::Complement(operand) | ExprKind::Half(_, operand) => {
+                operand.walk(visit)
+            }
+            ExprKind::Binary(_, a, b) | ExprKind::Pair(a, b) | ExprKind::And(a, b) | ExprKind::Or(a, b) => {
                 [a, b].into_iter().for_each(|part| part.walk(visit));
             }
             ExprKind::Conditional(a, b, c) => [a, b, c].into_iter().for_each(|part| part.walk(visit)),

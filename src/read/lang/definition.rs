@@ -7,7 +7,7 @@ use super::syntax::{Block, Parser};
 use super::{
     Body, Expr, ExprKind, Header, LocalId, Loop, Returns, Signature, Statement, StatementKind, Visited,
 };
-use crate::program::Operation;
+use crate::program::{Operation, Width};
 use crate::read::input::yaml::Fields;
 use crate::read::input::{ErrorKind, InputError, Source, Span, limits};
 
@@ -16,6 +16,8 @@ use crate::read::input::{ErrorKind, InputError, Source, Span, limits};
 #[derive(Clone, Debug)]
 pub(crate) struct Definition {
     pub operation: Operation,
+    /// It is for 128 bits, and no other width.
+    pub wide: bool,
     /// The file that holds it.
     pub source: Source,
     /// Stands for the caller's local.
@@ -35,14 +37,18 @@ impl Definition {
     pub(crate) fn parse_all(source: &Source, fields: &Fields) -> Result<Vec<Definition>, InputError> {
         let mut tokens = limits::TOKENS;
         let functions = Functions::parse(source, fields, &mut tokens)?;
-        let mut written: Vec<(Operation, Header, Block)> = Vec::new();
+        let mut written: Vec<((Operation, bool), Header, Block)> = Vec::new();
         for entry in fields.entries("ops", "operations, as `read(x): …`")? {
             let header = Header::parse(&entry.key)?;
-            let operation = header.operation(source)?;
+            let operation = match header.sized_operation(source) {
+                Ok((operation, Some(Width::U128))) => (operation, true),
+                Err(error) if header.name.ends_with("128") => return Err(error),
+                _ => (header.operation(source)?, false),
+            };
             if written.iter().any(|(other, ..)| *other == operation) {
                 return Err(entry
                     .key
-                    .error(ErrorKind::Duplicate, format!("`{operation}` is defined twice"))
+                    .error(ErrorKind::Duplicate, format!("`{}` is defined twice", header.name))
                     .help("remove one"));
             }
             let block = Parser::new(&entry.value, "an operation's code", &mut tokens)?.body()?;
@@ -51,14 +57,14 @@ impl Definition {
         let no_locations = Locations::default();
         let mut resolver = Resolver::new(source, &functions, &no_locations);
         let define = written.iter().map(|(operation, header, block)| {
-            let resolved = resolver.operation(header, Signature::of(*operation), block)?;
+            let resolved = resolver.operation(header, Signature::of(operation.0), operation.1, block)?;
             Definition::new(*operation, resolved, source, header.span)
         });
         define.collect()
     }
 
     fn new(
-        operation: Operation,
+        (operation, wide): (Operation, bool),
         resolved: OperationBody,
         source: &Source,
         key: Span,
@@ -75,6 +81,7 @@ impl Definition {
         let returns_exactly = returns_exactly(&body, [expected, value], returns);
         Ok(Definition {
             operation,
+            wide,
             source: source.clone(),
             expected,
             value,

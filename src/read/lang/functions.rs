@@ -3,8 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::{Block, Name, Parser};
+use super::wide::Helper;
 use super::{Callee, spelling, too_deep};
-use crate::program::Operation;
+use crate::program::{Operation, Width};
 use crate::read::input::yaml::{Fields, Node};
 use crate::read::input::{ErrorKind, InputError, Source, Span, limits, suggestion};
 
@@ -40,8 +41,22 @@ impl Header {
         Ok(Header { name: name.text.to_owned(), parameters: parameters.collect(), span: key.span })
     }
 
+    /// The operation that it names, and the width in a name such as `read_u32`.
+    pub(crate) fn sized_operation(&self, source: &Source) -> Result<(Operation, Option<Width>), InputError> {
+        let split =
+            self.name.rsplit_once('_').and_then(|(stem, width)| Some((stem, spelling::parse_width(width)?)));
+        let Some((stem, width)) = split else { return Ok((self.operation(source)?, None)) };
+        let bare = Header { name: stem.to_owned(), parameters: self.parameters.clone(), span: self.span };
+        match bare.operation(source)? {
+            operation if width == Width::U128 && !operation.has_wide_form() => {
+                Err(no_wide_form(source, self.span, operation))
+            }
+            operation => Ok((operation, Some(width))),
+        }
+    }
+
     /// The operation that it names, with the right number of parameters.
-    pub(crate) fn operation(&self, source: &Source) -> Result<Operation, InputError> {
+    pub(super) fn operation(&self, source: &Source) -> Result<Operation, InputError> {
         let Ok(operation) = self.name.parse() else {
             let operations = || Callee::all().filter(|callee| matches!(callee, Callee::Operation(_)));
             let help = match spelling::foreign(&self.name) {
@@ -58,6 +73,13 @@ impl Header {
             arity => Err(wrong_arity(source, self.span, &callee.usage(), arity, self.parameters.len())),
         }
     }
+}
+
+pub(super) fn no_wide_form(source: &Source, span: Span, operation: Operation) -> InputError {
+    source.error(ErrorKind::Invalid, span, format!("`{operation}` has no form for 128 bits")).help(
+        "those that have one are `init`, the reads, the atomic writes, `fetch_*` as a full barrier, and `exchange` and \
+         `compare_exchange` in every form",
+    )
 }
 
 pub(super) fn wrong_arity(
@@ -150,7 +172,8 @@ impl<'a> Functions<'a> {
         }
         callers.push(index);
         for call in &self.all[index].block.calls {
-            if !self.defines(call.text) && spelling::callee(call.text).is_some() {
+            let is_built_in = spelling::callee(call.text).is_some() || Helper::called(call.text).is_some();
+            if is_built_in && !self.defines(call.text) {
                 continue;
             }
             let callee = self.index(*call)?;

@@ -13,6 +13,7 @@ mod shared;
 mod spelling;
 mod syntax;
 mod test;
+mod wide;
 
 pub(crate) use ast::{
     Body, Call, Expr, ExprKind, Inlined, Local, LocalId, Loop, Place, Statement, StatementKind, Visited,

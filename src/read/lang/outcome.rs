@@ -1,11 +1,16 @@
 //! `forbid`, `allow` and `observe`: the final values that they name, and conditions on those.
 
+use super::functions::wrong_arity;
 use super::shared::{Locations, constant};
 use super::syntax::{Expr, ExprKind, Name, Parser};
+use super::wide::Helper;
 use super::{Clause, FinalValue, LocalId, Thread, Visited, Watched, fault, too_many};
-use crate::program::{BinOp, Condition, LocationId};
+use crate::program::{BinOp, Condition, Half, LocationId};
 use crate::read::input::yaml::Node;
 use crate::read::input::{ErrorKind, InputError, Source, Span, limits, nearest, suggestion};
+
+/// The low half of something, and the high half if it has 128 bits.
+type Parts<T> = (T, Option<T>);
 
 /// Gathers the observed values, each once, in the order of their first mention.
 pub(super) struct Outcome<'t> {
@@ -44,7 +49,7 @@ impl<'t> Outcome<'t> {
             match value.kind {
                 ExprKind::Name(name) => {
                     let location = self.location(name)?;
-                    let length = self.locations.all[location.index()].initial.len();
+                    let length = self.locations.all[location.index()].length();
                     *tokens = tokens.saturating_sub(length - 1);
                     if *tokens == 0 {
                         return Err(too_many(self.source, name.span, limits::OBSERVED, "observed values"));
@@ -52,6 +57,9 @@ impl<'t> Outcome<'t> {
                     for index in 0..length {
                         self.element(location, index, name.span)?;
                     }
+                }
+                ExprKind::Call { name, .. } if Helper::called(name.text).is_some() => {
+                    drop(self.parts(&value)?)
                 }
                 _ => drop(self.final_value(&value)?),
             }
@@ -76,14 +84,32 @@ impl<'t> Outcome<'t> {
     }
 
     fn condition(&mut self, expr: &Expr) -> Result<Condition, InputError> {
+        match self.parts(expr)? {
+            (value, None) => Ok(value),
+            _ => Err(self
+                .invalid(expr.span, "this has 128 bits, and a condition computes with 64")
+                .help("compare it with `==` or `!=`, or take one half, with `low(…)` or `high(…)`")),
+        }
+    }
+
+    fn parts(&mut self, expr: &Expr) -> Result<Parts<Condition>, InputError> {
         if chains_comparisons(expr) {
             return Err(self
                 .invalid(expr.span, "comparisons do not chain: C would compare the first one's 0 or 1")
                 .help("join them with `&&`, as in `a == 0 && b == 0`, or add parentheses"));
         }
         let mut part = |expr: &Expr| self.condition(expr).map(Box::new);
-        Ok(match &expr.kind {
+        let narrow = match &expr.kind {
             ExprKind::Number(value) => Condition::Const(*value),
+            ExprKind::Complement(a) => {
+                Condition::Binary(BinOp::Xor, part(a)?, Condition::Const(u64::MAX).into())
+            }
+            ExprKind::Binary(op @ (BinOp::Eq | BinOp::Ne), a, b) => {
+                equality(*op, self.parts(a)?, self.parts(b)?)
+            }
+            ExprKind::Call { name, arguments, .. } if let Some(helper) = Helper::called(name.text) => {
+                return self.helper(helper, arguments, expr.span);
+            }
             ExprKind::Not(a) => Condition::Not(part(a)?),
             ExprKind::And(a, b) => Condition::And(part(a)?, part(b)?),
             ExprKind::Or(a, b) => Condition::Or(part(a)?, part(b)?),
@@ -98,11 +124,34 @@ impl<'t> Outcome<'t> {
                 }
                 Condition::Binary(*op, a, b)
             }
-            _ => Condition::Value(self.final_value(expr)?),
-        })
+            _ => {
+                let (low, high) = self.final_value(expr)?;
+                return Ok((Condition::Value(low), high.map(Condition::Value)));
+            }
+        };
+        Ok((narrow, None))
     }
 
-    fn final_value(&mut self, expr: &Expr) -> Result<usize, InputError> {
+    fn helper(
+        &mut self,
+        helper: Helper,
+        arguments: &[Expr],
+        span: Span,
+    ) -> Result<Parts<Condition>, InputError> {
+        match (helper, arguments) {
+            (Helper::Pair, [low, high]) => Ok((self.condition(low)?, Some(self.condition(high)?))),
+            (Helper::Half(Half::Low), [whole]) => Ok((self.parts(whole)?.0, None)),
+            (Helper::Half(Half::High), [whole]) => {
+                Ok((self.parts(whole)?.1.unwrap_or(Condition::Const(0)), None))
+            }
+            _ => {
+                let (usage, takes) = helper.usage();
+                Err(wrong_arity(self.source, span, &usage, takes, arguments.len()))
+            }
+        }
+    }
+
+    fn final_value(&mut self, expr: &Expr) -> Result<Parts<usize>, InputError> {
         let (name, index) = match &expr.kind {
             ExprKind::Member(thread, local) => return self.local(*thread, *local),
             ExprKind::Name(name) => (*name, None),
@@ -115,7 +164,7 @@ impl<'t> Outcome<'t> {
         };
         let location = self.location(name)?;
         let shared = &self.locations.all[location.index()];
-        let (text, length) = (name.text, shared.initial.len());
+        let (text, length) = (name.text, shared.length());
         match (index, shared.array) {
             (None, false) => self.element(location, 0, expr.span),
             (Some(index), true) if index < length as u64 => self.element(location, index as usize, expr.span),
@@ -143,10 +192,21 @@ impl<'t> Outcome<'t> {
         })
     }
 
-    fn element(&mut self, location: LocationId, index: usize, span: Span) -> Result<usize, InputError> {
+    fn element(
+        &mut self,
+        location: LocationId,
+        index: usize,
+        span: Span,
+    ) -> Result<Parts<usize>, InputError> {
         let shared = &self.locations.all[location.index()];
         let name = if shared.array { format!("{}[{index}]", shared.name) } else { shared.name.clone() };
-        self.watch(name, FinalValue::Element { location, index }, span)
+        let (wide, first) = (shared.is_wide(), index * shared.kind.words());
+        self.watch_all(
+            name,
+            wide,
+            |half| FinalValue::Element { location, index: first + half as usize },
+            span,
+        )
     }
 
     fn locals(&self, thread: usize) -> impl Iterator<Item = (LocalId, &str)> {
@@ -155,10 +215,10 @@ impl<'t> Outcome<'t> {
             .map(move |local| (*local, &*self.threads[thread].body.locals[local.index()].name))
     }
 
-    fn local(&mut self, owner: Name, name: Name) -> Result<usize, InputError> {
+    fn local(&mut self, owner: Name, name: Name) -> Result<Parts<usize>, InputError> {
         let full_name = format!("{}.{}", owner.text, name.text);
         if let Some(index) = self.by_name.get(&full_name) {
-            return Ok(*index);
+            return Ok((*index, None));
         }
         let Some(thread) = self.threads.iter().position(|thread| thread.name == owner.text) else {
             let help = suggestion(owner.text, self.threads.iter().map(|thread| &thread.name));
@@ -168,7 +228,8 @@ impl<'t> Outcome<'t> {
             let message = format!("thread `{}` never assigns a local called `{}`", owner.text, name.text);
             return Err(self.unknown(name.span, message).help(self.local_help(thread, name.text)));
         };
-        self.watch(full_name, FinalValue::Local { thread, local }, name.span)
+        let wide = self.threads[thread].body.locals[local.index()].wide;
+        self.watch_all(full_name, wide, |half| FinalValue::Local { thread, local, half }, name.span)
     }
 
     fn local_help(&self, thread: usize, name: &str) -> String {
@@ -186,6 +247,21 @@ impl<'t> Outcome<'t> {
                 format!("did you mean `{near}`?")
             })
         }
+    }
+
+    /// A value of 128 bits is observed as its two halves.
+    fn watch_all(
+        &mut self,
+        name: String,
+        wide: bool,
+        what: impl Fn(Half) -> FinalValue,
+        span: Span,
+    ) -> Result<Parts<usize>, InputError> {
+        if !wide {
+            return Ok((self.watch(name, what(Half::Low), span)?, None));
+        }
+        let [low, high] = Half::BOTH.map(|half| self.watch(format!("{half}({name})"), what(half), span));
+        Ok((low?, Some(high?)))
     }
 
     fn watch(&mut self, name: String, what: FinalValue, span: Span) -> Result<usize, InputError> {
@@ -207,6 +283,17 @@ impl<'t> Outcome<'t> {
     fn unknown(&self, span: Span, message: String) -> InputError {
         self.source.error(ErrorKind::UnknownName, span, message)
     }
+}
+
+/// `op` is `==` or `!=`.
+fn equality(op: BinOp, a: Parts<Condition>, b: Parts<Condition>) -> Condition {
+    let low = Condition::Binary(op, a.0.into(), b.0.into());
+    if a.1.is_none() && b.1.is_none() {
+        return low;
+    }
+    let [a, b] = [a.1, b.1].map(|high| Box::new(high.unwrap_or(Condition::Const(0))));
+    let join = if op == BinOp::Eq { Condition::And } else { Condition::Or };
+    join(low.into(), Condition::Binary(op, a, b).into())
 }
 
 /// `a == b == 0` or `0 < a < 2`, with no parentheses around the first comparison.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::syntax::{Expr, ExprKind, Parser};
+use super::wide::Helper;
 use super::{Shared, SharedKind, fold, identifier, parse_width, spelling, too_many};
 use crate::program::{LocationId, Width};
 use crate::read::input::yaml::Entry;
@@ -52,7 +53,7 @@ fn declaration(entry: &Entry, tokens: &mut usize) -> Result<Shared, InputError> 
     let read_only = parser.eat("readonly") || parser.eat("const");
     let kind = kind(source, &mut parser)?;
     let length = parser.eat("[").then(|| length(source, &mut parser)).transpose()?;
-    let mut initial = vec![0; length.unwrap_or(1)];
+    let mut initial = vec![0; length.unwrap_or(1) * kind.words()];
     if parser.eat("=") {
         let (SharedKind::Atomic(width) | SharedKind::Plain(width)) = kind else {
             return Err(entry
@@ -87,8 +88,8 @@ fn kind(source: &Source, parser: &mut Parser) -> Result<SharedKind, InputError> 
     let word = parser.name("a width").map_err(|error| error.help(FORMS))?;
     parse_width(word.text).map(kind).ok_or_else(|| {
         let help = match spelling::is_c_type(word.text) {
-            true => "values are unsigned: use `u8`, `u16`, `u32` or `u64`".to_owned(),
-            false => suggestion(word.text, ["u8", "u16", "u32", "u64"]),
+            true => "values are unsigned: use `u8`, `u16`, `u32`, `u64` or `u128`".to_owned(),
+            false => suggestion(word.text, ["u8", "u16", "u32", "u64", "u128"]),
         };
         source.error(ErrorKind::UnknownName, word.span, format!("unknown width `{}`", word.text)).help(help)
     })
@@ -115,32 +116,45 @@ fn initialise(
     width: Width,
     initial: &mut [u64],
 ) -> Result<(), InputError> {
-    let value = |written: &Expr| match constant(source, written)? {
-        value if width.cut(value) == value || width.sign_extend(value) == value => Ok(width.cut(value)),
-        value => Err(source
-            .error(ErrorKind::Invalid, written.span, format!("{value} does not fit in {} bits", width.bits()))
-            .help(format!("use a wider location, or a value up to {}", width.cut(u64::MAX)))),
+    let words = SharedKind::Plain(width).words();
+    let fill = |element: &mut [u64], written: &Expr| {
+        element.copy_from_slice(&halves(source, written, width)?[..words]);
+        Ok(())
     };
     let Some((_, close)) = [("{", "}"), ("[", "]")].into_iter().find(|(open, _)| parser.eat(open)) else {
-        initial.fill(value(&parser.expression()?)?);
-        return Ok(());
+        let written = parser.expression()?;
+        return initial.chunks_mut(words).try_for_each(|element| fill(element, &written));
     };
     let values = parser.list(close, Parser::expression)?;
-    if let Some(extra) = values.get(initial.len()) {
+    if let Some(extra) = values.get(initial.len() / words) {
         return Err(source
             .error(ErrorKind::Invalid, extra.span, "there are more values than elements")
             .help(format!("make it an array of {}", values.len())));
     }
-    initial
-        .iter_mut()
-        .zip(&values)
-        .try_for_each(|(element, written)| value(written).map(|value| *element = value))
+    initial.chunks_mut(words).zip(&values).try_for_each(|(element, written)| fill(element, written))
+}
+
+/// An initial value, which must fit.
+fn halves(source: &Source, written: &Expr, width: Width) -> Result<[u64; 2], InputError> {
+    if let ExprKind::Call { name, arguments, .. } = &written.kind
+        && let (Some(Helper::Pair), [low, high], Width::U128) =
+            (Helper::called(name.text), &arguments[..], width)
+    {
+        return Ok([constant(source, low)?, constant(source, high)?]);
+    }
+    match constant(source, written)? {
+        value if width.cut(value) == value || width.sign_extend(value) == value => Ok([width.cut(value), 0]),
+        value => Err(source
+            .error(ErrorKind::Invalid, written.span, format!("{value} does not fit in {} bits", width.bits()))
+            .help(format!("use a wider location, or a value up to {}", width.cut(u64::MAX)))),
+    }
 }
 
 /// The value of arithmetic on numbers.
 pub(super) fn constant(source: &Source, expr: &Expr) -> Result<u64, InputError> {
     let value = match &expr.kind {
         ExprKind::Number(value) => Some(*value),
+        ExprKind::Complement(operand) => Some(!constant(source, operand)?),
         ExprKind::Binary(op, a, b) => fold(*op, constant(source, a)?, constant(source, b)?),
         _ => None,
     };

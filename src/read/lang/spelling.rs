@@ -43,6 +43,7 @@ pub(crate) fn parse_width(word: &str) -> Option<Width> {
         "16" => Some(Width::U16),
         "32" => Some(Width::U32),
         "64" => Some(Width::U64),
+        "128" => Some(Width::U128),
         _ => None,
     }
 }
@@ -51,7 +52,7 @@ pub(crate) fn parse_width(word: &str) -> Option<Width> {
 pub(super) fn is_c_type(word: &str) -> bool {
     let sized = |prefix| {
         word.strip_prefix(prefix)
-            .is_some_and(|bits| matches!(bits.trim_end_matches("_t"), "8" | "16" | "32" | "64"))
+            .is_some_and(|bits| matches!(bits.trim_end_matches("_t"), "8" | "16" | "32" | "64" | "128"))
     };
     ["u", "i", "uint", "int"].into_iter().any(sized)
         || matches!(
@@ -60,7 +61,17 @@ pub(super) fn is_c_type(word: &str) -> bool {
         )
         || matches!(
             word,
-            "size_t" | "uintptr_t" | "const" | "volatile" | "static" | "register" | "auto" | "let" | "var"
+            "size_t"
+                | "uintptr_t"
+                | "const"
+                | "volatile"
+                | "static"
+                | "register"
+                | "auto"
+                | "let"
+                | "var"
+                | "__int128"
+                | "__uint128_t"
         )
 }
 

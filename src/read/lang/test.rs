@@ -1,7 +1,7 @@
 //! A test that has been read and checked.
 
 use super::{Body, LocalId};
-use crate::program::{Condition, LocationId, Operation, Width};
+use crate::program::{Condition, Half, LocationId, Operation, Width};
 use crate::read::input::{InputError, Source, Span};
 use std::collections::BTreeSet;
 
@@ -43,9 +43,28 @@ pub(crate) struct Shared {
     pub kind: SharedKind,
     /// It is declared with a length, which may be 1.
     pub array: bool,
-    /// One value for each element. A flag's is 0 here, and whatever means free in a backend.
+    /// One value for each element, or for 128 bits its two halves. A flag's is 0 here, and whatever means free in a
+    /// backend.
     pub initial: Vec<u64>,
     pub read_only: bool,
+}
+
+impl Shared {
+    pub(crate) fn is_wide(&self) -> bool {
+        self.kind.words() == 2
+    }
+
+    /// How many elements it has.
+    pub(crate) fn length(&self) -> usize {
+        self.initial.len() / self.kind.words()
+    }
+}
+
+impl SharedKind {
+    /// How many values one element has in [`Shared::initial`].
+    pub(super) fn words(self) -> usize {
+        if matches!(self, SharedKind::Atomic(Width::U128) | SharedKind::Plain(Width::U128)) { 2 } else { 1 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +83,7 @@ pub(crate) struct Thread {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Watched {
-    /// `consumer.seen`, `count` or `next[1]`.
+    /// `consumer.seen`, `count`, `next[1]` or `high(top)`.
     pub name: String,
     pub what: FinalValue,
 }
@@ -74,12 +93,11 @@ pub(crate) enum FinalValue {
     Local {
         thread: usize,
         local: LocalId,
+        /// The low one, unless the local is wide.
+        half: Half,
     },
-    /// A flag is seen as 1 when taken.
-    Element {
-        location: LocationId,
-        index: usize,
-    },
+    /// `index` is into [`Shared::initial`]. A flag is seen as 1 when taken.
+    Element { location: LocationId, index: usize },
 }
 
 /// A `forbid` or an `allow`.

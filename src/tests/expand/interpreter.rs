@@ -83,6 +83,8 @@ impl Machine<'_> {
                 self.index(place).and_then(|index| self.element(place, index).map(|(element, _)| *element))?
             }
             ExprKind::Not(a) => u64::from(!self.holds(a)?),
+            ExprKind::Complement(a) => !self.value(a)?,
+            ExprKind::Pair(..) | ExprKind::Half(..) => panic!("the random code has no wide values"),
             ExprKind::Binary(op, a, b) => fold(*op, self.value(a)?, self.value(b)?)?,
             ExprKind::And(a, b) => u64::from(self.holds(a)? && self.holds(b)?),
             ExprKind::Or(a, b) => u64::from(self.holds(a)? || self.holds(b)?),

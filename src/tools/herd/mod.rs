@@ -46,6 +46,8 @@ pub(crate) enum WriteError {
     Length(String),
     #[error("thread `{0}` has an operation that a herd file cannot spell")]
     Operation(String),
+    #[error("a test with accesses of 128 bits cannot be written as a herd file: export it with `--to c`")]
+    Wide,
     #[error("a herd condition only tests for equality, and this one has too many cases to list: simplify it")]
     Condition,
     #[error(
@@ -68,6 +70,9 @@ impl Export<'_> {
     pub(crate) fn text(&self) -> Result<String, WriteError> {
         if let Some(long) = self.program.threads.iter().find(|thread| thread.code.len() > MAX_OPERATIONS) {
             return Err(WriteError::Length(long.name.clone()));
+        }
+        if self.program.is_wide() {
+            return Err(WriteError::Wide);
         }
         let program = prepare::prepared(self.program);
         let (kind, threads) = match self.isa {

@@ -79,13 +79,14 @@ impl Sketch {
                 if is_observed {
                     observed.push(Watched {
                         name: format!("t{thread}.{name}"),
-                        what: FinalValue::Local { thread, local },
+                        what: FinalValue::Local { thread, local, half: crate::program::Half::Low },
                     });
                 }
                 body.locals.push(Local {
                     name,
                     inlined: false,
                     assigned_first: false,
+                    wide: false,
                     span: Span::default(),
                 });
             }
@@ -172,8 +173,11 @@ impl Placed<'_> {
 
     fn tree(&self) -> Vec<Statement> {
         let (step, local) = (self.step, |index: usize| LocalId(index as u32));
-        let place =
-            step.variable.map(|variable| Place { location: LocationId(variable as u32), index: None });
+        let place = step.variable.map(|variable| Place {
+            location: LocationId(variable as u32),
+            index: None,
+            wide: false,
+        });
         let assign = |value| match self.result() {
             Some(result) => StatementKind::Assign(local(result), expr(value)),
             None => StatementKind::Evaluate(expr(value)),

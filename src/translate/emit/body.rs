@@ -3,11 +3,11 @@
 use std::fmt::{Display, Write};
 
 use super::expression::Value;
-use super::{Harness, Layer, TEST_FILE, integer_type};
+use super::{Harness, Layer, TEST_FILE, integer_type, value_type};
 use crate::program::{Fault, Width};
 use crate::read::input::Span;
 use crate::read::lang::{
-    Body, Definition, Inlined, LocalId, Loop, Returns, Signature, Statement, StatementKind, Test,
+    Body, Definition, Expr, Inlined, LocalId, Loop, Returns, Signature, Statement, StatementKind, Test,
 };
 
 /// Whose code it is.
@@ -59,7 +59,8 @@ impl<'a> Writer<'a> {
                 }
                 _ => "0",
             };
-            writer.line(format!("uint64_t {} = {start};", writer.local(local)));
+            let c_type = value_type(body.locals[local.index()].wide);
+            writer.line(format!("{c_type} {} = {start};", writer.local(local)));
         }
         writer
     }
@@ -75,7 +76,7 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn run_operation(&mut self, returns: Returns, width: Width) {
-        let result = (returns != Returns::Nothing).then(|| self.temporary("0"));
+        let result = (returns != Returns::Nothing).then(|| self.temporary_of(width == Width::U128, "0"));
         self.run(result.clone());
         match (returns, result) {
             (Returns::Value, Some(result)) => self.line(format!("return ({}){result};", integer_type(width))),
@@ -129,9 +130,17 @@ impl<'a> Writer<'a> {
         format!("{kind}_{}", self.names)
     }
 
+    pub(super) fn is_wide(&self, expr: &Expr) -> bool {
+        expr.is_wide(&self.body.locals)
+    }
+
     pub(super) fn temporary(&mut self, value: impl Display) -> String {
+        self.temporary_of(false, value)
+    }
+
+    pub(super) fn temporary_of(&mut self, wide: bool, value: impl Display) -> String {
         let name = self.fresh("t");
-        self.line(format!("uint64_t {name} = {value};"));
+        self.line(format!("{} {name} = {value};", value_type(wide)));
         name
     }
 
@@ -145,9 +154,9 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub(super) fn inlined(&mut self, call: &Inlined) -> Value {
+    pub(super) fn inlined(&mut self, call: &Inlined, wide: bool) -> Value {
         call.locals.iter().for_each(|&local| self.line(format!("{} = 0;", self.local(local))));
-        let result = self.temporary("0");
+        let result = self.temporary_of(wide, "0");
         self.function(&call.statements, Some(result.clone()));
         Value::Fixed(result)
     }
@@ -167,7 +176,7 @@ impl<'a> Writer<'a> {
         self.place_label(label);
     }
 
-    fn give(&mut self, value: Option<&crate::read::lang::Expr>) {
+    fn give(&mut self, value: Option<&Expr>) {
         let value = value.map(|value| self.value(value));
         if let (Some(value), Some((_, Some(result)))) = (value, self.returns.last()) {
             self.line(format!("{result} = {value};"));

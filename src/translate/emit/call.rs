@@ -48,7 +48,7 @@ impl Writer<'_> {
             }
             Scope::Thread { test, harness, .. } => {
                 let shared = &test.shared[place.location.index()];
-                let index = place.index.as_ref().map(|index| self.index(index, shared.initial.len()));
+                let index = place.index.as_ref().map(|index| self.index(index, shared.length()));
                 let lvalue = harness.place(place.location.index(), index.as_deref());
                 match shared.kind {
                     SharedKind::Plain(width) => Located { lvalue, width, wrapped: false },
@@ -88,11 +88,12 @@ impl Writer<'_> {
             self.line(format!("{function}({arguments});"));
             return Value::Const(0);
         }
-        let result = self.temporary(format!("{function}({arguments})"));
+        let wide = call.is_wide() && call.callee.signature().returns == Returns::Value;
+        let result = self.temporary_of(wide, format!("{function}({arguments})"));
         if let Some((id, copy)) = copy {
             // A swap that succeeds leaves the local whole. A branch here would order later stores.
             let (local, bits) = (self.local(id), width.bits());
-            let high = if bits == 64 {
+            let high = if bits >= 64 {
                 String::new()
             } else {
                 format!(" | ({local} >> {bits} << {bits} & (0 - {result}))")

@@ -10,7 +10,7 @@ use crate::translate::toolchain::Toolchain;
 
 /// The names that the headers may lack, at every width.
 pub(super) fn doubtful(c: &CSection) -> BTreeSet<String> {
-    let names = c.if_declared.iter().cartesian_product(Width::WORDS);
+    let names = c.if_declared.iter().cartesian_product(Width::ALL);
     names.map(|(name, width)| name.replace("{bits}", &width.bits().to_string())).collect()
 }
 

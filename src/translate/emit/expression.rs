@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::body::Writer;
-use super::integer_type;
+use super::{half_of, integer_type, pair_of, value_type};
 use crate::program::{BinOp, Fault, Width};
 use crate::read::lang::{Expr, ExprKind};
 
@@ -13,7 +13,7 @@ pub(super) enum Value {
     Const(u64),
     /// A temporary, which nothing changes any more.
     Fixed(String),
-    /// A `uint64_t` that needs no parentheses, and may name locals.
+    /// A `uint64_t` or a `__uint128_t` that needs no parentheses, and may name locals.
     Number(String),
     /// A comparison, without parentheses.
     Truth(String),
@@ -30,7 +30,7 @@ impl fmt::Display for Value {
 }
 
 impl Value {
-    /// As a 64-bit operand of any operator.
+    /// As an operand, of at least 64 bits, of any operator.
     fn operand(&self) -> String {
         match self {
             Value::Const(value) => format!("{value}ull"),
@@ -50,7 +50,7 @@ impl Value {
     pub(super) fn cut(&self, width: Width) -> String {
         match self {
             Value::Const(value) => Value::Const(width.cut(*value)).to_string(),
-            _ if width == Width::U64 => self.to_string(),
+            _ if width >= Width::U64 => self.to_string(),
             _ => format!("({}){}", integer_type(width), self.operand()),
         }
     }
@@ -58,27 +58,34 @@ impl Value {
 
 impl Writer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Value {
+        let wide = self.is_wide(expr);
         match &expr.kind {
             ExprKind::Const(value) => Value::Const(*value),
-            ExprKind::Local(id) if self.is_expected(*id) => Value::Number("(uint64_t)*expected".to_owned()),
+            ExprKind::Local(id) if self.is_expected(*id) => {
+                Value::Number(format!("({})*expected", value_type(wide)))
+            }
             ExprKind::Local(id) => Value::Number(self.local(*id)),
             ExprKind::Load(place) => {
                 let place = self.place(place);
                 self.locate(expr.span);
-                Value::Fixed(self.temporary(place.integer()))
+                Value::Fixed(self.temporary_of(wide, place.integer()))
             }
             ExprKind::Not(operand) => Value::Truth(format!("{} == 0", self.value(operand).operand())),
+            ExprKind::Complement(operand) => Value::Number(format!("(~{})", self.value(operand).operand())),
+            ExprKind::Half(half, whole) => Value::Number(half_of(*half, &self.value(whole).operand())),
+            ExprKind::Pair(low, high) => {
+                let (low, high) = self.operands(low, high);
+                Value::Number(pair_of(&low.operand(), &high.operand()))
+            }
             ExprKind::Binary(op, lhs, rhs) => {
-                let left = self.value(lhs);
-                let left = if assigns(rhs) { self.fix(left) } else { left };
-                let right = self.value(rhs);
+                let (left, right) = self.operands(lhs, rhs);
                 self.locate(expr.span);
                 self.binary(*op, &left, right)
             }
             ExprKind::And(lhs, rhs) => self.short_circuit(lhs, rhs, ""),
             ExprKind::Or(lhs, rhs) => self.short_circuit(lhs, rhs, "!"),
             ExprKind::Conditional(condition, then, otherwise) => {
-                let (condition, result) = (self.value(condition).truth(), self.temporary(0));
+                let (condition, result) = (self.value(condition).truth(), self.temporary_of(wide, 0));
                 for (head, arm) in [(format!("if ({condition})"), then), ("else".to_owned(), otherwise)] {
                     self.block(head, |writer| {
                         let value = writer.value(arm);
@@ -88,8 +95,19 @@ impl Writer<'_> {
                 Value::Fixed(result)
             }
             ExprKind::Call(call) => self.call(call),
-            ExprKind::Inlined(call) => self.inlined(call),
+            ExprKind::Inlined(call) => self.inlined(call, wide),
         }
+    }
+
+    fn operands(&mut self, lhs: &Expr, rhs: &Expr) -> (Value, Value) {
+        let left = match self.value(lhs) {
+            left @ Value::Number(_) if self.is_wide(lhs) && assigns(rhs) => {
+                Value::Fixed(self.temporary_of(true, left))
+            }
+            left if assigns(rhs) => self.fix(left),
+            left => left,
+        };
+        (left, self.value(rhs))
     }
 
     /// An index below `length`: 0 if it is not, after the fault has been noted.

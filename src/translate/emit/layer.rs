@@ -18,7 +18,7 @@ use crate::translate::toolchain::Toolchain;
 const STRICT: [&str; 4] =
     ["return-type", "implicit-function-declaration", "incompatible-pointer-types", "int-conversion"];
 
-/// The header defines the types `lit_atomic_u8` to `lit_atomic_u64` and `lit_flag`, a function named by
+/// The header defines the types `lit_atomic_u8` to `lit_atomic_u128` and `lit_flag`, a function named by
 /// [`function_name`] for each operation that the backend has, `lit_flag_reset` and `lit_flag_taken`,
 /// and what is in `support.h`.
 #[derive(Clone, Debug)]
@@ -117,13 +117,14 @@ impl Layer {
         })
     }
 
-    /// Whether the backend has the operation and, if that is optional, not only from a built-in parent.
+    /// Whether the backend has the operation and, if that is optional or for 128 bits, not only from a built-in
+    /// parent.
     pub(crate) fn offers(&self, operation: Operation, width: Width) -> bool {
         match self.implementation(operation, width) {
             None => false,
             Some(Implementation::Spelt(_)) => true,
-            Some(Implementation::Defined(_))
-                if operation.is_optional() && self.backend.borrows(operation) =>
+            Some(Implementation::Defined(definition))
+                if (operation.is_optional() || definition.wide) && self.backend.borrows(definition) =>
             {
                 false
             }
@@ -159,13 +160,13 @@ impl Layer {
         let functions = self.functions();
         for &(operation, width) in &functions {
             let parameters = Signature::of(operation).parameters();
-            let _ = writeln!(out, "{};", inline(operation, width, &parameters));
+            out += &if_compiler_has(width, format!("{};\n", inline(operation, width, &parameters)));
         }
         let strict =
             STRICT.iter().map(|name| format!("#pragma GCC diagnostic error \"-W{name}\"\n")).join("");
         let _ = write!(out, "\n#ifdef __GNUC__\n#pragma GCC diagnostic push\n{strict}#endif\n");
         for (operation, width) in functions {
-            out.extend(self.function(operation, width));
+            out.extend(self.function(operation, width).map(|function| if_compiler_has(width, function)));
         }
         out + "#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif\n" + &self.flag_helpers()
     }
@@ -233,6 +234,7 @@ impl Layer {
         let c = self.section();
         let general = c.spelling(operation, None);
         match Signature::of(operation).subject {
+            Subject::Atomic if width == Width::U128 => c.spelling(operation, Some(width)),
             // A header that lists its types has no other widths, unless it spells one by name.
             Subject::Atomic if !c.types.is_empty() && !c.types.contains_key(&width) => {
                 c.spelling(operation, Some(width)).filter(|&found| Some(found) != general)
@@ -258,7 +260,7 @@ impl Layer {
             }
             // The name may be misspelt, and then nothing else may pass in its place.
             Some(spelling) if spelling.own => None,
-            _ => self.backend.definition(operation).map(Implementation::Defined),
+            _ => self.backend.definition_at(operation, width).map(Implementation::Defined),
         }
     }
 
@@ -275,7 +277,7 @@ impl Layer {
 
     fn functions(&self) -> Vec<(Operation, Width)> {
         let widths = |operation| match Signature::of(operation).subject {
-            Subject::Atomic => Width::WORDS,
+            Subject::Atomic => Width::ALL,
             Subject::Flag | Subject::None => std::slice::from_ref(&self.backend.flag.width),
         };
         let all = Operation::VARIANTS.iter().flat_map(|&op| widths(op).iter().map(move |&width| (op, width)));
@@ -286,16 +288,16 @@ impl Layer {
         let c = self.section();
         let flag = c.flag_type.clone().unwrap_or_else(|| integer_type(self.backend.flag.width));
         let mut out = format!("typedef {flag} {FLAG_TYPE};\n");
-        for &width in Width::WORDS {
+        for &width in Width::ALL {
             let (name, bytes) = (atomic_type(width), width.bytes());
-            let _ = match c.types.get(&width) {
-                None => writeln!(out, "typedef {} {name};", integer_type(width)),
-                Some(own) => writeln!(
-                    out,
+            let definition = match c.types.get(&width) {
+                None => format!("typedef {} {name};\n", integer_type(width)),
+                Some(own) => format!(
                     "typedef {own} {name};\n_Static_assert(sizeof({name}) == {bytes}, \
-                     \"an atomic type must hold its value and nothing else, so no lock\");"
+                     \"an atomic type must hold its value and nothing else, so no lock\");\n"
                 ),
             };
+            out += &if_compiler_has(width, definition);
         }
         out
     }
@@ -344,6 +346,11 @@ impl Layer {
                  return differs;\n}}\n"
         )
     }
+}
+
+/// A compiler without 128-bit integers must still build the other tests.
+fn if_compiler_has(width: Width, lines: String) -> String {
+    if width == Width::U128 { format!("#ifdef __SIZEOF_INT128__\n{lines}#endif\n") } else { lines }
 }
 
 /// The operations that a definition calls.

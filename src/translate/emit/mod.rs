@@ -17,7 +17,7 @@ pub(crate) use layer::{Layer, Missing, function_name, operation_of, prototype};
 pub(crate) use portable::portable_operations;
 pub(crate) use text::{comment, string_literal};
 
-use crate::program::{Fault, Operation, Width};
+use crate::program::{Fault, Half, Operation, Width};
 use crate::read::lang::{Callee, FinalValue, Shared, SharedKind, Test};
 use body::{Scope, Writer};
 
@@ -54,10 +54,12 @@ pub(crate) fn thread_body(
     let mut writer = Writer::new(body, Scope::Thread { test, layer, harness });
     writer.run(None);
     for (index, watched) in test.observed.iter().enumerate() {
-        if let FinalValue::Local { thread: owner, local } = watched.what
+        if let FinalValue::Local { thread: owner, local, half } = watched.what
             && owner == thread
         {
-            writer.line(harness.record(index, &writer.local(local)));
+            let name = writer.local(local);
+            let value = if body.locals[local.index()].wide { half_of(half, &name) } else { name };
+            writer.line(harness.record(index, &value));
         }
     }
     Ok(writer.finish())
@@ -90,5 +92,23 @@ fn atomic_type(width: Width) -> String {
 }
 
 pub(crate) fn integer_type(width: Width) -> String {
-    format!("uint{}_t", width.bits())
+    if width == Width::U128 { "__uint128_t".to_owned() } else { format!("uint{}_t", width.bits()) }
+}
+
+/// The type of a local or a temporary.
+fn value_type(wide: bool) -> String {
+    integer_type(if wide { Width::U128 } else { Width::U64 })
+}
+
+/// `whole` needs no parentheses, and neither does the result.
+fn half_of(half: Half, whole: &str) -> String {
+    match half {
+        Half::Low => format!("(uint64_t){whole}"),
+        Half::High => format!("(uint64_t)((__uint128_t){whole} >> 64)"),
+    }
+}
+
+/// The inverse of [`half_of`].
+pub(crate) fn pair_of(low: &str, high: &str) -> String {
+    format!("((__uint128_t){high} << 64 | {low})")
 }

@@ -11,10 +11,10 @@ use crate::translate::toolchain::Operations;
 
 /// `lit_read_u32` becomes `litmus_read_u32`. One that the backend lacks stays undeclared.
 pub(crate) fn portable_operations(layer: &Layer) -> Operations {
-    let all = iproduct!(Operation::VARIANTS.iter().copied(), Width::WORDS.iter().copied());
+    let all = iproduct!(Operation::VARIANTS.iter().copied(), Width::ALL.iter().copied());
     let present = all.filter(|&(operation, width)| layer.require(operation, width).is_ok());
     let functions = present.map(|(operation, width)| function_name(operation, width));
-    let types = Width::WORDS.iter().map(|&width| atomic_type(width)).chain([FLAG_TYPE.to_owned()]);
+    let types = Width::ALL.iter().map(|&width| atomic_type(width)).chain([FLAG_TYPE.to_owned()]);
     let mut header = format!(
         "#ifdef __cplusplus\n#error \"the operations of <litmus.h> are for C\"\n#endif\n\
          #pragma GCC diagnostic push\n{}#pragma GCC diagnostic pop\n\n",

@@ -46,10 +46,12 @@
 #define LIT_PEEK_U16(p) (*(volatile uint16_t *)(p))
 #define LIT_PEEK_U32(p) (*(volatile uint32_t *)(p))
 #define LIT_PEEK_U64(p) (*(volatile uint64_t *)(p))
+#define LIT_PEEK_U128(p) (*(volatile __uint128_t *)(p))
 #define LIT_POKE_U8(p, v) ((void)(LIT_PEEK_U8(p) = (uint8_t)(v)))
 #define LIT_POKE_U16(p, v) ((void)(LIT_PEEK_U16(p) = (uint16_t)(v)))
 #define LIT_POKE_U32(p, v) ((void)(LIT_PEEK_U32(p) = (uint32_t)(v)))
 #define LIT_POKE_U64(p, v) ((void)(LIT_PEEK_U64(p) = (uint64_t)(v)))
+#define LIT_POKE_U128(p, v) ((void)(LIT_PEEK_U128(p) = (__uint128_t)(v)))
 
 /* Hides where a value came from, so that arithmetic on it cannot become a branch, which would order. */
 LIT_INLINE uint64_t lit_opaque(uint64_t value)

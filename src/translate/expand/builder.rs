@@ -9,7 +9,7 @@ use crate::read::lang::{self, Local, LocalId, Returns};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Stop {
-    Lacks(Operation),
+    Lacks { operation: Operation, wide: bool },
     TooLarge { line: u32 },
 }
 
@@ -23,7 +23,7 @@ pub(super) struct Label(u32);
 #[derive(Default)]
 pub(super) struct Frame<'a> {
     pub locals: &'a [Local],
-    /// Where each local is. Only one that is never assigned can be a constant.
+    /// Where each local is: for a wide one, its low half. Only one that is never assigned can be a constant.
     pub slots: SmallVec<[Operand; 8]>,
     /// The location of an operation.
     pub own: Option<(Address, Width)>,
@@ -39,6 +39,8 @@ pub(super) struct Exit {
     pub result: Option<Reg>,
     /// What the value has to be turned into.
     pub promise: Option<Returns>,
+    /// Whether `result` is a pair.
+    pub wide: bool,
 }
 
 /// Where `break` and `continue` go.
@@ -87,7 +89,7 @@ impl<'a> Builder<'a> {
     pub(super) fn thread(&mut self, thread: &'a lang::Thread) -> Built<Thread> {
         let locals = &thread.body.locals;
         (self.first_free, self.registers) = (0, 0);
-        let slots = locals.iter().map(|_| self.temporary().into()).collect();
+        let slots = locals.iter().map(|local| self.room(local.wide).into()).collect();
         self.frame = Frame { locals, slots, ..Frame::default() };
         self.run(&thread.body.statements, super::expression::Want::Nothing, None)?;
         let mut code = std::mem::take(&mut self.code);

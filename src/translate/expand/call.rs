@@ -3,7 +3,7 @@
 use super::builder::{Builder, Built, Frame, Stop};
 use super::expression::Want;
 use crate::program::{Address, BinOp, Chance, Fence, Op, Operand, Operation, Order, Reg, RmwForm, Width};
-use crate::read::lang::{Call, Callee, Definition, Local, LocalId, Primitive, Signature};
+use crate::read::lang::{Call, Callee, Definition, Local, LocalId, Primitive, Returns, Signature};
 
 /// What a call is given, evaluated.
 #[derive(Clone, Copy)]
@@ -17,7 +17,10 @@ impl<'a> Builder<'a> {
     pub(super) fn call(&mut self, call: &'a Call, want: Want) -> Built<Operand> {
         let arguments = Arguments {
             place: call.place.as_ref().map(|place| self.address(place, call.value.as_ref())).transpose()?,
-            value: call.value.as_ref().map_or(Ok(Operand::Const(0)), |value| self.stored(value))?,
+            value: call
+                .value
+                .as_ref()
+                .map_or(Ok(Operand::Const(0)), |value| self.stored(value, call.is_wide()))?,
             expected: call.expected.map(|expected| self.register(expected)),
         };
         self.at(call.name);
@@ -28,38 +31,52 @@ impl<'a> Builder<'a> {
     }
 
     fn operation(&mut self, operation: Operation, arguments: Arguments, want: Want) -> Built<Operand> {
-        let definition = self.backend.definition(operation).ok_or(Stop::Lacks(operation))?;
+        let (width, returns) =
+            (arguments.place.map_or(Width::U32, |(_, width)| width), Signature::of(operation).returns);
+        let wide = width == Width::U128;
+        let definition =
+            self.backend.definition_at(operation, width).ok_or(Stop::Lacks { operation, wide })?;
         self.spend(definition.body.locals.len())?;
         let origin = self.origin;
         self.origin.operation.get_or_insert(operation);
         let frame = self.enter(definition, arguments);
         let caller = std::mem::replace(&mut self.frame, frame);
-        let promise = (!definition.returns_exactly).then_some(Signature::of(operation).returns);
-        let value = self.run(&definition.body.statements, want, promise)?;
+        let (statements, promise) =
+            (&definition.body.statements, (!definition.returns_exactly).then_some(returns));
+        let value = match returns {
+            Returns::Value if wide => self.run_wide(statements)?,
+            _ => self.run(statements, want, promise)?,
+        };
         (self.frame, self.origin) = (caller, origin);
         Ok(value)
     }
 
     /// The index and the value stay in the caller's registers, unless the operation can change those.
     fn enter(&mut self, definition: &'a Definition, mut arguments: Arguments) -> Frame<'a> {
-        let expected = arguments.expected.map(Operand::Reg);
+        let (expected, wide) = (arguments.expected.map(Operand::Reg), definition.wide);
         if let Some((Address::Element { index, .. }, _)) = &mut arguments.place
-            && Some(*index) == expected
+            && expected.is_some_and(|expected| *index == expected || wide && *index == expected.high())
         {
             *index = self.copied(*index);
         }
         if definition.assigns_value || Some(arguments.value) == expected {
-            arguments.value = self.copied(arguments.value);
+            arguments.value = self.starting_as(arguments.value, wide);
         }
         let locals = &definition.body.locals;
         let slot = |(index, local): (u32, &Local)| match (Some(LocalId(index)), expected) {
             (id, Some(expected)) if id == definition.expected => expected,
             (id, _) if id == definition.value => arguments.value,
-            _ if local.assigned_first || local.inlined => self.temporary().into(),
-            _ => self.copied(Operand::Const(0)),
+            _ if local.assigned_first || local.inlined => self.room(local.wide).into(),
+            _ => self.starting_as(Operand::Const(0), local.wide),
         };
         let slots = (0..).zip(locals).map(slot).collect();
         Frame { locals, slots, own: arguments.place, uncut: [definition.expected, definition.value] }
+    }
+
+    fn starting_as(&mut self, value: Operand, wide: bool) -> Operand {
+        let register = self.room(wide);
+        self.assign(register, value, wide);
+        register.into()
     }
 
     fn primitive(&mut self, primitive: Primitive, call: &Call, arguments: Arguments, want: Want) -> Operand {
@@ -72,9 +89,12 @@ impl<'a> Builder<'a> {
             }
             return Operand::Const(0);
         };
-        let (value, form) = (arguments.value, RmwForm::Single);
+        let (value, form, wide) = (arguments.value, RmwForm::Single, width == Width::U128);
+        // No compiler makes one access of 128 volatile bits.
+        let may_tear = wide && matches!(primitive, Primitive::VolatileLoad | Primitive::VolatileStore);
+        let order = |which: usize| if may_tear { Order::Plain } else { order(which) };
         if let Some(expected) = arguments.expected {
-            let old = self.temporary();
+            let old = self.room(wide);
             let (order, failure) = (order(0), order(1));
             let attempt = Op::Cas {
                 dst: Some(old),
@@ -98,7 +118,7 @@ impl<'a> Builder<'a> {
             self.emit(Op::Store { src: value, address, width, order: order(0) });
             return Operand::Const(0);
         }
-        let dst = self.destination(want);
+        let dst = if wide { self.room(true) } else { self.destination(want) };
         self.emit(match primitive.rmw() {
             Some(op) => Op::Rmw { dst: Some(dst), op, operand: value, address, width, order: order(0), form },
             None => Op::Load { dst, address, width, order: order(0) },
@@ -128,6 +148,9 @@ impl<'a> Builder<'a> {
         width: Width,
         want: Want,
     ) -> Operand {
+        if width == Width::U128 {
+            return self.after_wide_compare([old, expected].map(|low| [low, low.high()]), failed);
+        }
         let compared = self.cut(expected.into(), width, Want::Anywhere);
         let want = if want == Want::Nothing || want == Want::In(expected) { Want::Anywhere } else { want };
         let swapped = match failed {
@@ -143,6 +166,16 @@ impl<'a> Builder<'a> {
             then: expected.into(),
             otherwise: old.into(),
         });
+        swapped
+    }
+
+    fn after_wide_compare(&mut self, [old, expected]: [[Reg; 2]; 2], failed: Option<Reg>) -> Operand {
+        let equal = self.equality(BinOp::Eq, old.map(Operand::Reg), expected.map(Operand::Reg));
+        let swapped =
+            failed.map_or(equal, |failed| self.binary(BinOp::Gt, equal, failed.into(), Want::Anywhere));
+        for (dst, old) in expected.into_iter().zip(old) {
+            self.emit(Op::Select { dst, condition: swapped, then: dst.into(), otherwise: old.into() });
+        }
         swapped
     }
 }

@@ -1,8 +1,8 @@
 //! Expressions, from left to right. Every dependency and branch that is written is kept.
 
 use super::builder::{Builder, Built, Label};
-use crate::program::{Address, BinOp, Fault, Op, Operand, Order, Reg, Width};
-use crate::read::lang::{Expr, ExprKind, Inlined, Place, Visited, fault, fold};
+use crate::program::{Address, BinOp, Fault, Half, Op, Operand, Order, Reg, Width};
+use crate::read::lang::{Expr, ExprKind, Inlined, Local, Place, Visited, fault, fold};
 
 /// Where a value is wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,13 +29,38 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    /// A wide value is a pair of registers or a constant. Taken as one operand, it is cut to 64 bits.
     pub(super) fn value(&mut self, expr: &'a Expr, want: Want) -> Built<Operand> {
         self.nested(|builder| builder.evaluate(expr, want))
     }
 
     fn evaluate(&mut self, expr: &'a Expr, want: Want) -> Built<Operand> {
+        let wide = self.is_wide(expr);
         match &expr.kind {
             ExprKind::Const(value) => Ok(Operand::Const(*value)),
+            ExprKind::Pair(low, high) => {
+                let (low, high) = self.operands(low, high)?;
+                Ok(self.pair([low, high]))
+            }
+            ExprKind::Half(half, whole) => {
+                let whole = self.widened(whole)?;
+                Ok(if *half == Half::Low { whole } else { whole.high() })
+            }
+            ExprKind::Complement(operand) => {
+                let (value, ones) = (self.value(operand, Want::Anywhere)?, Operand::Const(u64::MAX));
+                self.at(expr.span);
+                Ok(match wide {
+                    true => self.halfwise(BinOp::Xor, [value, value.high()], [ones; 2]),
+                    false => self.binary(BinOp::Xor, value, ones, want),
+                })
+            }
+            ExprKind::Binary(op, a, b) if self.is_wide(a) || self.is_wide(b) => self.wide_binary(*op, a, b),
+            ExprKind::Conditional(condition, then, otherwise) if wide => {
+                let want = Want::In(self.room(true));
+                self.choose(condition, want, |builder, dst, holds| {
+                    builder.widen_into(dst, if holds { then } else { otherwise })
+                })
+            }
             ExprKind::Local(local) => {
                 let slot = self.frame.slots[local.index()];
                 let uncut = self.frame.own.filter(|_| self.frame.uncut.contains(&Some(*local)));
@@ -43,7 +68,7 @@ impl<'a> Builder<'a> {
             }
             ExprKind::Load(place) => {
                 let (address, width) = self.address(place, None)?;
-                let dst = self.destination(want);
+                let dst = if wide { self.room(true) } else { self.destination(want) };
                 self.at(expr.span);
                 self.emit(Op::Load { dst, address, width, order: Order::Plain });
                 Ok(dst.into())
@@ -64,19 +89,21 @@ impl<'a> Builder<'a> {
                 })
             }
             ExprKind::Call(call) => self.call(call, want),
-            ExprKind::Inlined(inlined) => self.inlined(inlined, want),
+            ExprKind::Inlined(inlined) => self.inlined(inlined, want, wide),
         }
     }
 
-    fn inlined(&mut self, inlined: &'a Inlined, want: Want) -> Built<Operand> {
+    fn inlined(&mut self, inlined: &'a Inlined, want: Want, wide: bool) -> Built<Operand> {
         self.spend(inlined.locals.len())?;
         for local in &inlined.locals {
-            if !self.frame.locals[local.index()].assigned_first {
-                self.copy(self.register(*local), ZERO);
+            let Local { assigned_first, wide, .. } = self.frame.locals[local.index()];
+            if !assigned_first {
+                self.assign(self.register(*local), ZERO, wide);
             }
         }
         let caller = self.origin;
-        let value = self.run(&inlined.statements, want, None)?;
+        let statements = &inlined.statements;
+        let value = if wide { self.run_wide(statements)? } else { self.run(statements, want, None)? };
         self.origin = caller;
         Ok(value)
     }
@@ -115,7 +142,7 @@ impl<'a> Builder<'a> {
             }
             _ => {
                 let holds = match when {
-                    true => builder.value(condition, Want::Anywhere)?,
+                    true => builder.tested(condition)?,
                     false => builder.truth(condition, false, Want::Anywhere)?,
                 };
                 builder.at(condition.span);
@@ -133,10 +160,13 @@ impl<'a> Builder<'a> {
         if let ExprKind::Binary(op, a, b) = &expr.kind
             && let Some(opposite) = opposite(*op)
         {
+            if self.is_wide(a) || self.is_wide(b) {
+                return self.wide_binary(opposite, a, b);
+            }
             let (a, b) = self.operands(a, b)?;
             return Ok(self.binary(opposite, a, b, want));
         }
-        let value = self.value(expr, Want::Anywhere)?;
+        let value = self.tested(expr)?;
         Ok(self.binary(if when { BinOp::Ne } else { BinOp::Eq }, value, ZERO, want))
     }
 
@@ -164,8 +194,7 @@ impl<'a> Builder<'a> {
 
     /// A value as it is now, even if it is a local that `later` assigns.
     fn kept_across(&mut self, value: Operand, later: &Expr) -> Operand {
-        let assigns = || contains(later, |visited| visited.assigned().is_some());
-        if matches!(value, Operand::Reg(_)) && assigns() { self.copied(value) } else { value }
+        if matches!(value, Operand::Reg(_)) && assigns(later) { self.copied(value) } else { value }
     }
 
     /// `later` is evaluated between the index and the access.
@@ -175,15 +204,14 @@ impl<'a> Builder<'a> {
         }
         let index = place.index.as_deref().map_or(Ok(ZERO), |index| self.value(index, Want::Anywhere))?;
         let index = later.map_or(index, |later| self.kept_across(index, later));
-        Ok((
-            Address::Element { location: place.location, index },
-            self.locations[place.location.index()].width,
-        ))
+        let width = if place.wide { Width::U128 } else { self.locations[place.location.index()].width };
+        Ok((Address::Element { location: place.location, index }, width))
     }
 
     /// A value on its way to memory, where it is cut anyway.
-    pub(super) fn stored(&mut self, value: &'a Expr) -> Built<Operand> {
+    pub(super) fn stored(&mut self, value: &'a Expr, wide: bool) -> Built<Operand> {
         match value.kind {
+            _ if wide => self.widened(value),
             ExprKind::Local(local) => Ok(self.frame.slots[local.index()]),
             _ => self.value(value, Want::Anywhere),
         }
@@ -192,7 +220,7 @@ impl<'a> Builder<'a> {
     pub(super) fn cut(&mut self, src: Operand, width: Width, want: Want) -> Operand {
         match src {
             Operand::Const(value) => Operand::Const(width.cut(value)),
-            Operand::Reg(_) if width == Width::U64 => src,
+            Operand::Reg(_) if width >= Width::U64 => src,
             Operand::Reg(_) => {
                 let dst = self.destination(want);
                 self.emit(Op::Extend { dst, src, width, signed: false });
@@ -236,6 +264,11 @@ impl<'a> Builder<'a> {
 fn opposite(op: BinOp) -> Option<BinOp> {
     let pairs = [(BinOp::Eq, BinOp::Ne), (BinOp::Lt, BinOp::Ge), (BinOp::Gt, BinOp::Le)];
     pairs.into_iter().find_map(|(a, b)| (op == a).then_some(b).or((op == b).then_some(a)))
+}
+
+/// Whether evaluating it may change a local.
+pub(super) fn assigns(expr: &Expr) -> bool {
+    contains(expr, |visited| visited.assigned().is_some())
 }
 
 fn contains(expr: &Expr, wanted: impl Fn(Visited) -> bool) -> bool {

@@ -5,6 +5,7 @@ mod call;
 mod expression;
 mod statement;
 mod steps;
+mod wide;
 
 use builder::{Builder, Stop};
 pub(crate) use steps::{Step, calling, steps};
@@ -17,8 +18,8 @@ use crate::read::lang::{FinalValue, Shared, SharedKind, Test, Watched};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum ExpandError {
-    #[error("backend `{backend}` has no `{operation}`")]
-    Lacks { backend: String, operation: Operation },
+    #[error("backend `{backend}` has no `{operation}`{}", if *wide { " for u128" } else { "" })]
+    Lacks { backend: String, operation: Operation, wide: bool },
     #[error("backend `{backend}` wraps a header, so only `compiled` and `hardware` can judge it")]
     WrapsHeader { backend: String },
     /// Unlike the others, which skip the test, this is bad input.
@@ -32,7 +33,7 @@ impl Blamed for ExpandError {
     }
 }
 
-/// Locations, threads and observed values keep their indices. Local `n` of a thread is its register `n`.
+/// Locations, threads and observed values keep their indices. A thread's locals are its first registers, in order.
 pub(crate) fn expand(test: &Test, backend: &Backend) -> Result<Program, ExpandError> {
     if backend.wraps_header {
         return Err(ExpandError::WrapsHeader { backend: backend.name.clone() });
@@ -51,15 +52,26 @@ pub(crate) fn expand(test: &Test, backend: &Backend) -> Result<Program, ExpandEr
 
 fn location(shared: &Shared, backend: &Backend) -> Location {
     let (width, initial) = match shared.kind {
-        SharedKind::Atomic(width) | SharedKind::Plain(width) => (width, shared.initial.clone()),
+        SharedKind::Atomic(width) | SharedKind::Plain(width) => (width.word(), shared.initial.clone()),
         SharedKind::Flag => (backend.flag.width, vec![backend.flag.free; shared.initial.len()]),
     };
-    Location { name: shared.name.clone(), address: 0, width, initial, read_only: shared.read_only }
+    Location {
+        name: shared.name.clone(),
+        address: 0,
+        width,
+        initial,
+        read_only: shared.read_only,
+        paired: shared.is_wide(),
+    }
 }
 
 fn observed(watched: &Watched, test: &Test) -> Observed {
     let what = match watched.what {
-        FinalValue::Local { thread, local } => Observable::Register { thread, reg: Reg(local.0) },
+        FinalValue::Local { thread, local, half } => {
+            let wide_before =
+                test.threads[thread].body.locals[..local.index()].iter().filter(|it| it.wide).count();
+            Observable::Register { thread, reg: Reg(local.0 + wide_before as u32 + half as u32) }
+        }
         FinalValue::Element { location, index } => match test.shared[location.index()].kind {
             SharedKind::Flag => Observable::Changed { location, index },
             SharedKind::Atomic(_) | SharedKind::Plain(_) => Observable::Memory { location, index },
@@ -70,7 +82,9 @@ fn observed(watched: &Watched, test: &Test) -> Observed {
 
 fn explain(stop: Stop, test: &Test, backend: &Backend) -> ExpandError {
     match stop {
-        Stop::Lacks(operation) => ExpandError::Lacks { backend: backend.name.clone(), operation },
+        Stop::Lacks { operation, wide } => {
+            ExpandError::Lacks { backend: backend.name.clone(), operation, wide }
+        }
         Stop::TooLarge { line } => {
             let (name, nodes, levels) = (&backend.name, limits::EXPANDED_NODES, limits::EXPANDED_NESTING);
             let message = format!(

@@ -18,7 +18,7 @@ impl<'a> Builder<'a> {
             _ => (statements, None),
         };
         let result = (want != Want::Nothing && returns(before)).then(|| self.destination(want));
-        let exit = Exit { label: self.label(), result, promise };
+        let exit = Exit { label: self.label(), result, promise, wide: false };
         self.exits.push(exit);
         self.statements(before)?;
         self.exits.pop();
@@ -26,6 +26,18 @@ impl<'a> Builder<'a> {
         result.inspect(|result| self.copy(*result, value));
         self.place(exit.label);
         Ok(result.map_or(value, Operand::Reg))
+    }
+
+    /// The same, for a value of 128 bits.
+    pub(super) fn run_wide(&mut self, statements: &'a [Statement]) -> Built<Operand> {
+        let result = self.room(true);
+        let exit = Exit { label: self.label(), result: Some(result), promise: None, wide: true };
+        self.copy_pair(result, Operand::Const(0));
+        self.exits.push(exit);
+        self.statements(statements)?;
+        self.exits.pop();
+        self.place(exit.label);
+        Ok(result.into())
     }
 
     fn returned(&mut self, value: Option<&'a Expr>, want: Want, promise: Option<Returns>) -> Built<Operand> {
@@ -53,10 +65,13 @@ impl<'a> Builder<'a> {
 
     fn statement(&mut self, statement: &'a Statement) -> Built {
         match &statement.kind {
+            StatementKind::Assign(local, value) if self.frame.locals[local.index()].wide => {
+                self.widen_into(self.register(*local), value)?;
+            }
             StatementKind::Assign(local, value) => self.evaluate_into(self.register(*local), value)?,
             StatementKind::Store(place, value) => {
                 let (address, width) = self.address(place, Some(value))?;
-                let src = self.stored(value)?;
+                let src = self.stored(value, place.wide)?;
                 self.at(statement.span);
                 self.emit(Op::Store { src, address, width, order: Order::Plain });
             }
@@ -72,8 +87,14 @@ impl<'a> Builder<'a> {
             StatementKind::Loop(repeated) => self.repeat(repeated)?,
             StatementKind::Break => self.jump(self.loops[self.loops.len() - 1].end),
             StatementKind::Continue => self.jump(self.loops[self.loops.len() - 1].step),
+            StatementKind::Return(value)
+                if let Some(&Exit { label, result: Some(result), wide: true, .. }) = self.exits.last() =>
+            {
+                value.as_ref().map_or(Ok(()), |value| self.widen_into(result, value))?;
+                self.jump(label);
+            }
             StatementKind::Return(value) => {
-                let Exit { label, result, promise } = self.exits[self.exits.len() - 1];
+                let Exit { label, result, promise, .. } = self.exits[self.exits.len() - 1];
                 let value = self.returned(value.as_ref(), result.map_or(Want::Nothing, Want::In), promise)?;
                 result.inspect(|result| self.copy(*result, value));
                 self.jump(label);

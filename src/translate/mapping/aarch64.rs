@@ -1,6 +1,6 @@
 //! C11 on AArch64, by the tables of Arm's C/C++ Atomics ABI (2025Q4).
 
-use super::{Lowering, either_order};
+use super::{Lowering, Pairs, either_order};
 use crate::program::{Accesses, Fence, Op, Order, RmwForm, RmwOp, Width};
 
 const AFTER_LOADS: Fence = Fence::Barrier { before: Accesses::Reads, after: Accesses::All };
@@ -13,6 +13,16 @@ pub(super) enum Flavour {
     Lse,
     /// LSE, and the weaker alternative for an acquire load and for a release fence.
     Rcpc,
+}
+
+impl Flavour {
+    pub(super) fn pairs(self) -> Pairs {
+        match self {
+            Flavour::Exclusive => Pairs::Exclusive,
+            Flavour::Lse => Pairs::Casp,
+            Flavour::Rcpc => Pairs::Rcpc3,
+        }
+    }
 }
 
 pub(super) fn lower(op: Op, flavour: Flavour) -> Option<Lowering> {

@@ -6,11 +6,13 @@
 mod aarch64;
 mod riscv64;
 mod weak;
+mod wide;
 mod x86_64;
 mod ztso;
 
 use crate::base::arch::{Arch, Isa};
-use crate::program::{Fence, Instruction, Op, Order, Origin, Program, Thread};
+use crate::program::{Fence, Instruction, Op, Order, Origin, Program, Reg, Thread};
+use wide::Pairs;
 
 /// What one primitive becomes: at most one access or fence, between optional fences.
 struct Lowering {
@@ -38,15 +40,17 @@ impl Lowering {
 
 /// The machine code that `program` becomes on `arch`, with the mnemonics of every access and fence in the
 /// listing. Where there are two programs, either may run: LL/SC and then LSE for `aarch64-outline`, and on
-/// `riscv64` the psABI's code and then clang's, if they differ.
+/// `riscv64` the psABI's code and then clang's, if they differ. With 128 bits, x86-64 is without AVX and then with it.
 pub(crate) fn standard(program: &Program, arch: Arch) -> Vec<Program> {
     use aarch64::Flavour;
     use riscv64::Amos;
-    let arm = |flavour| lower(program, |op| aarch64::lower(op, flavour));
-    let riscv = |amos| lower(program, |op| riscv64::lower(op, amos));
+    let arm = |flavour: Flavour| lower(program, flavour.pairs(), |op| aarch64::lower(op, flavour));
+    let riscv = |amos| lower(program, Pairs::Amocas, |op| riscv64::lower(op, amos));
+    let x86 = |pairs| lower(program, pairs, x86_64::lower);
     let mut ops = program.threads.iter().flat_map(|thread| &thread.code).map(|instruction| instruction.op);
     match arch {
-        Arch::X86_64 => vec![lower(program, x86_64::lower)],
+        Arch::X86_64 if program.is_wide() => vec![x86(Pairs::Cmpxchg16b), x86(Pairs::Avx)],
+        Arch::X86_64 => vec![x86(Pairs::Cmpxchg16b)],
         Arch::Riscv64 if ops.any(riscv64::can_be_widened) => vec![riscv(Amos::Words), riscv(Amos::Widened)],
         Arch::Riscv64 => vec![riscv(Amos::Words)],
         Arch::Riscv64Llsc => vec![riscv(Amos::None)],
@@ -75,11 +79,12 @@ pub(crate) fn fence(isa: Isa, order: Order) -> Option<(Fence, String)> {
 /// Instructions of the machine, each with its mnemonics if it is to be listed.
 type Lowered = Vec<(Op, Option<String>)>;
 
-/// `table` answers for accesses and thread fences, and with none for the rest.
-fn lower(program: &Program, table: impl Fn(Op) -> Option<Lowering>) -> Program {
+/// `table` answers for accesses of up to 64 bits and for thread fences, and with none for the rest.
+fn lower(program: &Program, pairs: Pairs, table: impl Fn(Op) -> Option<Lowering>) -> Program {
     let mut listing = program.listing.clone();
     let mut lower_thread = |thread: &Thread| {
-        let mut weak = weak::lower(thread, &table);
+        let table = |op| wide::lower(op, pairs, Reg(thread.registers)).or_else(|| table(op));
+        let mut weak = weak::lower(thread, table);
         let mut code = Vec::with_capacity(thread.code.len());
         let mut moved_to = Vec::with_capacity(thread.code.len() + 1);
         for (pc, &Instruction { op, origin }) in thread.code.iter().enumerate() {
@@ -100,7 +105,8 @@ fn lower(program: &Program, table: impl Fn(Op) -> Option<Lowering>) -> Program {
                 *target = moved_to[*target as usize];
             }
         }
-        Thread { name: thread.name.clone(), registers: thread.registers, code }
+        let spare = if code.iter().any(|instruction| instruction.op.is_wide()) { 2 } else { 0 };
+        Thread { name: thread.name.clone(), registers: thread.registers + spare, code }
     };
     let threads = program.threads.iter().map(&mut lower_thread).collect();
     Program {

@@ -98,7 +98,7 @@ fn fence(before: Accesses, after: Accesses) -> Spelt<Fence> {
     (Fence::Barrier { before, after }, format!("fence {},{}", set(before), set(after)))
 }
 
-fn annotation(order: Order) -> &'static str {
+pub(super) fn annotation(order: Order) -> &'static str {
     match (order.acquires(), order.releases()) {
         (false, false) => "",
         (true, false) => ".aq",

@@ -24,7 +24,8 @@ fn parts(
     else {
         return None;
     };
-    Some(match form {
+    // Compilers make the one for 128 bits strong: a load-exclusive alone could give it a torn value.
+    Some(match if cas.is_wide() { RmwForm::Single } else { form } {
         RmwForm::Single => {
             let never = Op::Move { dst: spurious.destination()?, src: Operand::Const(0) };
             let (unreachable, _) = table(load)?.op?;

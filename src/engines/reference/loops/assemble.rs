@@ -15,7 +15,8 @@ const TEMPORARIES: [Reg; 3] = [Reg(LOCALS + 1), Reg(LOCALS + 2), Reg(LOCALS + 3)
 
 pub(super) fn assemble(case: &Case) -> Program {
     let initial = vec![0; CELLS as usize];
-    let array = Location { name: "m".into(), address: 0, width: WIDTH, initial, read_only: false };
+    let array =
+        Location { name: "m".into(), address: 0, width: WIDTH, initial, read_only: false, paired: false };
     let cells = (0..CELLS as usize).map(|index| Observable::Memory { location: ARRAY, index });
     let locals = case.observed.iter().enumerate().flat_map(|(thread, locals)| {
         locals.iter().map(move |local| Observable::Register { thread, reg: Reg(*local) })

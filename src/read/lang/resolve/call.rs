@@ -7,7 +7,7 @@ use super::names::{Prelude, Variable};
 use super::{Binding, Resolved, Resolver};
 use crate::program::Order;
 use crate::read::input::{ErrorKind, Span};
-use crate::read::lang::functions::wrong_arity;
+use crate::read::lang::functions::{no_wide_form, wrong_arity};
 use crate::read::lang::syntax::{self, Name};
 use crate::read::lang::{
     Call, Callee, Expr, ExprKind, Place, Returns, SharedKind, Statement, StatementKind, Subject, spelling,
@@ -42,6 +42,12 @@ impl<'f> Resolver<'f> {
             .map(|(order, allowed)| self.order(callee, order, allowed))
             .try_collect()?;
         let mut call = Call { callee, name: name.span, place, expected: None, value: None, orders };
+        if let Callee::Operation(operation) = callee
+            && call.is_wide()
+            && !operation.has_wide_form()
+        {
+            return Err(no_wide_form(self.source, name.span, operation));
+        }
         let variable = expected.map(|expected| self.variable(expected)).transpose()?.flatten();
         call.value = value.map(|value| self.value(value)).transpose()?;
         match (expected, variable) {

@@ -3,7 +3,9 @@
 use super::names::Variable;
 use super::{Binding, Resolved, Resolver};
 use crate::read::input::Span;
+use crate::read::lang::functions::wrong_arity;
 use crate::read::lang::syntax::{self, ExprKind as Written};
+use crate::read::lang::wide::Helper;
 use crate::read::lang::{Expr, ExprKind, LocalId, fold};
 
 /// Whether anything uses an expression's value.
@@ -36,6 +38,10 @@ impl<'f> Resolver<'f> {
             Written::Number(value) => Ok(ExprKind::Const(*value)),
             Written::Name(_) | Written::Index(..) => self.read(expr),
             Written::Not(operand) => Ok(ExprKind::Not(self.boxed(operand)?)),
+            Written::Complement(operand) => Ok(match self.boxed(operand)? {
+                operand if let ExprKind::Const(value) = operand.kind => ExprKind::Const(!value),
+                operand => ExprKind::Complement(operand),
+            }),
             Written::Binary(op, a, b) => {
                 let (a, b) = (self.boxed(a)?, self.boxed(b)?);
                 let folded = match (&a.kind, &b.kind) {
@@ -54,6 +60,12 @@ impl<'f> Resolver<'f> {
             {
                 self.call(*callee, *name, arguments, expr.span, need)
             }
+            Written::Call { name, arguments, .. }
+                if let Some(helper) =
+                    Helper::called(name.text).filter(|_| !self.functions.defines(name.text)) =>
+            {
+                self.helper(helper, arguments, expr.span)
+            }
             Written::Call { name, arguments, .. } => self.inline(*name, arguments, expr.span, need),
             Written::Assign(assignment) => self.assignment_as_value(assignment, expr.span),
             Written::Member(..) => Err(self
@@ -62,6 +74,28 @@ impl<'f> Resolver<'f> {
             Written::AddressOf(_) => Err(self
                 .invalid(expr.span, "an address is not a value")
                 .help("`&` may only start an argument; to spell a pointer, use an index into an array")),
+        }
+    }
+
+    fn helper(
+        &mut self,
+        helper: Helper,
+        arguments: &'f [syntax::Expr<'f>],
+        span: Span,
+    ) -> Resolved<ExprKind> {
+        match (helper, arguments) {
+            _ if self.own_is_wide == Some(false) => Err(self
+                .invalid(span, "this operation is for at most 64 bits, so its values have no halves")
+                .help("define the one for 128 bits under a name such as `read_u128(x)`")),
+            (Helper::Half(half), [whole]) => Ok(ExprKind::Half(half, self.boxed(whole)?)),
+            (Helper::Pair, [low, high]) => {
+                self.met_wide = true;
+                Ok(ExprKind::Pair(self.boxed(low)?, self.boxed(high)?))
+            }
+            _ => {
+                let (usage, takes) = helper.usage();
+                Err(wrong_arity(self.source, span, &usage, takes, arguments.len()))
+            }
         }
     }
 

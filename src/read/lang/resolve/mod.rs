@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::functions::{Functions, Header};
 use super::shared::Locations;
 use super::syntax::Block;
-use super::{Body, Local, LocalId, Signature, Subject, too_deep};
+use super::{Body, Local, LocalId, Signature, Subject, too_deep, wide};
 use crate::program::{LocationId, Order};
 use crate::read::input::{ErrorKind, InputError, Source, Span, limits};
 
@@ -25,6 +25,10 @@ pub(super) struct Resolver<'f> {
     locations: &'f Locations,
     /// In a backend's operation, the kind of location that it is given.
     own: Subject,
+    /// In a backend's operation, whether it is the one for 128 bits.
+    own_is_wide: Option<bool>,
+    /// Whether the present body has anything of 128 bits.
+    met_wide: bool,
     locals: Vec<Local>,
     /// For each local.
     uses: Vec<Uses>,
@@ -88,6 +92,8 @@ impl<'f> Resolver<'f> {
             functions,
             locations,
             own: Subject::None,
+            own_is_wide: None,
+            met_wide: false,
             locals: Vec::new(),
             uses: Vec::new(),
             scope: Scope::default(),
@@ -101,16 +107,22 @@ impl<'f> Resolver<'f> {
         self.refuse_unassigned()?;
         self.uses.clear();
         self.scope = Scope::default();
-        Ok(Body { locals: std::mem::take(&mut self.locals), statements })
+        let mut body = Body { locals: std::mem::take(&mut self.locals), statements };
+        if std::mem::take(&mut self.met_wide) {
+            wide::infer(&mut body);
+            wide::check(&body, self.source)?;
+        }
+        Ok(body)
     }
 
     pub(super) fn operation(
         &mut self,
         header: &'f Header,
         signature: Signature,
+        wide: bool,
         block: &'f Block<'f>,
     ) -> Resolved<OperationBody> {
-        self.own = signature.subject;
+        (self.own, self.own_is_wide, self.met_wide) = (signature.subject, Some(wide), wide);
         let mut parameters = header.parameters.iter();
         if let Some(location) = parameters.next() {
             self.scope.names.insert(location, Binding::Location(LocationId(0)));
@@ -119,6 +131,7 @@ impl<'f> Resolver<'f> {
             let name = if taken { parameters.next() } else { None }?;
             let local = self.temporary(name, header.span);
             self.locals[local.index()].inlined = false;
+            self.locals[local.index()].wide = wide;
             self.scope.names.insert(name, Binding::Local(local));
             Some(local)
         };

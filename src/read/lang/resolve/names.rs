@@ -29,6 +29,7 @@ impl<'f> Resolver<'f> {
                 name: name.text.to_owned(),
                 inlined,
                 assigned_first: false,
+                wide: false,
                 span: name.span,
             });
             self.uses.push(Uses::default());
@@ -40,7 +41,13 @@ impl<'f> Resolver<'f> {
 
     /// A local that the caller assigns at once, and lists in an [`Inlined`].
     pub(super) fn temporary(&mut self, name: &str, span: Span) -> LocalId {
-        self.locals.push(Local { name: name.to_owned(), inlined: true, assigned_first: true, span });
+        self.locals.push(Local {
+            name: name.to_owned(),
+            inlined: true,
+            assigned_first: true,
+            wide: false,
+            span,
+        });
         self.uses.push(Uses { assigned: true, read: false });
         LocalId(self.locals.len() as u32 - 1)
     }
@@ -61,8 +68,10 @@ impl<'f> Resolver<'f> {
                     .invalid(name.span, format!("`{}` is an array", name.text))
                     .help(format!("name one element, as in `{}[0]`", name.text)));
             }
-            Binding::Location(location) => Some(Variable::Place(Place { location, index: None })),
-            Binding::Element(location, index) => Some(Variable::Place(index.place(location, name.span))),
+            Binding::Location(location) => Some(Variable::Place(self.place(location, None))),
+            Binding::Element(location, index) => {
+                Some(Variable::Place(self.place(location, Some(index.expr(name.span)))))
+            }
             Binding::Const(_) | Binding::Order(..) => None,
         })
     }
@@ -70,13 +79,20 @@ impl<'f> Resolver<'f> {
     pub(super) fn element(&mut self, name: Name<'f>, index: &'f syntax::Expr<'f>) -> Resolved<Place> {
         match self.lookup(name.text) {
             Some(Binding::Location(location)) if self.is_array(location) => {
-                Ok(Place { location, index: Some(Box::new(self.value(index)?)) })
+                let index = self.value(index)?;
+                Ok(self.place(location, Some(index)))
             }
             Some(_) => Err(self
                 .invalid(name.span, format!("`{}` is not an array", name.text))
                 .help("an array is declared under `shared`, as `plain u32[3]`")),
             None => Err(self.unknown_location(name)),
         }
+    }
+
+    fn place(&mut self, location: LocationId, index: Option<Expr>) -> Place {
+        let wide = self.own_is_wide.unwrap_or_else(|| self.locations.all[location.index()].is_wide());
+        self.met_wide |= wide;
+        Place { location, index: index.map(Box::new), wide }
     }
 
     fn is_array(&self, location: LocationId) -> bool {
@@ -166,7 +182,7 @@ impl<'f> Resolver<'f> {
     pub(super) fn pin_place(&mut self, place: Place, prelude: &mut Prelude) -> Place {
         let Some(index) = place.index else { return place };
         let span = index.span;
-        self.pin(*index, prelude).place(place.location, span)
+        Place { index: Some(Box::new(self.pin(*index, prelude).expr(span))), ..place }
     }
 
     /// Evaluates a value now, into a new local.
@@ -179,12 +195,12 @@ impl<'f> Resolver<'f> {
 }
 
 impl Index {
-    fn place(self, location: LocationId, span: Span) -> Place {
+    fn expr(self, span: Span) -> Expr {
         let kind = match self {
             Index::Const(value) => ExprKind::Const(value),
             Index::Local(local) => ExprKind::Local(local),
         };
-        Place { location, index: Some(Box::new(Expr { kind, span })) }
+        Expr { kind, span }
     }
 }
 

@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
         let number = |value| self.node_at(token.span, ExprKind::Number(value)).map(Box::new);
         let kind = match token.text {
             "!" => ExprKind::Not(operand.into()),
-            "~" => ExprKind::Binary(BinOp::Xor, operand.into(), number(u64::MAX)?),
+            "~" => ExprKind::Complement(operand.into()),
             "-" => ExprKind::Binary(BinOp::Sub, number(0)?, operand.into()),
             "+" => ExprKind::Binary(BinOp::Add, number(0)?, operand.into()),
             "&" => ExprKind::AddressOf(operand.into()),

@@ -143,10 +143,10 @@ impl<'a> Lexer<'_, 'a> {
                     .help(format!("write `{value}`, or use hexadecimal")))
             }
             Ok(value) => Ok(value),
-            Err(cause) if *cause.kind() == std::num::IntErrorKind::PosOverflow => {
-                Err(error(format!("`{word}` does not fit in 64 bits"))
-                    .help("the largest value is 0xffffffffffffffff"))
-            }
+            Err(cause) if *cause.kind() == std::num::IntErrorKind::PosOverflow => Err(error(format!(
+                "`{word}` does not fit in 64 bits"
+            ))
+            .help("the largest value is 0xffffffffffffffff; write one of 128 bits as `pair(low, high)`")),
             Err(_) => Err(error(format!("`{word}` is not a number"))
                 .help("write it as `42`, `42u`, `0x2a` or `0b101010`")),
         }

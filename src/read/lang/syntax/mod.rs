@@ -62,6 +62,7 @@ pub(super) enum ExprKind<'a> {
     Member(Name<'a>, Name<'a>),
     AddressOf(Box<Expr<'a>>),
     Not(Box<Expr<'a>>),
+    Complement(Box<Expr<'a>>),
     Binary(BinOp, Box<Expr<'a>>, Box<Expr<'a>>),
     And(Box<Expr<'a>>, Box<Expr<'a>>),
     Or(Box<Expr<'a>>, Box<Expr<'a>>),
@@ -97,7 +98,9 @@ impl ExprKind<'_> {
     fn height(&self) -> u32 {
         1 + match self {
             ExprKind::Number(_) | ExprKind::Name(_) | ExprKind::Member(..) => 0,
-            ExprKind::Index(_, a) | ExprKind::AddressOf(a) | ExprKind::Not(a) => a.height,
+            ExprKind::Index(_, a) | ExprKind::AddressOf(a) | ExprKind::Not(a) | ExprKind::Complement(a) => {
+                a.height
+            }
             ExprKind::Binary(_, a, b) | ExprKind::And(a, b) | ExprKind::Or(a, b) => a.height.max(b.height),
             ExprKind::Conditional(a, b, c) => a.height.max(b.height).max(c.height),
             ExprKind::Call { arguments, .. } => arguments.iter().map(|a| a.height).max().unwrap_or(0),

@@ -2,7 +2,8 @@
 //!
 //! `table` has the rows, `call` says how a test uses an operation, and `order`, `compiler`, `paths` and
 //! `values` write the shapes. A test has two locations, `narrow` and `wide`, and fails if the operation is too
-//! weak on either. All else in it is a primitive, but for the `init` of the `.init` variants.
+//! weak on either. All else in it is a primitive, but for the `init` of the `.init` variants. `wide` has the
+//! rows and the shapes for 128 bits.
 
 mod call;
 mod compiler;
@@ -10,13 +11,14 @@ mod order;
 mod paths;
 mod table;
 mod values;
+mod wide;
 
 use std::fmt::Write;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use crate::program::Width::{self, U8, U16, U32, U64};
+use crate::program::Width::{self, U8, U16, U32, U64, U128};
 use crate::read::input::Source;
 use crate::read::lang::{Signature, Subject};
 use call::Call;
@@ -29,6 +31,7 @@ const PAIRS: [Widths; 2] = [[U32, U64], [U8, U16]];
 const PLACES: [&str; 2] = ["narrow", "wide"];
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(table::rows);
+static WIDE_ROWS: LazyLock<Vec<Row>> = LazyLock::new(wide::rows);
 
 /// One promise of one operation.
 struct Row {
@@ -49,10 +52,11 @@ pub(super) struct Instance {
 
 /// Each row at each pair of widths.
 pub(super) fn instances() -> impl Iterator<Item = Instance> {
-    ROWS.iter().flat_map(|row| {
+    let narrow = ROWS.iter().flat_map(|row| {
         let pairs = if Signature::of(row.call.operation).subject == Subject::Atomic { 2 } else { 1 };
         PAIRS.into_iter().take(pairs).map(move |widths| Instance { row, widths })
-    })
+    });
+    narrow.chain(WIDE_ROWS.iter().map(|row| Instance { row, widths: [U128; 2] }))
 }
 
 impl Instance {
@@ -85,7 +89,8 @@ impl Instance {
         let operation = table::dashed(call.operation.full());
         let mut text = format!("name: {name}\nabout: >-\n");
         textwrap::wrap(&about, 98).iter().for_each(|line| _ = writeln!(text, "  {line}"));
-        let tags = [super::CONTRACT, tag, &operation].into_iter().chain(optional).join(", ");
+        let wide = (self.widths[0] == U128).then_some(wide::TAG);
+        let tags = [super::CONTRACT, tag, &operation].into_iter().chain(optional).chain(wide).join(", ");
         let _ = writeln!(text, "tags: [{tags}]\nshared:");
         shared.iter().for_each(|location| _ = writeln!(text, "  {location}"));
         for (key, bodies) in [("functions", functions), ("threads", threads)] {

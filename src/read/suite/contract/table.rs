@@ -10,9 +10,9 @@ use crate::program::Operation::{self, *};
 use crate::program::Order;
 use crate::read::suite::{COMPILER, OWN_C};
 
-const VALUES: &str = "values";
-const FULL: &str = "full-barrier";
-const ONE_WAY: &str = "one-way";
+pub(super) const VALUES: &str = "values";
+pub(super) const FULL: &str = "full-barrier";
+pub(super) const ONE_WAY: &str = "one-way";
 
 /// A name in which `*` stands for the operation's, a tag, how the operation is called, and the shape.
 type Line = (&'static str, &'static str, Mode, Shape);

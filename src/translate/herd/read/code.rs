@@ -54,6 +54,7 @@ impl Code<'_> {
             width: Width::U32,
             initial,
             read_only: true,
+            paired: false,
         };
         columns.into_iter().enumerate().filter(|(_, column)| !column.is_empty()).map(location).collect()
     }

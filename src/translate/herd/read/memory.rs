@@ -67,6 +67,7 @@ impl Memory {
                 width: ty.width,
                 initial,
                 read_only: false,
+                paired: ty.wide,
             }
         };
         self.variables.drain(..).enumerate().map(location).collect()
