@@ -11,3 +11,4 @@ mod promises;
 mod saved;
 mod scenarios;
 mod suite;
+mod wide;

@@ -50,10 +50,8 @@ fn check_all_models(shape: Shape) {
 fn check(program: &Program, model: MemoryModel, shape: Shape) -> Result<bool, TestCaseError> {
     let grains = vec![shape.grain(); program.locations.len()];
     let unfolded = Options { unroll: 4, ..Options::default() };
-    if !shape.is_wide() {
-        let finished = super::unfolded::check(program, model, &unfolded).map_err(TestCaseError::fail)?;
-        prop_assert!(finished || shape.has_loops() || model == MemoryModel::Sc);
-    }
+    let finished = super::unfolded::check(program, model, &unfolded).map_err(TestCaseError::fail)?;
+    prop_assert!(finished || shape.has_loops() || model == MemoryModel::Sc);
     let Some(plain) = enumerate(program, model, &grains, BUDGET) else { return Ok(false) };
     let options = Options { symmetry: shape == Shape::Twins, unroll: 4, ..Options::default() };
     let fast = explore(program, model, &options);

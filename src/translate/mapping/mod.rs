@@ -54,7 +54,7 @@ pub(crate) fn standard(program: &Program, arch: Arch) -> Vec<Program> {
         Arch::Riscv64 if ops.any(riscv64::can_be_widened) => vec![riscv(Amos::Words), riscv(Amos::Widened)],
         Arch::Riscv64 => vec![riscv(Amos::Words)],
         Arch::Riscv64Llsc => vec![riscv(Amos::None)],
-        Arch::Riscv64Ztso => vec![lower(program, ztso::lower)],
+        Arch::Riscv64Ztso => vec![lower(program, Pairs::Amocas, ztso::lower)],
         Arch::Aarch64 => vec![arm(Flavour::Exclusive)],
         Arch::Aarch64Lse => vec![arm(Flavour::Lse)],
         Arch::Aarch64Rcpc => vec![arm(Flavour::Rcpc)],

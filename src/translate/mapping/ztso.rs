@@ -12,7 +12,6 @@ pub(super) fn lower(op: Op) -> Option<Lowering> {
         *order = if *order == Order::Plain { Order::Plain } else { Order::Relaxed };
     };
     match &mut relaxed {
-        _ if op.is_wide() => {}
         Op::Load { order, .. }
         | Op::Store { order, .. }
         | Op::Rmw { order, .. }
