@@ -24,6 +24,7 @@ c:
     #define AROUND_UPDATE() ck_pr_fence_memory()
     #endif
   types: { u8: uint8_t, u16: uint16_t, u32: uint32_t, u64: uint64_t, flag: ck_spinlock_fas_t }
+  if_declared: [ck_pr_cas_64_2_value, ck_pr_load_64_2]
   ops:
     init(x, v): "*x = v;"
     read(x): return ck_pr_load_{bits}(x);
@@ -54,6 +55,19 @@ c:
       AROUND_UPDATE();
       return old;
     fetch_sub(x, v): return lit_fetch_add_u{bits}(x, -v);
+
+    read_u128(x): |
+      uint64_t value[2];
+      ck_pr_load_64_2((uint64_t *)x, value);
+      return ({type})value[1] << 64 | value[0];
+    compare_exchange_u128(x, expected, new): |
+      uint64_t compare[2] = {(uint64_t)*expected, (uint64_t)(*expected >> 64)};
+      uint64_t set[2] = {(uint64_t)new, (uint64_t)(new >> 64)}, value[2];
+      AROUND_UPDATE();
+      bool swapped = ck_pr_cas_64_2_value((uint64_t *)x, compare, set, value);
+      AROUND_UPDATE();
+      *expected = ({type})value[1] << 64 | value[0];
+      return swapped;
 
     init_flag(f): ck_spinlock_fas_init(f);
     test_set_flag(f): return ck_spinlock_fas_trylock(f);

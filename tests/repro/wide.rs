@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::common::{self, Scratch};
 
@@ -213,13 +213,8 @@ fn every_engine_computes_as_rust_does() {
     }
     for engine in engines {
         let report = scratch.run(&format!("run right.yaml -e {engine} -f json")).exits(0).json();
-        let result = &report["results"][0];
-        assert_eq!(
-            result["observed"],
-            serde_json::json!(["low(out)", "high(out)", "low(only.a)", "high(only.a)"])
-        );
-        let values = &result["engines"][0]["outcomes"][0]["values"];
-        assert_eq!(*values, serde_json::json!([3, 6, 5u64 << 61, 3]), "{engine}");
+        let last = json!({"low(out)": 3, "high(out)": 6, "low(only.a)": 5u64 << 61, "high(only.a)": 3});
+        assert_eq!(report["results"][0]["engines"][0]["outcomes"][0]["values"], last, "{engine}");
         scratch.run(&format!("run wrong.yaml -e {engine}")).exits(1);
     }
 }
