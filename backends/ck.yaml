@@ -79,3 +79,7 @@ c:
     write_barrier(): ck_pr_fence_release();
     memory_barrier(): ck_pr_fence_memory();
     spin_delay(): ck_pr_stall();
+known:
+  - test: compare-exchange-values.u128
+    arch: [aarch64, aarch64-lse, aarch64-rcpc, aarch64-outline]
+    why: A `ck_pr_cas_64_2_value` that fails gives what a lone `ldxp` read, which can be half of each of two values.

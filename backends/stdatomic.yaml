@@ -142,3 +142,7 @@ known:
       compare-exchange-weak-release-handover, compare-exchange-weak-release-keeps-stores
     ]
     why: gcc 12 gives a release compare-and-swap no release ordering on RISC-V.
+  - cc: clang-14
+    arch: aarch64
+    test: compare-exchange-values.unused.u128
+    why: clang 14 loads a half of an unused 128-bit compare-and-swap into the zero register, and then stores that.

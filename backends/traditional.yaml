@@ -197,3 +197,8 @@ c:
       fetch_sub(x, v): return __atomic_fetch_sub(x, v, __ATOMIC_SEQ_CST);
       fetch_and(x, v): return __atomic_fetch_and(x, v, __ATOMIC_SEQ_CST);
       fetch_or(x, v): return __atomic_fetch_or(x, v, __ATOMIC_SEQ_CST);
+known:
+  - cc: clang-14
+    arch: aarch64
+    test: compare-exchange-values.unused.u128
+    why: clang 14 loads a half of an unused 128-bit compare-and-swap into the zero register, and then stores that.

@@ -143,6 +143,31 @@ c:
 }
 
 #[test]
+fn the_suite_finds_the_compare_and_swap_that_clang_14_miscompiles() {
+    if common::missing(&["clang-14", "clang-19", "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-objdump"]) {
+        return;
+    }
+    let run =
+        "run compare-exchange-values.unused.u128 read-write-values.read.u128 -a aarch64 -e compiled -f json";
+    for (cc, expected) in [("clang-14", ["broken", "ok"]), ("clang-19", ["ok", "ok"])] {
+        let report = Scratch::new().run(&format!("{run} --cc {cc}")).exits(0).json();
+        assert_eq!(results(&report).map(|result| &result["verdict"]).collect::<Vec<_>>(), expected, "{cc}");
+    }
+}
+
+#[test]
+fn fix_repairs_a_wide_test_and_leaves_a_backends_wide_operations_alone() {
+    let scratch = Scratch::new();
+    let threads = "threads:\n  a: d = 1; write(x, pair(0, 1));\n  b: if (read(x)) { assert(d == 1); }\n";
+    scratch.write("t.yaml", format!("name: t\nshared: {{x: atomic u128, d: plain u32}}\n{threads}"));
+    scratch.run("fix t.yaml -a aarch64").exits(0).prints("write_release(x, pair(0, 1))");
+    scratch
+        .run("fix t.yaml -b stdatomic -a aarch64 --out b.yaml")
+        .exits(2)
+        .complains("operations for 128 bits");
+}
+
+#[test]
 fn a_backend_has_only_the_wide_operations_that_it_names() {
     let scratch = Scratch::new();
     scratch.write("stack.yaml", STACK);

@@ -13,6 +13,7 @@ use super::{Draft, Row, Shape, Widths, number};
 use crate::program::Operation::{self, *};
 use crate::program::{Order, join_halves, split_halves};
 use crate::read::lang::{Returns, Signature};
+use crate::read::suite::COMPILER;
 
 pub(super) const TAG: &str = "u128";
 
@@ -69,6 +70,9 @@ fn lines(operation: Operation) -> Vec<Line> {
             if Signature::of(operation).expected {
                 lines.push(("*-values.edges", VALUES, compares_both_halves));
             }
+            if operation == CompareExchange {
+                lines.push(("*-values.unused", COMPILER, needs_no_result));
+            }
             let ordering: &[Line] = match operation.weakened() {
                 None => {
                     &[("*-handover.acquire", FULL, acquires), ("*-handover.release", FULL, releases), ACROSS]
@@ -112,6 +116,16 @@ fn act(call: Call, place: &str) -> String {
     code(call.operation, place, OLD, NEW)
 }
 
+/// A thread whose compare-and-swap, if it has one, gives a result that is used. Else a compiler that fails
+/// [`needs_no_result`] would fail tests of other things.
+fn acting(draft: Draft, name: &'static str, body: String) -> Draft {
+    if !body.contains("swapped") {
+        return draft.thread(name, body);
+    }
+    let result = format!("{name}_swapped");
+    draft.has(&format!("{result}: plain u32")).thread(name, format!("{body}\n{result} = swapped;"))
+}
+
 fn swap() -> String {
     code(CompareExchange, "x", OLD, NEW)
 }
@@ -123,8 +137,8 @@ fn look() -> String {
 
 fn never_mixed(about: String, writer: String, reader: String) -> Draft {
     let (old, new) = (pair(OLD), pair(NEW));
-    draft(about + " a reader gets the old value or the new one, never a half of each.", OLD)
-        .thread("writer", writer)
+    let about = about + " a reader gets the old value or the new one, never a half of each.";
+    acting(draft(about, OLD), "writer", writer)
         .thread("reader", reader)
         .forbid(format!("(reader.seen != {old} && reader.seen != {new}) || x != {new}"))
 }
@@ -146,8 +160,8 @@ fn sees_write_whole(call: Call, _: Widths) -> Draft {
 }
 
 fn spins(call: Call, _: Widths) -> Draft {
-    draft(format!("A loop that waits with {call} ends when only the high half changes."), OLD)
-        .thread("writer", code(CompareExchange, "x", OLD, OLD ^ 1 << 64))
+    let about = format!("A loop that waits with {call} ends when only the high half changes.");
+    acting(draft(about, OLD), "writer", code(CompareExchange, "x", OLD, OLD ^ (1 << 64)))
         .thread("waiter", format!("while ({}(x) == {}) {{}}", call.operation, pair(OLD)))
         .observe("x")
 }
@@ -209,10 +223,15 @@ fn compares_both_halves(call: Call, _: Widths) -> Draft {
         .forbid(format!("x != {}", pair(NEW)))
 }
 
+fn needs_no_result(call: Call, _: Widths) -> Draft {
+    let about = format!(
+        "{call} stores its value although nothing uses what it found. On aarch64, clang 14's does not."
+    );
+    draft(about, OLD).thread("only", act(call, "x")).forbid(format!("x != {}", pair(NEW)))
+}
+
 fn hands_over(about: String, publish: String, receive: String) -> Draft {
-    draft(about, OLD)
-        .has("data: plain u32")
-        .thread("sender", format!("data = 42;\n{publish}"))
+    acting(draft(about, OLD).has("data: plain u32"), "sender", format!("data = 42;\n{publish}"))
         .thread("receiver", format!("{receive}\nif (seen != {}) {{ assert(data == 42); }}", pair(OLD)))
         .observe("receiver.seen")
 }

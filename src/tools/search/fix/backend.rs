@@ -11,12 +11,15 @@ use super::report::{Answer, Change, Repair, Subject, repair};
 use super::solver::{Problem, Site};
 use super::{Costs, Settings};
 use crate::base::error::Error;
-use crate::program::{Operation, Program};
+use crate::program::{Operation, Program, Width};
 use crate::read::backend::Backend;
 use crate::read::input::Source;
 use crate::read::input::yaml::quote;
 use crate::read::lang::{Callee, Test};
+use crate::translate::emit;
 use crate::translate::expand::{ExpandError, expand};
+
+const ONLY_NARROW: &str = "`fix` does not choose the orders of a backend's operations for 128 bits";
 
 /// An operation whose form is to be chosen. An access has three sites from `first_site`, a barrier one.
 struct Tuned {
@@ -98,6 +101,13 @@ pub(crate) fn fix_backend(
     };
     let is_replaced = |operation| is_free(operation) || pinned.iter().any(|pinned| pinned.0 == operation);
 
+    let is_wide = |test: &&Test| emit::operations(test, Width::U32).any(|(_, width)| width == Width::U128);
+    let (wide, tests): (Vec<&Test>, Vec<&Test>) = tests.iter().partition(is_wide);
+    if tests.is_empty() && !wide.is_empty() {
+        return Err(Error::input(format!(
+            "{ONLY_NARROW}: repair the test with `litmus fix TEST`, or edit the backend"
+        )));
+    }
     let (mut usable, mut lacking) = (Vec::new(), Vec::new());
     for test in tests {
         match expand(test, base) {
@@ -137,6 +147,10 @@ pub(crate) fn fix_backend(
         repair
             .notes
             .push(format!("No test calls these, so they stay as they are: {}.", unused.iter().join(", ")));
+    }
+    if !wide.is_empty() {
+        let count = crate::base::text::counted(wide.len() as u64, "test");
+        repair.notes.push(format!("Left out: {count}, since {ONLY_NARROW}."));
     }
     if let Some(error) = lacking.first() {
         repair.notes.push(format!(
