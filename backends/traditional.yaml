@@ -202,3 +202,11 @@ known:
     arch: aarch64
     test: compare-exchange-values.unused.u128
     why: clang 14 loads a half of an unused 128-bit compare-and-swap into the zero register, and then stores that.
+  - cc: clang
+    arch: aarch64-outline
+    test: [
+      compare-exchange-values.u128, compare-exchange-relaxed-values.u128, compare-exchange-acquire-values.u128,
+      compare-exchange-release-values.u128, compare-exchange-weak-values.u128, compare-exchange-weak-relaxed-values.u128,
+      compare-exchange-weak-acquire-values.u128, compare-exchange-weak-release-values.u128
+    ]
+    why: Without LSE, the 128-bit compare-and-swap in gcc 12's libgcc can report a torn value when it fails.

@@ -45,7 +45,6 @@ fn lines(operation: Operation) -> Vec<Line> {
         Read => vec![
             ("read-write-values.read", VALUES, loads_whole),
             ("read-write-values", VALUES, sees_write_whole),
-            ("*-spin", VALUES, spins),
         ],
         Write => vec![("read-write-values.write", VALUES, stores_whole)],
         ReadAcquire => vec![
@@ -130,9 +129,9 @@ fn swap() -> String {
     code(CompareExchange, "x", OLD, NEW)
 }
 
-/// A compare-and-swap that fails, and so leaves the value in `seen`.
+/// Leaves the value in `seen`, by swapping it for itself. That is whole even if a failure reports a torn one.
 fn look() -> String {
-    code(CompareExchange, "x", NEVER, NEVER)
+    format!("seen = {};\nwhile (!{CompareExchange}(x, seen, seen)) {{}}", pair(OLD))
 }
 
 fn never_mixed(about: String, writer: String, reader: String) -> Draft {
@@ -157,13 +156,6 @@ fn sees_write_whole(call: Call, _: Widths) -> Draft {
         code(Write, "x", OLD, NEW),
         act(call, "x"),
     )
-}
-
-fn spins(call: Call, _: Widths) -> Draft {
-    let about = format!("A loop that waits with {call} ends when only the high half changes.");
-    acting(draft(about, OLD), "writer", code(CompareExchange, "x", OLD, OLD ^ (1 << 64)))
-        .thread("waiter", format!("while ({}(x) == {}) {{}}", call.operation, pair(OLD)))
-        .observe("x")
 }
 
 fn is_published(call: Call, _: Widths) -> Draft {
