@@ -137,7 +137,7 @@ fn a_child_that_lists_its_parents_core_failures_still_passes() {
     };
     let report = run("--deny warnings").exits(0).json();
     assert!(tests_with(&report, "broken").contains("fetch-add-after.u8-u16"));
-    assert_eq!(widths(&report, "not_offered", "fetch_xor"), json!(["u8", "u16", "u32", "u64"]));
+    assert_eq!(widths(&report, "not_offered", "fetch_xor"), json!(["u8", "u16", "u32", "u64", "u128"]));
     // It can still be called, and one of the child's own is checked.
     run("fetch-xor-after").exits(1);
     let own = "ops:\n  fetch_or_release(x, v): return atomic_fetch_or(x, v, relaxed)\n";
