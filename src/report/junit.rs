@@ -80,8 +80,14 @@ fn case(result: &TestResult, target: &str, gate: Gate) -> TestCase {
 
     let ran = result.engines.iter().filter(|engine| engine.status != Status::Skipped);
     let engines = ran.map(|engine| {
+        let caveats = engine.notes.iter().filter(|_| engine.simulation.is_some()).cloned();
+        let caveats = caveats.chain(super::sampled::footnote(engine));
         let text = words::hardware(engine).unwrap_or_else(|| words::cell(engine, Length::Long));
-        format!("{}: {}", words::engine(engine), [text].into_iter().chain(words::cut_list(engine)).join("; "))
+        format!(
+            "{}: {}",
+            words::engine(engine),
+            [text].into_iter().chain(words::cut_list(engine)).chain(caveats).join("; ")
+        )
     });
     let about = Some(result.test_file.about.trim().to_owned());
     let passed = matches!(status, TestCaseStatus::Success { .. });

@@ -57,6 +57,9 @@ fn clean_runs_are_no_proof_and_no_hardware() {
         .run(&format!("run {CORRECT} --require-hardware"))
         .exits(4)
         .complains("did not run on a real riscv64 machine");
+    for format in ["json", "html", "junit", "markdown"] {
+        scratch.run(&format!("run {CORRECT} -f {format}")).exits(0).prints("load buffering is not simulated");
+    }
     let both = scratch.run(&format!("run {CORRECT} -e compiled,simulate --time 1h -f json")).exits(0);
     assert_eq!(verdicts(&both), ["rows riscv64 ok: compiled ok, simulate ok"]);
     assert_eq!(simulated(&both)["runs"], 30);
