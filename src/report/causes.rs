@@ -8,11 +8,16 @@ use itertools::Itertools;
 use super::{details, words};
 use crate::base::exit::Exit;
 use crate::judge::results::{Gate, NoteKind, TestResult, Verdict};
+use crate::program::Operation;
 use crate::program::findings::{CauseKind, Engine, EngineResult, Finding, FindingKind, Status};
+
+/// How many operations a cause names in one place.
+const NAMED: usize = 3;
 
 /// Results with one cause. One that fails with two compilers for two reasons is in two groups.
 pub(super) struct Group<'a> {
-    pub cause: String,
+    /// They differ only in the operations that they name.
+    causes: Vec<String>,
     /// What the results make of the exit code.
     pub exit: Exit,
     /// The one to show as an example comes first.
@@ -36,11 +41,14 @@ pub(super) fn groups<'a>(results: &[&'a TestResult], gate: Gate) -> Vec<Group<'a
             continue;
         }
         for (cause, failed) in causes(result, exit) {
-            let key = (exit, result.known, result.failed_before(), cause.clone());
+            let key = (exit, result.known, result.failed_before(), pattern(&cause));
             let at = *places.entry(key).or_insert_with(|| {
-                groups.push(Group { cause, exit, members: Vec::new() });
+                groups.push(Group { causes: Vec::new(), exit, members: Vec::new() });
                 groups.len() - 1
             });
+            if !groups[at].causes.contains(&cause) {
+                groups[at].causes.push(cause);
+            }
             groups[at].members.push(Member { result, failed });
         }
     }
@@ -86,43 +94,67 @@ fn of_failure(result: &TestResult, failed: &EngineResult) -> String {
     if is_the_code { format!("{reason}. The standard mapping passes") } else { reason }
 }
 
-/// The part of an explanation that names nothing of the test.
+/// The part of an explanation that names nothing of the test. Reorderings go by why the instructions that look as if
+/// they should help do not, since one such mistake lets many kinds of access pass.
 fn reason(failure: &Finding) -> String {
-    let cause = failure.explanation.as_ref().and_then(|explanation| explanation.cause.as_ref());
-    if let Some(cause) = cause.filter(|cause| cause.kind != CauseKind::Reordering) {
-        return cause.summary.clone();
-    }
-    let short = failure.explanation.as_ref().map_or("", |explanation| &explanation.short);
-    let why = short.lines().find(|line| is_why(line)).and_then(|line| line.split_once(": "));
-    match (why, short.lines().next_back()) {
-        // After the model's rule comes why the instructions that look as if they should help do not.
-        (Some((_, clauses)), _) => match clauses.split_once("; ") {
-            Some((_, obstacle)) => obstacle.to_owned(),
-            None => format!("{clauses}, and nothing there keeps their order"),
-        },
-        (None, Some(last)) if last.starts_with("no ") => last.to_owned(),
-        _ => match failure.kind {
-            FindingKind::Forbidden => "a forbidden outcome",
-            FindingKind::Fault => "a false assertion or a fault",
-            FindingKind::Race => "a data race",
-            FindingKind::Hang => "a thread waits for ever",
-        }
-        .to_owned(),
-    }
+    let explanation = failure.explanation.as_deref();
+    let cause = explanation.and_then(|explanation| explanation.cause.as_ref());
+    let why = explanation.and_then(|explanation| explanation.short.lines().find(|line| tells_why(line)));
+    let why = why.filter(|_| cause.is_none_or(|cause| cause.kind == CauseKind::Reordering));
+    let clauses = why.and_then(|line| Some(line.split_once(": ")?.1));
+    let obstacle = clauses.and_then(|clauses| Some(clauses.split_once("; ")?.1));
+    let of_kind = match failure.kind {
+        FindingKind::Forbidden => "a forbidden outcome",
+        FindingKind::Fault => "a false assertion or a fault",
+        FindingKind::Race => "a data race",
+        FindingKind::Hang => "a thread waits for ever",
+    };
+    obstacle.or(cause.map(|cause| &*cause.summary)).or(clauses).unwrap_or(of_kind).to_owned()
 }
 
-/// The line under a reordering is indented. So are some of an interleaving's steps.
-fn is_why(line: &str) -> bool {
-    line.starts_with(' ') && !line.contains(" | ")
+/// Whether it is the line under a reordered pair, with their instructions, the model's rule and any obstacle.
+fn tells_why(line: &str) -> bool {
+    line.starts_with(' ') && line.contains(", then ")
 }
 
-/// The lines of an explanation that say what was reordered, why, and what would stop it.
+/// The lines of an explanation that say what was reordered and why, and the last, which says what would help.
 pub(super) fn gist(short: &str) -> String {
     let lines = short.lines().collect_vec();
-    let Some(why) = lines.iter().position(|line| is_why(line)).filter(|&at| at > 0) else {
-        return lines.iter().tail(3).join("\n");
-    };
-    [why - 1, why, lines.len() - 1].into_iter().dedup().map(|at| lines[at]).join("\n")
+    let pair = lines.windows(2).find(|pair| tells_why(pair[1])).unwrap_or_default();
+    pair.iter().chain(lines.last()).dedup().join("\n")
+}
+
+/// The pieces of a cause, with none in place of each operation that it names.
+fn pattern(cause: &str) -> Vec<Option<String>> {
+    let is_operation = |at: usize, piece: &str| at % 2 == 1 && piece.parse::<Operation>().is_ok();
+    cause
+        .split('`')
+        .enumerate()
+        .map(|(at, piece)| (!is_operation(at, piece)).then(|| piece.to_owned()))
+        .collect()
+}
+
+impl Group<'_> {
+    /// The cause, with each operation of which it is true.
+    pub(super) fn heading(&self) -> String {
+        let piece = |(at, piece): (usize, Option<String>)| match piece {
+            Some(text) if at % 2 == 0 => text,
+            Some(code) => format!("`{code}`"),
+            None => {
+                let names = self.causes.iter().filter_map(|cause| cause.split('`').nth(at)).unique();
+                let mut names = names.map(|name| format!("`{name}`")).collect_vec();
+                let last = match names.len() {
+                    count if count > NAMED + 1 => format!("any of {} more", names.drain(NAMED..).count()),
+                    _ => names.pop().unwrap_or_default(),
+                };
+                if names.is_empty() { last } else { format!("{} or {last}", names.join(", ")) }
+            }
+        };
+        match &self.causes[..] {
+            [only] => only.clone(),
+            several => pattern(&several[0]).into_iter().enumerate().map(piece).collect(),
+        }
+    }
 }
 
 fn why_unfinished(result: &TestResult) -> String {

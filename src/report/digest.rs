@@ -165,7 +165,8 @@ fn cause(group: &Group, depth: Depth, results: &Results, view: &View) -> Page {
     let example = group.members[0];
     let verdict = format!("{}:", words::verdict(example.result));
     let verdict = page.paint(table::verdict_style(example.result).bold(), &verdict);
-    let heading = format!("{verdict} {}", page.paint(HEADING, &group.cause));
+    let cause = group.heading();
+    let heading = format!("{verdict} {}", page.paint(HEADING, &cause));
     let by_verdict = group.members.chunk_by(|a, b| a.result.verdict == b.result.verdict);
     let mut remarks = by_verdict.map(|members| {
         let some = distinct(members.iter());
@@ -180,7 +181,7 @@ fn cause(group: &Group, depth: Depth, results: &Results, view: &View) -> Page {
         return page;
     }
     page.wrapped("", 2, &heading);
-    page.remarks("  ", &remarks.by_ref().chain(of_example(example, depth, &group.cause)).collect_vec());
+    page.remarks("  ", &remarks.by_ref().chain(of_example(example, depth, &cause)).collect_vec());
     page.paragraph();
     page
 }

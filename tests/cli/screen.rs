@@ -96,6 +96,18 @@ fn a_promise_is_kept_only_if_every_test_of_it_passes() {
 }
 
 #[test]
+fn one_fault_in_several_operations_is_one_cause() {
+    let scratch = Scratch::new();
+    let torn = |(name, sign)| {
+        format!("  fetch_{name}(x, v): old = volatile_load(x); volatile_store(x, old {sign} v); return old\n")
+    };
+    let operations = [("and", "&"), ("or", "|")].map(torn).concat();
+    scratch.write("b.yaml", format!("name: b\nextends: traditional\nops:\n{operations}"));
+    let text = scratch.run("run -t values -b b.yaml -a x86_64 -e isa").exits(1).stdout;
+    assert!(text.contains("broken: `fetch_and` or `fetch_or` loses an update"), "{text}");
+}
+
+#[test]
 fn folding_hides_nothing_that_failed_or_was_not_checked() {
     let scratch = Scratch::new();
     scratch.write(
