@@ -74,6 +74,24 @@ fn a_failure_is_new_with_another_compiler_kind_or_outcome() {
 }
 
 #[test]
+fn a_programs_failure_may_move_to_another_line_and_no_further() {
+    let scratch = with_baseline(RUN);
+    let save = |file: &str, message: &str| {
+        edit(&scratch, "base.json", file, |saved| {
+            saved["results"][1]["program"] = true.into();
+            saved["results"][1]["engines"][1]["failures"][0]["message"] = message.into();
+        });
+    };
+    save("base.json", "assertion `full` is false (ring.h:9)");
+    for (message, code) in
+        [("assertion `full` is false (ring.h:12)", 0), ("assertion `empty` is false (ring.h:9)", 1)]
+    {
+        save("now.json", message);
+        scratch.run(&format!("merge now.json {GATE}")).exits(code);
+    }
+}
+
+#[test]
 fn a_fragile_baseline_does_not_excuse_a_broken_result() {
     let run = "run unfenced.yaml -a x86_64";
     let scratch = with_baseline(&format!("{run} -e c11,isa"));

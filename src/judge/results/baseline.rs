@@ -13,7 +13,7 @@ use super::{NoteKind, Results, Saved, TestResult, Verdict};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::text::one_line;
-use crate::program::findings::{Engine, EngineResult, Status};
+use crate::program::findings::{Engine, EngineResult, Finding, Status};
 use crate::read::suite;
 
 /// What the results were compared with.
@@ -192,6 +192,11 @@ fn change(old: Option<&TestResult>, now: &TestResult) -> Change {
 fn has_failures_of(old: &TestResult, now: &TestResult) -> bool {
     let is_same_text = old.test_file.version == now.test_file.version;
     let is_built_in = old.test_file.path.is_none() && now.test_file.path.is_none();
+    // A program's headers may have changed, so its fault must be the same one, but for lines and values.
+    let is_same = |a: &Finding, b: &Finding, engine: Engine| {
+        let words = |failure: &Finding| failure.message.replace(|c: char| c.is_ascii_digit(), "");
+        a.kind == b.kind && (!now.program || !engine.is_complete() || words(a) == words(b))
+    };
     let is_old = |failed: &EngineResult| {
         let mut before = old.ran(failed.engine).filter(|before| before.status == Status::Broken);
         before.any(|before| {
@@ -199,7 +204,7 @@ fn has_failures_of(old: &TestResult, now: &TestResult) -> bool {
                 && failed
                     .failures
                     .iter()
-                    .all(|ours| before.failures.iter().any(|theirs| theirs.kind == ours.kind))
+                    .all(|ours| before.failures.iter().any(|theirs| is_same(theirs, ours, failed.engine)))
                 && !(is_same_text && has_new_outcome(before, failed))
         })
     };
