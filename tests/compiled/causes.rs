@@ -137,6 +137,20 @@ fn an_interleaving_is_told_in_order_with_the_one_read_that_decides_it() {
     }
 }
 
+/// A load that stores what it found is still the load whose value comes back.
+#[test]
+fn aba_is_recognised_where_a_load_is_an_update() {
+    let Some(scratch) = project(&[]) else { return };
+    let test = scratch
+        .read("pool-aba.yaml")
+        .replace("atomic_load(top, acquire)", "atomic_fetch_or(top, 0, acquire)");
+    scratch.write("pool-aba.yaml", test);
+    assert_says(
+        &told(&scratch, "pool-aba.yaml -e isa"),
+        &["slow's load of top (line 11) saw 1", "again (ABA)"],
+    );
+}
+
 /// The last read that could go another way is that of `noise`, and changes nothing.
 #[test]
 fn a_read_is_said_to_decide_only_if_the_other_order_passes() {

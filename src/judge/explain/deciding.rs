@@ -137,7 +137,12 @@ impl Search<'_> {
         for (_, step) in self.timeline.steps.iter().enumerate().filter(|(it, _)| self.past[*it]) {
             for event in step.clone().filter(|&it| self.is_own(it)) {
                 let key = (story.events[event].thread, story.cell(event));
-                let decision = if story.is_write(event) {
+                // A wide load may be an update that stores what it found.
+                let restores =
+                    |read: &EventIndex| step.contains(read) && story.value(*read) == story.value(event);
+                let decision = if story.is_write(event) && loads.get(&key).is_some_and(restores) {
+                    None
+                } else if story.is_write(event) {
                     loads.remove(&key).and_then(|read| self.lost(read, event))
                 } else {
                     let store = (event..step.end).find(|&it| story.is_write(it) && story.cell(it) == key.1);
@@ -158,7 +163,8 @@ impl Search<'_> {
     fn lost(&self, read: EventIndex, store: EventIndex) -> Option<Decision> {
         let before = self.story.position(store) - 1;
         let rival = self.rival(store, before).filter(|_| self.story.position(read) < before)?;
-        Some(Decision { read, rival, pattern: Pattern::Lost { store }, is_checked: false })
+        let decision = Decision { read, rival, pattern: Pattern::Lost { store }, is_checked: false };
+        (self.story.value(rival) != self.story.value(read)).then_some(decision)
     }
 
     /// For an update, of a cell that its thread has read before.
@@ -174,13 +180,20 @@ impl Search<'_> {
         };
         let pattern = if self.renews(first, read, store) {
             Pattern::Renewed { first }
-        } else if story.value(first) == story.value(read) && story.position(first) + 1 < story.position(read)
-        {
+        } else if self.comes_back(first, read) && story.value(store) != story.value(read) {
             Pattern::Aba { first, stale: (first..read).find(is_stale)? }
         } else {
             return self.lost(first, store).filter(|_| self.is_store_after(first, read, store));
         };
         Some(Decision { read, rival, pattern, is_checked: false })
+    }
+
+    /// Whether two reads of a cell see one value, and it had another in between.
+    fn comes_back(&self, first: EventIndex, second: EventIndex) -> bool {
+        let story = self.story;
+        let between = story.position(first) + 1..story.position(second);
+        let mut writes = between.filter_map(|it| self.timeline.writes.get(&(story.cell(first)?, it)));
+        story.value(first) == story.value(second) && writes.any(|&it| story.value(it) != story.value(first))
     }
 
     /// Whether an update is only how a store is made, as on x86, of a value that comes from the load `first`.
