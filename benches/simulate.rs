@@ -39,6 +39,7 @@ fn command(file: &Path, arch: &str, engines: &str) -> Command {
     command
         .arg("run")
         .arg(file)
+        .args(["--seed", "0"])
         .args(["--arch", arch, "--engine", engines, "--cc", COMPILER, "--format", "json"]);
     command
 }

@@ -39,6 +39,9 @@ pub(super) struct Change {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
     Unrelated,
+    /// Nor does anything else use the read, as when gcc 12 stores with a RISC-V swap. So a simulation may put the
+    /// write anywhere, and find out later what it read.
+    Blind,
     /// As in a compare-and-swap, whose expected value depends on these.
     Picked(View),
     /// As in a fetch-and-add.
@@ -380,15 +383,16 @@ impl Cpu {
             world.views.all([access.address.view, ordering.control, ordering.addresses, obscured]);
         world.dependencies =
             Dependencies { address: access.address.view, data: stored.data, control: ordering.control };
+        let origin = stored.paired.map_or(Origin::Unrelated, |paired| paired.origin);
+        let read = stored.paired.and_then(|paired| paired.first).filter(|_| origin != Origin::Blind);
         for cell in cells.clone() {
             let place = world.cells()[cell as usize];
             let datum = place.width.cut((stored.bits >> (8 * (place.address - address))) as u64).into();
-            let paired = stored.paired.and_then(|paired| Some(paired.first? + cell - cells.start));
+            let paired = read.map(|first| first + cell - cells.start);
             let piece = self.piece(world, access, cells, cell, before);
             self.ask(world, Action::Write(Write { piece, datum, paired, conditions }))?;
         }
         self.done();
-        let origin = stored.paired.map_or(Origin::Unrelated, |paired| paired.origin);
         // A simulation guesses no value, so a success is never in question.
         if let (Origin::Picked(expected), true) =
             (origin, world.model.has_dependencies() && !world.is_simulated())

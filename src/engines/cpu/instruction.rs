@@ -11,6 +11,7 @@ use super::views::View;
 use super::world::{Note, World};
 use crate::base::arch::MemoryModel;
 use crate::program::{Address, Chance, Fault, Fence, Op, Operand, Order, Reg, RmwOp, Width, join_halves};
+use crate::translate::asm::SCRATCH;
 
 /// Stands for the instruction after a call that nothing returns to.
 const NO_RETURN: u64 = u64::MAX;
@@ -212,7 +213,16 @@ impl Cpu {
                     Width::U128 => op.apply_wide(old, operand.bits),
                     _ => op.apply(old as u64, operand.bits as u64, width).into(),
                 };
-                let origin = if op == RmwOp::Exchange { Origin::Unrelated } else { Origin::Computed };
+                let is_unused = || {
+                    machine.ops.iter().filter_map(|op| op.destination()).all(|dst| SCRATCH.contains(&dst.0))
+                };
+                let origin = match op {
+                    RmwOp::Exchange if world.is_simulated() && world.model.is_riscv() && is_unused() => {
+                        Origin::Blind
+                    }
+                    RmwOp::Exchange => Origin::Unrelated,
+                    _ => Origin::Computed,
+                };
                 let change = |old| Some(Change { bits: new(old), view: operand.view, origin });
                 let updated = self.update(world, &access, change)?;
                 // A locked instruction on the stack is x86's usual full fence.

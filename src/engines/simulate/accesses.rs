@@ -151,12 +151,9 @@ impl Run<'_, '_> {
             self.watcher.iter_mut().for_each(|watcher| watcher.changed(thread.id, place, old));
         }
         thread.stamps.add(true, time);
-        self.conclude(
-            thread,
-            &visit,
-            Deed::Access(access(Kind::Write, cell, &piece, datum.bits, time)),
-            overtakes,
-        );
+        let is_blind = piece.form != Form::Ordinary && paired.is_none();
+        let deed = Deed::Access(Access { is_blind, ..access(Kind::Write, cell, &piece, datum.bits, time) });
+        self.conclude(thread, &visit, deed, overtakes);
         Ok(None)
     }
 
@@ -294,5 +291,16 @@ fn half(address: u64) -> usize {
 
 fn access(kind: Kind, cell: Cell, piece: &Piece, bits: u64, time: Time) -> Access {
     let Piece { order, form, continues, .. } = *piece;
-    Access { kind, address: cell.address, width: cell.width, bits, order, form, continues, time, own: 0 }
+    Access {
+        kind,
+        address: cell.address,
+        width: cell.width,
+        bits,
+        order,
+        form,
+        continues,
+        is_blind: false,
+        time,
+        own: 0,
+    }
 }

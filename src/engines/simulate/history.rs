@@ -92,25 +92,29 @@ impl<'l> History<'l> {
             |value: &Value| value.write.and_then(|it| log[it as usize].access()).map_or(0, |it| it.time);
         lanes.iter_mut().for_each(|lane| lane.values.sort_by_key(time));
 
-        let (mut reads, mut partners) = (FxHashMap::default(), FxHashMap::default());
+        let (mut reads, mut partners) = (FxHashMap::default(), FxHashMap::<Index, Index>::default());
         for (index, thread, access) in accesses() {
-            for piece in &mut pieces[starts[index as usize] as usize..starts[index as usize + 1] as usize] {
-                let values = &mut lanes[piece.lane as usize].values;
-                let [due, own] =
-                    [access.time, access.own].map(|it| values.partition_point(|value| time(value) <= it));
-                let is_own = |&it: &usize| {
-                    values[it].write.is_some_and(|it| it < index && log[it as usize].thread() == thread)
-                };
-                let position = (due..own).rfind(is_own).unwrap_or(due - 1);
-                values[position].readers.extend((access.kind == Kind::Read).then_some(index));
-                piece.position = position as u32;
-            }
             let key = (thread, access.address, access.form == Form::Exclusive);
             match (access.form, access.kind) {
                 (Form::Ordinary, _) => {}
                 (_, Kind::Read) => _ = reads.insert(key, index),
                 _ => partners
                     .extend(reads.remove(&key).into_iter().flat_map(|read| [(read, index), (index, read)])),
+            }
+        }
+        for (index, thread, access) in accesses() {
+            let write =
+                partners.get(&index).and_then(|&it| log[it as usize].access()).filter(|it| it.is_blind);
+            let times = write.map_or([access.time, access.own], |write| [write.time - 1, 0]);
+            for piece in &mut pieces[starts[index as usize] as usize..starts[index as usize + 1] as usize] {
+                let values = &mut lanes[piece.lane as usize].values;
+                let [due, own] = times.map(|it| values.partition_point(|value| time(value) <= it));
+                let is_own = |&it: &usize| {
+                    values[it].write.is_some_and(|it| it < index && log[it as usize].thread() == thread)
+                };
+                let position = (due..own).rfind(is_own).unwrap_or(due - 1);
+                values[position].readers.extend((access.kind == Kind::Read).then_some(index));
+                piece.position = position as u32;
             }
         }
 
@@ -143,6 +147,11 @@ impl<'l> History<'l> {
             self.next[*it as usize].filter(|&next| self.entry(next).thread == self.entry(*it).thread)
         };
         std::iter::successors(next(&index), next)
+    }
+
+    /// Whether it is the read of a swap, whose value in the log need not be what it saw.
+    pub(super) fn is_blind(&self, index: Index) -> bool {
+        self.partners.get(&index).and_then(|&it| self.entry(it).access()).is_some_and(|it| it.is_blind)
     }
 
     /// The other half of an access of two words.

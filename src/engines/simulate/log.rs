@@ -35,6 +35,8 @@ pub(super) struct Access {
     pub order: Order,
     pub form: Form,
     pub continues: bool,
+    /// Of the write of a swap: its read is of whatever comes to be before it, since nothing uses the value.
+    pub is_blind: bool,
     pub time: Time,
     /// Of a read: that of the last write of its own thread that it may have seen.
     pub own: Time,

@@ -238,14 +238,20 @@ impl Teller<'_, '_> {
         let pieces = (0..all.len()).filter(is_write).filter_map(|at| Some((all[at].1?, at)));
         let writes: BTreeMap<(u32, u32), EventIndex> =
             pieces.map(|(it, at)| ((it.lane, it.position), at)).collect();
-        let place = |&(_, piece, ref event): &(_, Option<Piece>, Event)| {
+        let place = |&(index, piece, ref event): &(Option<Index>, Option<Piece>, Event)| {
             let mut event = Event { thread: number(event.thread), ..event.clone() };
             for from in [&mut event.address_from, &mut event.data_from, &mut event.control_from] {
                 let pieces = from.iter().flat_map(|&index| of(index as Index));
                 *from = pieces.copied().filter(|&at| all[at].1.is_some()).collect();
             }
             match (&mut event.action, piece.map(|it| (it.lane, it.position))) {
-                (Action::Read { from, .. }, Some(piece)) => *from = writes.get(&piece).copied(),
+                (Action::Read { from, access }, Some(piece)) => {
+                    *from = writes.get(&piece).copied();
+                    let seen = from
+                        .and_then(|it| all[it].2.access())
+                        .filter(|_| index.is_some_and(|it| self.history.is_blind(it)));
+                    access.value = seen.map_or(access.value, |it| it.value);
+                }
                 (Action::Write { position, .. }, Some(piece)) => {
                     *position = writes.range((piece.0, 0)..=piece).count()
                 }
