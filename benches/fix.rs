@@ -9,13 +9,14 @@ mod weaker;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Instant;
 
 use common::{corpus, litmus, on_cores};
 use serde_json::Value;
 
+const INSTALLED: &str = "/usr/include/";
 const LIMIT_SECONDS: f64 = 60.0;
 
 struct Form<'a> {
@@ -34,51 +35,65 @@ impl Form<'_> {
         litmus.arg(format!("--cflags={} -I.", self.cflags)).output().expect("litmus starts")
     }
 
-    /// Gives how many weaker forms were seen to fail.
-    fn confirm(&self, fix: &Value) -> usize {
+    /// Each file that the patch changes, with its text before and after. `patch` is given only copies.
+    fn apply(&self, fix: &Value) -> Vec<(PathBuf, String, String)> {
+        let stage = tempfile::tempdir().expect("a temporary folder");
+        let staged =
+            |path: &str| stage.path().join(self.folder.join(path).strip_prefix("/").expect("a whole path"));
+        let read = |path: PathBuf| fs::read_to_string(path).expect("a source");
         let mut files: Vec<&str> =
             list(&fix["changes"]).iter().filter_map(|it| it["file"].as_str()).collect();
         files.dedup();
-        // A patch for Concurrency Kit's installed headers goes to a copy of them, which the compiler then finds first.
-        if let Ok(inside) =
-            Path::new(fix["directory"].as_str().expect("a directory")).strip_prefix("/usr/include")
-        {
-            let copy = "cp -r /usr/include/ck_* /usr/include/gcc /usr/include/spinlock .";
+        for file in &files {
+            fs::create_dir_all(staged(file).parent().expect("a folder")).expect("a scratch folder");
+            fs::copy(self.folder.join(file), staged(file)).expect("a copy");
+        }
+        let saved = self.folder.join("fix.patch");
+        fs::write(&saved, fix["patch"].as_str().expect("a patch")).expect("a scratch file");
+        let mut patch = Command::new("patch");
+        patch.current_dir(staged(fix["directory"].as_str().expect("a directory")));
+        assert!(
+            patch.args(["-p1", "--batch", "--silent", "-i"]).arg(saved).status().is_ok_and(|it| it.success())
+        );
+        // Concurrency Kit's headers are installed, and the compiler finds a copy beside the program first.
+        if files.iter().any(|file| file.starts_with(INSTALLED)) {
+            let copy = format!("cp -r {INSTALLED}ck_* {INSTALLED}gcc {INSTALLED}spinlock .");
             assert!(
                 Command::new("sh")
-                    .args(["-c", copy])
+                    .args(["-c", &copy])
                     .current_dir(self.folder)
                     .status()
                     .is_ok_and(|it| it.success())
             );
-            files.iter_mut().for_each(|file| *file = file.trim_start_matches("/usr/include/"));
-            self.apply(fix, inside, &files)
-        } else {
-            self.apply(fix, Path::new(""), &files)
         }
+        let own = |file: &str| self.folder.join(file.trim_start_matches(INSTALLED).trim_start_matches('/'));
+        files.iter().map(|file| (own(file), read(self.folder.join(file)), read(staged(file)))).collect()
     }
 
-    fn apply(&self, fix: &Value, directory: &Path, files: &[&str]) -> usize {
-        let read = |file: &&str| fs::read_to_string(self.folder.join(file)).expect("a patched file");
-        let write = |file: &str, text: &str| fs::write(self.folder.join(file), text).expect("a scratch file");
-        let old: Vec<String> = files.iter().map(read).collect();
-        write("fix.patch", fix["patch"].as_str().expect("a patch"));
-        let mut patch = Command::new("patch");
-        patch
-            .current_dir(self.folder.join(directory))
-            .args(["-p1", "-s", "-i"])
-            .arg(self.folder.join("fix.patch"));
-        assert!(patch.status().is_ok_and(|it| it.success()), "{patch:?}");
-        assert_eq!(self.litmus("run", &[]).status.code(), Some(0), "{} passes with its patch", self.name);
+    /// Gives how many weaker forms were seen to fail.
+    fn confirm(&self, fix: &Value) -> usize {
+        let write = |file: &Path, text: &str| fs::write(file, text).expect("a scratch file");
+        let files = self.apply(fix);
+        files.iter().for_each(|(file, _, new)| write(file, new));
+        assert_eq!(
+            self.litmus("run", &["--deny", "fragile"]).status.code(),
+            Some(0),
+            "{} passes with its patch",
+            self.name
+        );
         let mut count = 0;
-        for (file, old) in files.iter().zip(old) {
-            let new = read(file);
-            for text in weaker::weakenings(&old, &new) {
+        for (file, old, new) in &files {
+            for text in weaker::weakenings(old, new) {
                 write(file, &text);
-                assert_eq!(self.litmus("run", &[]).status.code(), Some(1), "this should fail:\n{text}");
+                assert_eq!(
+                    self.litmus("run", &["--deny", "fragile"]).status.code(),
+                    Some(1),
+                    "this should fail:\n{}",
+                    similar::TextDiff::from_lines(old, &text).unified_diff()
+                );
                 count += 1;
             }
-            write(file, &new);
+            write(file, new);
         }
         assert!(count >= list(&fix["changes"]).len(), "each change has a weaker form");
         count
