@@ -24,16 +24,16 @@ fn each_call_is_safe_or_needs_more_or_is_not_reached() {
     let Some(scratch) = project(&[ARM_GCC]) else { return };
     let before = scratch.read("mailbox.h");
     let audit = scratch.run(&format!("audit mailbox.c --call load {ON_ARM} -f json")).exits(1).json();
-    let found = ["counts not-reached", "waits safe", "reads needs-more acquire/none", "unused not-reached"];
+    let found = ["counts not-reached", "waits needs-more none/acquire", "reads safe", "unused not-reached"];
     assert_eq!(calls(&audit), found);
-    let call = &audit["calls"][2];
+    let call = &audit["calls"][1];
     assert_eq!(
         (&call["file"], &call["line"], &call["function"]),
-        (&"mailbox.h".into(), &14.into(), &"receive".into())
+        (&"mailbox.h".into(), &13.into(), &"receive".into())
     );
     let failure = &call["programs"][0]["failure"];
     assert!(failure["message"].as_str().unwrap().contains("mailbox.c:26"), "{failure}");
-    assert!(failure["execution"].as_str().unwrap().contains("mailbox.h:14"), "{failure}");
+    assert!(failure["execution"].as_str().unwrap().contains("mailbox.h:13"), "{failure}");
     assert_eq!(scratch.read("mailbox.h"), before);
 }
 
@@ -43,7 +43,7 @@ fn what_passes_as_it_is_needs_nothing_and_c11_asks_for_more_than_x86() {
     let ran = scratch.run("audit mailbox.c --call load -a x86_64 -e compiled").exits(0);
     ran.prints("4 calls of load: 2 safe, 2 not reached.").prints("Searched: x86_64 with gcc");
     let ran = scratch.run("audit mailbox.c --call load -a x86_64 -e c11").exits(1);
-    ran.prints("mailbox.h:14 needs an acquire fence before it").prints("Without that, on C11");
+    ran.prints("mailbox.h:13 needs an acquire fence after it").prints("Without that, on C11");
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn an_operation_without_a_value_is_audited_too() {
         format!("name: stores\nprogram: {{ sources: [mailbox.c], cflags: {flags} }}\n"),
     );
     let audit = scratch.run(&format!("audit stores.yaml --call store {ON_ARM} -f json")).exits(1).json();
-    assert_eq!(calls(&audit), ["writes safe", "publishes needs-more release/none"]);
+    assert_eq!(calls(&audit), ["writes needs-more none/release", "publishes safe"]);
 }
 
 #[test]

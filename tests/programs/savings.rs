@@ -45,7 +45,8 @@ fn a_failure_is_found_in_what_looks_private_or_idle() {
 #[test]
 fn a_vain_attempt_is_left_out_only_where_the_next_is_like_it() {
     let Some(scratch) = project(&["aarch64-linux-gnu-gcc"]) else { return };
-    let options = "-e compiled -a aarch64-lse";
+    // At -O2, gcc also copies what follows the slow path, and so the two ways never meet.
+    let options = "-e compiled -a aarch64-lse --cflags -O0";
     check(&scratch, "savings.c", &[("slow_path_is_alike", OK), ("slow_path_is_weaker", ASSERTION)], options);
     let executions = |without: &str| {
         let ran = scratch.run(&format!("run cases/slow_path_is_alike.yaml {options} {without} -f json"));

@@ -1,7 +1,6 @@
 /*
  * One worker writes a record under an LWLock, and reports its progress in the lock's variable. The other waits
- * for that progress, or for the lock to be free, and then reads the record. Like a flush of the WAL, it takes a second
- * lock first, unless it reads AT_ONCE.
+ * for that progress, or for the lock to be free, as a flush of the WAL does. With READS it then reads the record.
  */
 #include "server.h"
 
@@ -11,7 +10,7 @@
 #include "storage/spin.h"
 
 static struct {
-    LWLock lock, write_lock;
+    LWLock lock;
     uint64 progress;
     slock_t mutex;
     bool reserved;
@@ -39,11 +38,11 @@ static void flush(void)
     reserved = shared->reserved;
     SpinLockRelease(&shared->mutex);
     if (reserved) {
-        LWLockWaitForVar(&shared->lock, &shared->progress, 0, &progress);
-#ifndef AT_ONCE
-        LWLockAcquire(&shared->write_lock, LW_EXCLUSIVE);
-#endif
+        bool is_free = LWLockWaitForVar(&shared->lock, &shared->progress, 0, &progress);
+        assert(is_free || progress == 1);
+#ifdef READS
         assert(shared->record == 42);
+#endif
     }
 }
 
@@ -53,7 +52,6 @@ int main(void)
 {
     shared = shared_memory(sizeof *shared);
     LWLockInitialize(&shared->lock, LWTRANCHE_FIRST_USER_DEFINED);
-    LWLockInitialize(&shared->write_lock, LWTRANCHE_FIRST_USER_DEFINED);
     SpinLockInit(&shared->mutex);
     run_workers(2, work);
     return 0;

@@ -92,8 +92,9 @@ impl Search<'_> {
             Answer::Passes => {}
             _ if calls.len() > 1 => {
                 let middle = calls.start + calls.len() / 2;
-                self.relax(calls.start..middle)?;
+                // Where either of two calls could keep a fence, the earlier does, as the read of a flag would.
                 self.relax(middle..calls.end)?;
+                self.relax(calls.start..middle)?;
             }
             Answer::Fails(failure) => self.findings[calls.start] = Some(self.weaken(calls.start, failure)?),
             Answer::Unknown(why) => {
@@ -116,8 +117,8 @@ impl Search<'_> {
             }
             Ok::<_, Error>(search.repairs[call])
         };
-        let kept = first_that_passes(self, Barrier::BEFORE.map(|before| Repair { before, ..Repair::FULL }))?;
-        let repair = first_that_passes(self, Barrier::AFTER.map(|after| Repair { after, ..kept }))?;
+        let kept = first_that_passes(self, Barrier::WEAKER.map(|before| Repair { before, ..Repair::FULL }))?;
+        let repair = first_that_passes(self, Barrier::WEAKER.map(|after| Repair { after, ..kept }))?;
         Ok(Finding::NeedsMore { repair, is_weakest, failure })
     }
 

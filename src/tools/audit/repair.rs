@@ -23,9 +23,7 @@ pub(super) enum Barrier {
 
 impl Barrier {
     /// Those below a full one, in the order in which they are tried.
-    pub(super) const BEFORE: [Barrier; 4] =
-        [Barrier::None, Barrier::Compiler, Barrier::Release, Barrier::Acquire];
-    pub(super) const AFTER: [Barrier; 4] =
+    pub(super) const WEAKER: [Barrier; 4] =
         [Barrier::None, Barrier::Compiler, Barrier::Acquire, Barrier::Release];
 
     fn words(self) -> Option<&'static str> {

@@ -104,7 +104,7 @@ THREAD(is_patient) { watchdog(100000, 1); return arg; }
 THREAD(is_bounded) { watchdog(3, 1); return arg; }
 THREAD(is_impatient) { watchdog(3, 0); return arg; }
 THREAD(is_watched) { watchdog(100000, 0); return arg; }
-THREAD(rests) { return arg; }
+THREAD(rests) { flag = 0; return arg; }
 CASE(watchdog_assumed_away) { both(raises, is_patient); }
 CASE(watchdog_hides_no_hang) { both(rests, is_patient); }
 CASE(watchdog_bounds_the_loop) { both(raises, is_bounded); }

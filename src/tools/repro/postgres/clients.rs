@@ -50,8 +50,7 @@ const LWLOCK_CLIENT: Client = Client {
 
 const VARIABLE_CLIENT: Client = Client {
     name: "lwlock-variable",
-    about: "One worker waits for another with LWLockWaitForVar, takes a second lock, and reads what the other \
-            wrote, as a flush of the WAL does.",
+    about: "One worker waits with LWLockWaitForVar until another reports progress or frees the lock.",
     source: "lwlock-variable-client.c",
     control: unordered("relaxed updates", "CONTROL_RELAXED_UPDATES"),
     ..LWLOCK_CLIENT
@@ -93,10 +92,9 @@ const ALL: &[Client] = &[
     },
     VARIABLE_CLIENT,
     Client {
-        name: "lwlock-variable-bare",
-        about: "One worker waits for another with LWLockWaitForVar, and reads at once what the other wrote. The \
-                WAL's code does not do that.",
-        macros: &["AT_ONCE"],
+        name: "lwlock-variable-data",
+        about: "One worker waits with LWLockWaitForVar, and then at once reads what the other wrote.",
+        macros: &["READS"],
         ..VARIABLE_CLIENT
     },
     Client {
