@@ -1,8 +1,8 @@
 //! Tests and backends with atomics of 128 bits.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::common::{self, Scratch};
@@ -35,7 +35,7 @@ fn results(report: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// The tests of values that a backend does not pass.
-fn failures(scratch: &Scratch, backend: &str, options: &str) -> BTreeSet<String> {
+fn failures(scratch: &Scratch, backend: &str, options: &str) -> Vec<String> {
     scratch.write("backend.yaml", backend);
     let report = scratch.run(&format!("run -t u128 -b backend.yaml {options} -f json")).json();
     assert!(results(&report).count() > 0);
@@ -44,11 +44,12 @@ fn failures(scratch: &Scratch, backend: &str, options: &str) -> BTreeSet<String>
         assert_eq!(result["verdict"], "broken", "{}", result["test"]);
         result["test"].as_str().unwrap().trim_end_matches(".u128").to_owned()
     };
-    failed.map(name).filter(|name| name.contains("-values")).collect()
+    failed.map(name).filter(|name| name.contains("-values")).sorted().collect()
 }
 
-fn names(list: &str) -> BTreeSet<String> {
-    list.split_whitespace().map(str::to_owned).collect()
+/// Each name once for each of so many architectures.
+fn names(list: &str, arches: usize) -> Vec<String> {
+    list.split_whitespace().flat_map(|name| vec![name.to_owned(); arches]).sorted().collect()
 }
 
 #[test]
@@ -100,13 +101,11 @@ fn the_contract_catches_each_operation_that_tears_or_drops_a_half() {
         (vec![low_only], "compare-exchange-values.edges"),
     ] {
         let backend = format!("name: b\nextends: traditional\nops:\n  {}\n", ops.join("\n  "));
-        for arch in ["x86_64", "aarch64", "riscv64"] {
-            assert_eq!(
-                failures(&scratch, &backend, &format!("-a {arch} -e isa")),
-                names(caught),
-                "{arch}\n{backend}"
-            );
-        }
+        assert_eq!(
+            failures(&scratch, &backend, "-a x86_64,aarch64,riscv64 -e isa"),
+            names(caught, 3),
+            "{backend}"
+        );
     }
 }
 
@@ -138,8 +137,8 @@ c:
         )
     };
     let (scratch, options) = (Scratch::new(), "-a aarch64 -e compiled --cc gcc");
-    assert_eq!(failures(&scratch, &backend(""), options), names(""));
-    assert_eq!(failures(&scratch, &backend("b.ne 2f;"), options), names("compare-exchange-values"));
+    assert_eq!(failures(&scratch, &backend(""), options), names("", 1));
+    assert_eq!(failures(&scratch, &backend("b.ne 2f;"), options), names("compare-exchange-values", 1));
 }
 
 #[test]

@@ -135,6 +135,10 @@ fn statement(model: MemoryModel, shape: Shape) -> impl Strategy<Value = Statemen
         }
         MemoryModel::Sc | MemoryModel::Tso => {}
     }
+    if shape.is_wide() && model != MemoryModel::Armv8 {
+        // Only Arm has exclusives of 128 bits.
+        actions.retain(|action| !matches!(action, ExclusivePair | ClearedPair));
+    }
     if shape.is_wide() && !model.is_language() {
         orders.push(Plain);
     }

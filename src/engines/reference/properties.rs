@@ -18,6 +18,8 @@ use crate::program::execution::Failure;
 use crate::program::{BinOp, Condition, Op, Program, RmwForm};
 
 const CASES: u32 = 120;
+/// Each access there is two events, which the enumerator connects one by one.
+const WIDE_CASES: u32 = 60;
 const BUDGET: usize = 2_000;
 
 fn check_all_models(shape: Shape) {
@@ -27,7 +29,7 @@ fn check_all_models(shape: Shape) {
     for &model in MemoryModel::VARIANTS.iter().filter(is_defined) {
         let mut config = Config { failure_persistence: None, max_shrink_iters: 2_000, ..Config::default() };
         if std::env::var_os("PROPTEST_CASES").is_none() {
-            config.cases = CASES;
+            config.cases = if shape.is_wide() { WIDE_CASES } else { CASES };
         }
         if config.rng_seed == RngSeed::Random {
             config.rng_seed = RngSeed::Fixed(1);

@@ -9,7 +9,7 @@ use super::loops::Findings;
 use crate::base::arch::MemoryModel;
 use crate::engines::explore::{Options, explore};
 use crate::engines::unfold::{Failure, Report, as_image};
-use crate::program::{Op, Order, Program, RmwForm};
+use crate::program::{Address, Op, Order, Program, RmwForm, Width};
 
 /// Says whether both searches finished.
 pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) -> Result<bool, String> {
@@ -48,11 +48,25 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
 }
 
 /// No instruction is a whole loop, and a machine's acquires whether it writes or not.
+///
+/// The interpreter makes the halves of a load or a store that tears in order, the low one first. That is the same as
+/// in no order only where they are plain and the model reorders those, so the others become atomic here.
 pub(super) fn as_machine_code(program: &Program, model: MemoryModel) -> Program {
     let mut program = program.clone();
     for instruction in program.threads.iter_mut().flat_map(|thread| &mut thread.code) {
         if let Op::Rmw { form, .. } | Op::Cas { form, .. } = &mut instruction.op {
             *form = RmwForm::Single;
+        }
+        if let Op::Load { address, width: Width::U128, order, .. }
+        | Op::Store { address, width: Width::U128, order, .. } = &mut instruction.op
+            && !(*order == Order::Plain && matches!(model, MemoryModel::Armv8 | MemoryModel::Rvwmo))
+        {
+            if *order == Order::Plain {
+                *order = Order::Relaxed;
+            }
+            if let Address::Pointer { offset, .. } = address {
+                *offset = 0;
+            }
         }
         if let (Op::Cas { order, failure, .. }, false) = (&mut instruction.op, model.is_language()) {
             (*order, *failure) =

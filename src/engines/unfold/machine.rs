@@ -154,7 +154,10 @@ pub(super) fn is_harmless(graph: &Graph, world: &World, piece: EventId) -> bool 
     let newer = |piece: EventId| graph.writes(graph[piece].cell).get(graph.position(piece)? + 1).copied();
     let is_one_access = |first: EventId, second: EventId| {
         let (first, second) = (&graph[first], &graph[second]);
-        second.continues && (first.thread, first.index + 1) == (second.thread, second.index)
+        // An initial value has the place of the first thread's first event.
+        first.kind != Kind::Initial
+            && second.continues
+            && (first.thread, first.index + 1) == (second.thread, second.index)
     };
     let pieces = pieces(graph, world, piece);
     let &[.., before, _] = pieces else { return false };
