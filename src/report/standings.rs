@@ -168,6 +168,7 @@ fn claim(result: &TestResult) -> (Kind, Subject<'_>) {
     // `read-write-values` is about two.
     let operation = operation.filter(|_| !family.starts_with("read-write-"));
     let kind = match operation {
+        _ if has_tag("full-barrier") => Kind::FullBarrier,
         _ if has_tag("values")
             || ["-values", "-spin", "-returns"].iter().any(|end| family.ends_with(end)) =>
         {
