@@ -74,21 +74,34 @@ fn a_failure_is_new_with_another_compiler_kind_or_outcome() {
 }
 
 #[test]
-fn a_programs_failure_may_move_to_another_line_and_no_further() {
-    let scratch = with_baseline(RUN);
-    let save = |file: &str, message: &str| {
-        edit(&scratch, "base.json", file, |saved| {
-            saved["results"][1]["program"] = true.into();
-            saved["results"][1]["engines"][1]["failures"][0]["message"] = message.into();
-        });
-    };
-    save("base.json", "assertion `full` is false (ring.h:9)");
-    for (message, code) in
-        [("assertion `full` is false (ring.h:12)", 0), ("assertion `empty` is false (ring.h:9)", 1)]
-    {
-        save("now.json", message);
-        scratch.run(&format!("merge now.json {GATE}")).exits(code);
+fn a_programs_failure_at_another_assertion_is_new() {
+    if common::missing(&["gcc", "objdump"]) {
+        return;
     }
+    let scratch = Scratch::new();
+    let source = "#include <assert.h>\n#include \"q.h\"\nint main(void) {\n  assert(r1 == 1);\n  assert(r2 == 1);\n}\n";
+    scratch.write("p.c", source);
+    let run = |header: &str, flags: &str| {
+        scratch.write("q.h", header);
+        scratch.run(&format!("run p.c -e compiled {flags}"))
+    };
+    run("int r1, r2 = 1;\n", "-o base.json").exits(1);
+    run("\nint r1 = 2, r2 = 1;\n", GATE).exits(0);
+    run("int r1 = 1, r2;\n", GATE).exits(1).prints("1 new failure");
+}
+
+#[test]
+fn a_tests_failure_at_another_assertion_is_new() {
+    let scratch = Scratch::new();
+    let threads = "threads:\n  a: assert(read(x) == 0);\n  b: assert(read_acquire(x) == 0);\n";
+    scratch.write("t.yaml", format!("name: t\nshared: {{x: atomic u32}}\n{threads}"));
+    let run = |wrong: &str, flags: &str| {
+        scratch.write("b.yaml", format!("name: b\nextends: stdatomic\nops:\n  {wrong}\n"));
+        scratch.run(&format!("run t.yaml -b b.yaml -e isa -a riscv64 {flags}"))
+    };
+    run("read(x): return 1", "-o base.json").exits(1);
+    run("read(x): return 2", GATE).exits(0);
+    run("read_acquire(x): return 1", GATE).exits(1).prints("1 new failure");
 }
 
 #[test]

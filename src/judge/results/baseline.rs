@@ -1,9 +1,9 @@
 //! Holds results against those of an earlier run, or of another backend.
 //!
 //! A baseline can excuse a failure and nothing else, and only one that it has itself: on the same target, by the
-//! same engine, compiler and machine, and of the same kind.
+//! same engine, compiler and machine, and of the same kind in the same place.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use super::{NoteKind, Results, Saved, TestResult, Verdict};
 use crate::base::arch::Arch;
 use crate::base::error::Error;
 use crate::base::text::one_line;
-use crate::program::findings::{Engine, EngineResult, Finding, Status};
+use crate::program::findings::{Engine, EngineResult, Finding, FindingKind, Status};
 use crate::read::suite;
 
 /// What the results were compared with.
@@ -192,10 +192,14 @@ fn change(old: Option<&TestResult>, now: &TestResult) -> Change {
 fn has_failures_of(old: &TestResult, now: &TestResult) -> bool {
     let is_same_text = old.test_file.version == now.test_file.version;
     let is_built_in = old.test_file.path.is_none() && now.test_file.path.is_none();
-    // A program's headers may have changed, so its fault must be the same one, but for lines and values.
-    let is_same = |a: &Finding, b: &Finding, engine: Engine| {
-        let words = |failure: &Finding| failure.message.replace(|c: char| c.is_ascii_digit(), "");
-        a.kind == b.kind && (!now.program || !engine.is_complete() || words(a) == words(b))
+    let is_same = |a: &Finding, b: &Finding| {
+        a.kind == b.kind
+            && match a.kind {
+                _ if now.program => (&a.message, &a.file, a.line) == (&b.message, &b.file, b.line),
+                // Outcomes are compared as sets, and the lines of another text say nothing.
+                FindingKind::Forbidden => true,
+                _ => !is_same_text || place(a) == place(b),
+            }
     };
     let is_old = |failed: &EngineResult| {
         let mut before = old.ran(failed.engine).filter(|before| before.status == Status::Broken);
@@ -204,7 +208,7 @@ fn has_failures_of(old: &TestResult, now: &TestResult) -> bool {
                 && failed
                     .failures
                     .iter()
-                    .all(|ours| before.failures.iter().any(|theirs| is_same(theirs, ours, failed.engine)))
+                    .all(|ours| before.failures.iter().any(|theirs| is_same(theirs, ours)))
                 && !(is_same_text && has_new_outcome(before, failed))
         })
     };
@@ -212,6 +216,13 @@ fn has_failures_of(old: &TestResult, now: &TestResult) -> bool {
         && (old.verdict == Verdict::Broken || now.verdict != Verdict::Broken)
         && now.notes.iter().all(|note| note.kind != NoteKind::Contradiction)
         && now.deciding_failures().all(is_old)
+}
+
+/// What tells a test's failures apart in the words of any release: the first word, and every line that it names.
+fn place(failure: &Finding) -> (Option<&str>, BTreeSet<u32>) {
+    let named = failure.message.split("line ").skip(1);
+    let named = named.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+    (failure.message.split(' ').next(), named.chain(failure.line).collect())
 }
 
 fn is_same_setup(a: &EngineResult, b: &EngineResult) -> bool {
