@@ -201,6 +201,21 @@ impl<'a> Walk<'a> {
         starts.filter(|&start| executable.function_at(start) == function).collect()
     }
 
+    /// [`Self::step`] for an access of 128 bits. A plain one of its `own` memory, such as a saved pair of registers, is two words.
+    fn wide_step(&mut self, step: Step, own: Option<u64>, known: &mut Known) -> Option<Step> {
+        let halves = [0, 8].map(|offset| own.map(|own| own + offset));
+        let (values, is_plain) = match step.op {
+            Op::Load { order, .. } => (halves.map(|it| known.read(it?, Width::U64)), !order.acquires()),
+            Op::Store { src, order, .. } => ([src, src.high()].map(|it| known.value(it)), !order.releases()),
+            _ => ([None; 2], false),
+        };
+        for (address, value) in halves.into_iter().flatten().zip(values).filter(|_| step.op.may_write()) {
+            known.write(address, Width::U64, value);
+        }
+        step.op.destinations().zip(values).for_each(|(dst, value)| known.set(Some(dst), value));
+        (own.is_none() || !is_plain).then_some(step)
+    }
+
     /// Takes in one op, and gives it if it bears on memory that others can see.
     fn step(&mut self, at: u64, op: Op, known: &mut Known) -> Option<Step> {
         let Some((Address::Pointer { base, offset }, width)) = op.access() else {
@@ -209,6 +224,9 @@ impl<'a> Walk<'a> {
         };
         let address = known.value(base).map(|base| base.wrapping_add_signed(offset));
         let own = address.filter(|it| OWN.contains(it) || self.marks.iter().any(|mark| mark.contains(it)));
+        if op.is_wide() {
+            return self.wide_step(Step { at, op, address }, own, known);
+        }
         let value = match op {
             Op::Load { .. } if own.is_some() => own.and_then(|address| known.read(address, width)),
             Op::Load { .. } => address.and_then(|address| self.constant(address, width)),

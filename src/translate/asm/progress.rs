@@ -120,10 +120,11 @@ impl Instruction {
                 }
                 _ => None,
             };
-            match (op.destination(), result) {
-                (Some(dst), Some(result)) => _ = known.insert(dst.0, result),
-                (Some(dst), None) => _ = known.remove(&dst.0),
-                (None, _) => {}
+            for dst in op.destinations() {
+                match result {
+                    Some(result) => _ = known.insert(dst.0, result),
+                    None => _ = known.remove(&dst.0),
+                }
             }
         }
         match (self.condition.and_then(|condition| value(known, condition)), &self.next[..]) {
