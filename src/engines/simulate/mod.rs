@@ -5,6 +5,7 @@
 //! the argument.
 
 mod accesses;
+mod assemble;
 mod excerpt;
 mod hang;
 mod history;
