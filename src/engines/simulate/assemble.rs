@@ -6,10 +6,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::Reordering;
+use super::ending::Ending;
 use super::excerpt::Excerpt;
 use super::hang::Stuck;
 use super::history::{Index, Piece};
-use super::run::Ending;
 use super::tell::{Actor, Teller, Told};
 use crate::engines::cpu::{Calls, Crash, HEADER_BYTES, ThreadId};
 use crate::engines::unfold::{Access, Action, Awaited, Block, Event, Failure, Strand, Trace, Waiter};

@@ -6,6 +6,7 @@
 
 mod accesses;
 mod assemble;
+mod ending;
 mod excerpt;
 mod hang;
 mod history;
@@ -25,7 +26,8 @@ use rayon::prelude::*;
 
 use crate::engines::unfold::{Cut, Job, Report, Task};
 use crate::program::execution::EventIndex;
-use run::{Ending, Run, Wanted};
+use ending::Ending;
+use run::{Run, Wanted};
 use tally::Tally;
 
 /// Without a number of runs, it makes the most of these that the work allows.

@@ -10,7 +10,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::Shrunk;
-use super::run::{Ending, Ran, Run, Wanted};
+use super::ending::Ending;
+use super::run::{Ran, Run, Wanted};
 use super::tell::{Told, tell};
 use super::temper::Moment;
 use crate::engines::cpu::World;

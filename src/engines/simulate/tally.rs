@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::Simulation;
-use super::run::{Ending, Ran};
+use super::ending::Ending;
+use super::run::Ran;
 use crate::engines::cpu::World;
 use crate::engines::explore::{MOST_OUTCOMES, Outcome};
 use crate::engines::unfold::{Cut, Report};

@@ -6,11 +6,12 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reordering;
+use super::ending::Ending;
 use super::excerpt::{Excerpt, excerpt};
 use super::hang::Stuck;
 use super::history::{History, Index, Piece};
 use super::log::{self, Deed, Kind};
-use super::run::{Ending, Ran, begin};
+use super::run::{Ran, begin};
 use crate::base::arch::MemoryModel;
 use crate::engines::cpu::{
     self, Calls, Choice, Dependencies, FIRST_WRITE, Form, Note, Ordinal, Runner, ThreadId, View, Views, World,
