@@ -61,7 +61,8 @@ fn a_failure_is_new_on_another_target_or_engine_or_in_another_text() {
 fn a_failure_is_new_with_another_compiler_kind_or_outcome() {
     let scratch = with_baseline(RUN);
     let compiler = |label: &str| json!({"label": label, "cc": "cc", "version": label, "flags": []});
-    let edits: [(&dyn Fn(&mut Value), i32); 4] = [
+    type Edit<'a> = &'a dyn Fn(&mut Value);
+    let edits: [(Edit, i32); 4] = [
         (&|_| (), 0),
         (&|isa| isa["compiler"] = compiler("gcc 13"), 1),
         (&|isa| isa["failures"][0]["kind"] = "hang".into(), 1),
