@@ -176,6 +176,14 @@ fn an_order_on_success_keeps_up_with_that_on_failure_only_where_it_is_used() {
 }
 
 #[test]
+fn a_program_is_judged_by_the_model_of_its_target() {
+    let Some(scratch) = project(&["clang-19", "riscv64-linux-gnu-gcc"]) else { return };
+    let fix = "fix handoff.c --cc clang-19 -e compiled --only-repair --line 6,18 -a riscv64-ztso";
+    scratch.run(fix).exits(0).prints("handoff needs no fix");
+    scratch.run(&format!("{fix},riscv64")).exits(0).prints("(2 changes)");
+}
+
+#[test]
 fn cpp_is_repaired_and_pruned() {
     let Some(scratch) = project(&["g++"]) else { return };
     let old = scratch.read("lock.cc");

@@ -112,7 +112,7 @@ impl<'a> Header<'a> {
         let fenced = targets
             .iter()
             .filter(|it| it.toolchain.arch.isa() != Isa::X86_64)
-            .unique_by(|it| it.toolchain.arch.isa());
+            .unique_by(|it| it.toolchain.arch.model());
         let fenced = fenced.map(|it| Target { has_weakest_fences: true, ..it.clone() }).collect_vec();
         targets.splice(..0, fenced);
         if tests.is_empty() {

@@ -12,7 +12,7 @@ use super::Request;
 use super::failure::Outcome;
 use super::mirror::View;
 use super::subject::{Subject, Target, unbuilt};
-use crate::base::arch::CModel;
+use crate::base::arch::{CModel, MemoryModel};
 use crate::base::error::Error;
 use crate::engines::explore::Options;
 use crate::engines::unfold::{self, Job, Report, Start};
@@ -34,8 +34,8 @@ pub(super) struct Program<'a> {
     targets: Vec<Target>,
     inputs: Vec<PathBuf>,
     options: Options,
-    /// By the executable's hash, since many targets and some changes give the same one.
-    searched: Mutex<FxHashMap<[u8; 32], Outcome>>,
+    /// By the machine's model and the executable's hash, since many targets and some changes give the same one.
+    searched: Mutex<FxHashMap<(MemoryModel, [u8; 32]), Outcome>>,
 }
 
 fn build(
@@ -103,10 +103,10 @@ impl<'a> Program<'a> {
     ) -> Result<Option<T>, Error> {
         let executable = match Executable::open(&built.executable, self.options.deadline) {
             Err(_) if stop_requested(&self.options).is_some() => return Ok(None),
-            opened => opened?,
+            opened => opened?.on(target.toolchain.arch),
         };
         let model =
-            if target.engine == Engine::C11 { self.c_model().model() } else { executable.isa.model() };
+            if target.engine == Engine::C11 { self.c_model().model() } else { executable.arch.model() };
         let words = [&self.test.name].into_iter().chain(&self.test.args).map(|word| word.replace('\0', ""));
         let job = Job {
             executable: &executable,
@@ -151,12 +151,13 @@ impl Subject for Program<'_> {
         view.confirm(&built.inputs)?;
         let searched = || self.searched.lock().unwrap_or_else(PoisonError::into_inner);
         let digest: [u8; 32] = Sha256::digest(target.toolchain.cache.read(&built.executable)?).into();
-        if let Some(outcome) = searched().get(&digest) {
+        let key = (target.toolchain.arch.model(), digest);
+        if let Some(outcome) = searched().get(&key) {
             return Ok(vec![outcome.clone()]);
         }
         let outcome = self.search(&built, target, |job, report| Outcome::of(job, report, &[]))?;
         let outcome = outcome.unwrap_or_else(|| Outcome::Unknown("it was stopped".to_owned()));
-        searched().insert(digest, outcome.clone());
+        searched().insert(key, outcome.clone());
         Ok(vec![outcome])
     }
 

@@ -34,7 +34,7 @@ impl Target {
         for (&engine, toolchain) in engines.iter().cartesian_product(&request.toolchains) {
             let build = |it: &Toolchain| {
                 (
-                    it.arch.isa(),
+                    it.arch.model(),
                     it.compiler.name.clone(),
                     it.flags(),
                     backend.map(|backend| backend.c(it.arch)),
