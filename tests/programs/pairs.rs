@@ -40,6 +40,14 @@ fn arms_pairs_order_and_tear_as_the_manual_says() {
 }
 
 #[test]
+fn a_load_into_the_zero_register_does_not_acquire() {
+    let Some(scratch) = project(&[ARM_GCC, CLANG]) else { return };
+    let options = format!("-a aarch64 --cc {CLANG} --cflags -march=armv8.4-a+lse128+rcpc3");
+    let may = "ldar_discarded ldapr_discarded ldaxr_discarded ldaxp_discarded ldiapp_discarded";
+    shapes(&scratch, &options, "ldar_kept", may, &[]);
+}
+
+#[test]
 fn x86s_pairs_are_atomic_if_locked_or_aligned_avx() {
     let Some(scratch) = project(&["x86_64-linux-gnu-gcc"]) else { return };
     let (never, may) =

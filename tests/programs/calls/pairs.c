@@ -31,6 +31,16 @@ INSTRUCTION(ldclrp_load, "ldclrp x0, x1, [x4]")
 INSTRUCTION(ldclrpa_load, "ldclrpa x0, x1, [x4]")
 INSTRUCTION(ldiapp, "ldiapp x0, x1, [x4]")
 INSTRUCTION(stilp, "stilp x2, x3, [x4]")
+/* The acquire sees at least what the plain load before it saw. */
+#define DISCARDING(name, text)                                                                                         \
+    INSTRUCTION(name##_load, "ldr x0, [x4]; " text)                                                                    \
+    MESSAGE(name, stlxp, name##_load)
+DISCARDING(ldar_kept, "ldar x5, [x4]")
+DISCARDING(ldar_discarded, "ldar xzr, [x4]")
+DISCARDING(ldapr_discarded, "ldapr wzr, [x4]")
+DISCARDING(ldaxr_discarded, "ldaxr xzr, [x4]")
+DISCARDING(ldaxp_discarded, "ldaxp x5, xzr, [x4]")
+DISCARDING(ldiapp_discarded, "ldiapp x5, xzr, [x4]")
 INSTRUCTION(sleep_on, "1: ldxp x0, x1, [x4]; cbnz x1, 2f; wfe; b 1b; 2:")
 
 TEARS(ldp_low, casp, ldp, LOW_ONLY)

@@ -1,6 +1,6 @@
 //! A64's exclusives, and the atomic instructions of the Large System Extensions.
 
-use super::operand::{Gpr, Place};
+use super::operand::{Gpr, Place, load_order};
 use super::quadword;
 use crate::program::{Address, Op, Operand, Order, Reg, RmwForm, RmwOp, Width};
 use crate::translate::asm::emitter::Emitter;
@@ -116,6 +116,7 @@ fn load_exclusive(
     let operands = &mut &line.operands[..];
     let data = Data::take(operands, size, pair)?;
     let address = address(e, operands)?;
+    let order = load_order(e, &line.operands, order);
     let value = e.result(|dst| Op::LoadExclusive { dst, address, width: data.width, order });
     data.write(e, value);
     Ok(())

@@ -1,6 +1,6 @@
 //! A64's loads and stores, of one register or a pair.
 
-use super::operand::{Gpr, Place};
+use super::operand::{Gpr, Place, load_order};
 use super::vector::Scalar;
 use crate::program::{Address, Operand, Order, Width};
 use crate::translate::asm::emitter::{Emitter, after};
@@ -50,6 +50,8 @@ pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line, has_lse2: bool) -
         1 => (&line.operands[..1.min(line.operands.len())], line.at_least::<1>()?.1),
         _ => (&line.operands[..2.min(line.operands.len())], line.at_least::<2>()?.1),
     };
+    let order = if access.load { load_order(e, registers, access.order) } else { access.order };
+    let access = Access { order, ..access };
     let downwards = name == "stilp" && place.last().is_some_and(|text| text.ends_with('!'));
     // LSE2 says nothing of `stnp`.
     let is_whole = matches!(name, "ldap" | "ldapp" | "stlp")

@@ -1,7 +1,7 @@
 //! A64's operands: registers, constants, shifts and extensions, conditions and addressing modes.
 
 use crate::program::Operand::Const;
-use crate::program::{Address, BinOp, Operand, Reg, Width};
+use crate::program::{Address, BinOp, Operand, Order, Reg, Width};
 use crate::translate::asm::emitter::Emitter;
 use crate::translate::asm::flags::{Condition, Flags, Test};
 use crate::translate::asm::text::{Lower, first_word, number, numbered, parts};
@@ -75,6 +75,13 @@ impl Gpr {
     pub(super) fn write_fitting(self, e: &mut Emitter, value: Operand) {
         Gpr { width: Width::U64, ..self }.write(e, value);
     }
+}
+
+/// The order of a load into these `operands`. By the manual, one into the zero register does not acquire. herd7 has
+/// that rule for atomic updates alone, so a herd file's load keeps its order.
+pub(super) fn load_order(e: &Emitter, operands: &[&str], order: Order) -> Order {
+    let discards = operands.iter().any(|text| Gpr::parse(text).is_ok_and(Gpr::is_zero));
+    if discards && e.position().is_ok() { Order::Relaxed } else { order }
 }
 
 pub(super) fn read(text: &str) -> Decoded<Operand> {

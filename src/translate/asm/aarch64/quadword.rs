@@ -1,7 +1,7 @@
 //! A64's atomic instructions on 128 bits: the exclusives and `casp` with `x` registers, and LSE128.
 
 use super::atomic::{address, ordered};
-use super::operand::Gpr;
+use super::operand::{Gpr, load_order};
 use crate::program::Width::{U64, U128};
 use crate::program::{Op, Order, RmwForm, RmwOp};
 use crate::translate::asm::emitter::Emitter;
@@ -24,6 +24,7 @@ pub(super) fn decode(e: &mut Emitter, name: &str, line: &Line) -> Decoded<bool> 
         }
         ("ldxp" | "ldaxp", &[low, high, place]) if let Some(registers) = pair(low, high) => {
             let (address, order) = (address(e, &[place])?, Order::from_halves(name == "ldaxp", false));
+            let order = load_order(e, &[low, high], order);
             (registers, e.wide_result(|dst| Op::LoadExclusive { dst, address, width: U128, order }))
         }
         (_, &[a, b, c, d, place])
