@@ -84,29 +84,98 @@ fn the_contract_catches_each_operation_that_tears_or_drops_a_half() {
                     do { if (atomic_compare_exchange(x, expected, new, seq_cst, seq_cst)) { return 1; } } \
                     while (low(expected) == wanted);\n    return 0;";
     let twice = "read_u128(x): return pair(low(atomic_load(x, seq_cst)), high(atomic_load(x, seq_cst)))";
-    for (ops, caught) in [
-        (vec![SWAP, read, write, &add("old + v")], ""),
-        (
-            vec![SWAP, "read_u128(x): return volatile_load(x)", write],
-            "read-write-values read-write-values.read",
-        ),
-        (vec![SWAP, twice], "read-write-values.read"),
-        (
-            vec![SWAP, read, "write_u128(x, v): volatile_store(x, v)"],
-            "read-write-values read-write-values.write",
-        ),
-        (vec![read, "write_u128(x, v): x = v"], "read-write-values"),
-        (vec![SWAP, "init_u128(x, v): x = low(v)"], "init-values"),
-        (vec![SWAP, &add("pair(low(old) + low(v), high(old) + high(v))")], "fetch-add-values"),
-        (vec![low_only], "compare-exchange-values.edges"),
-    ] {
+    let retrying = |name: &str, new: &str, half: &str| {
+        format!(
+            "{name}_u128(x, v): now = atomic_load(x, relaxed); do {{ old = now; \
+             atomic_compare_exchange(x, now, {new}, seq_cst, seq_cst); }} while ({half}(now) != {half}(old)); return old"
+        )
+    };
+    let mixing = |name: &str, low: &str, high: &str| {
+        let new = format!("pair(low(old) {low} low(v), high(old) {high} high(v))");
+        format!("{name}_u128(x, v): old = 0; while (!compare_exchange(x, old, {new})) {{}} return old")
+    };
+    let checking = |name: &str, [outer, inner]: [&str; 2], value: &str| {
+        let [outer, inner] = [outer, inner].map(|half| format!("{half}(atomic_load(x, acquire))"));
+        format!("{name}_u128(x): do {{ a = {outer}; b = {inner}; }} while (a != {outer}); return {value}")
+    };
+    let cut = "pair(low(v) & 0xffffffff, high(v) & 0xffffffff)";
+    let run = |ops: &[&str]| {
         let backend = format!("name: b\nextends: traditional\nops:\n  {}\n", ops.join("\n  "));
-        assert_eq!(
-            failures(&scratch, &backend, "-a x86_64,aarch64,riscv64 -e isa"),
-            names(caught, 3),
-            "{backend}"
-        );
+        failures(&scratch, &backend, "-a x86_64,aarch64,riscv64 -e isa")
+    };
+    assert_eq!(run(&[SWAP, read, write, &add("old + v"), &mixing("fetch_or", "|", "|")]), names("", 3));
+
+    // Each fault of a backend is in an operation of its own, and each test named here has just one of those.
+    for (ops, caught) in [
+        (
+            vec!["read_u128(x): return volatile_load(x)", "write_u128(x, v): volatile_store(x, v)"],
+            "read-write-values.read read-write-values.write",
+        ),
+        (
+            vec![twice, "write_release_u128(x, v): x = v"],
+            "read-write-values.read acquire-release-values.write",
+        ),
+        (vec![low_only], "compare-exchange-values.edges compare-exchange-values.high"),
+        (
+            vec![
+                "init_u128(x, v): x = low(v)",
+                &add("pair(low(old) + low(v), high(old) + high(v))"),
+                &mixing("fetch_or", "|", "^"),
+                &mixing("fetch_xor", "^", "|"),
+                &checking("read", ["low", "high"], "pair(a, b)"),
+                &checking("read_acquire", ["high", "low"], "pair(b, a)"),
+            ],
+            "init-values fetch-add-values fetch-or-values fetch-xor-values read-write-values.read \
+             acquire-release-values.read",
+        ),
+        (
+            vec![
+                &format!("init_u128(x, v): x = {cut}"),
+                &format!("write_u128(x, v): atomic_store(x, {cut}, relaxed)"),
+                &format!("read_acquire_u128(x): v = atomic_load(x, acquire); return {cut}"),
+                &retrying("fetch_add", "old + v", "low"),
+                &retrying("exchange", "v", "high"),
+            ],
+            "init-values read-write-values.write acquire-release-values.read fetch-add-values.high exchange-values.low",
+        ),
+    ] {
+        let failed = run(&ops);
+        for name in caught.split_whitespace() {
+            assert_eq!(failed.iter().filter(|failed| *failed == name).count(), 3, "{name} in {failed:?}");
+        }
     }
+}
+
+#[test]
+fn a_backend_without_a_compare_and_swap_is_tested_as_far_as_it_can_be() {
+    let scratch = Scratch::new();
+    let ops =
+        "read_acquire_u128(x): return volatile_load(x)\n  write_release_u128(x, v): volatile_store(x, v)";
+    scratch.write("b.yaml", format!("name: b\nops:\n  {ops}\n  init_u128(x, v): x = v\n"));
+    let report = scratch.run("run -t u128 -b b.yaml -a aarch64 -e isa -f json").exits(1).json();
+    let verdict = |name: &str| &results(&report).find(|result| result["test"] == name).unwrap()["verdict"];
+    let tests = ["acquire-release-values.u128", "acquire-release-handover.u128", "init-values.u128"];
+    assert_eq!(tests.map(verdict), ["broken", "broken", "skipped"]);
+}
+
+/// gcc 12's libatomic takes a lock, which its inline compare-and-swap knows nothing of.
+#[test]
+fn the_contract_catches_operations_that_are_atomic_only_against_themselves() {
+    if common::missing(&["aarch64-linux-gnu-gcc-12", "aarch64-linux-gnu-objdump"]) {
+        return;
+    }
+    let backend = "name: b
+c:
+  ops:
+    compare_exchange_u128(x, expected, new): |
+      {type} wanted = *expected;
+      *expected = __sync_val_compare_and_swap(x, wanted, new);
+      __sync_synchronize();
+      return *expected == wanted;
+    exchange_relaxed_u128(x, v): return __atomic_exchange_n(x, v, __ATOMIC_RELAXED);
+";
+    let failed = failures(&Scratch::new(), backend, "-a aarch64-lse -e compiled --cc gcc-12");
+    assert_eq!(failed, names("exchange-relaxed-values.low exchange-relaxed-values.high", 1));
 }
 
 /// `ldxp` is atomic only if a `stxp` then succeeds, so a compare-and-swap that fails must store too.

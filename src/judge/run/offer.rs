@@ -19,6 +19,8 @@ use crate::read::suite;
 use crate::translate::emit::{self, Layer};
 use crate::translate::toolchain::Toolchain;
 
+const WIDE_SWAP: (Operation, Width) = (Operation::CompareExchange, Width::U128);
+
 /// What one backend offers on one architecture.
 pub(crate) struct Offer {
     backend: String,
@@ -69,8 +71,16 @@ impl Offer {
             }
             _ => {
                 let says_so = suite::family(&test.name) == test.name;
+                // At 128 bits it is only the other side of a test of something else, which must not go unmentioned.
+                let is_partner = |call| {
+                    call == WIDE_SWAP
+                        && emit::operations(test, Width::U32)
+                            .any(|other| other.1 == Width::U128 && other != call)
+                };
                 calls.all(|(operation, width)| {
-                    self.has(operation, width) || (says_so && self.misses(operation))
+                    self.has(operation, width)
+                        || (says_so && self.misses(operation))
+                        || is_partner((operation, width))
                 })
             }
         }
@@ -111,7 +121,9 @@ impl Offer {
         tests().next().map(|_| Promises {
             backend: self.backend.clone(),
             arch: self.arch,
-            checked: Promise::gather(checked().flat_map(calls).map(sized)),
+            checked: Promise::gather(
+                checked().flat_map(calls).filter(|&(operation, width)| self.has(operation, width)).map(sized),
+            ),
             not_offered: Promise::gather(lacking.map(sized)),
             compiler: checked().any(|test| test.has_tag(suite::COMPILER)),
         })

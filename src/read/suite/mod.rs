@@ -99,7 +99,8 @@ pub(crate) fn all() -> Result<Vec<Test>, InputError> {
 
 /// The contract test of this name at one of its two widths, if it is made from the table.
 pub(crate) fn stand_in(name: &str, width: Width) -> Option<Result<Test, InputError>> {
-    let instance = contract::instances().find(|instance| instance.is_called(name))?;
+    let instance = contract::instances()
+        .find(|instance| instance.is_called(name) && instance.widths().contains(&width))?;
     let other = instance.widths().into_iter().find(|&other| other != width)?;
     Some(Entry::Made(instance.only(width)).parse().map(|test| Test { role: Role::StandIn { other }, ..test }))
 }

@@ -11,16 +11,16 @@ use super::order::FENCE;
 use super::table::{FULL, ONE_WAY, VALUES, dashed};
 use super::{Draft, Row, Shape, Widths, number};
 use crate::program::Operation::{self, *};
-use crate::program::{Order, join_halves, split_halves};
+use crate::program::{Half, Order, join_halves, split_halves};
 use crate::read::lang::{Returns, Signature};
 use crate::read::suite::COMPILER;
 
 pub(super) const TAG: &str = "u128";
 
 const TOP: u64 = 1 << 63;
-/// Every half differs from every other, so that a mixture of two values is neither.
-const OLD: u128 = join_halves([1, 2]);
-const NEW: u128 = join_halves([3, 4]);
+/// Every half differs from every other, so that a mixture of two values is neither, and needs all of its 64 bits.
+const OLD: u128 = join_halves([0xaaaa_aaaa_aaaa_aaa1, 0x9999_9999_9999_9992]);
+const NEW: u128 = join_halves([0xd555_5555_5555_5553, 0xe666_6666_6666_6664]);
 const NEVER: u128 = join_halves([9, 9]);
 
 pub(super) fn rows() -> Vec<Row> {
@@ -49,7 +49,9 @@ fn lines(operation: Operation) -> Vec<Line> {
         Write => vec![("read-write-values.write", VALUES, stores_whole)],
         ReadAcquire => vec![
             ("acquire-release-values.read", VALUES, loads_whole),
+            ("acquire-release-values", VALUES, sees_write_whole),
             ("acquire-release-handover.read", ONE_WAY, acquires),
+            ("acquire-release-handover", ONE_WAY, acquires_from_write),
         ],
         WriteRelease => vec![
             ("acquire-release-values.write", VALUES, stores_whole),
@@ -57,7 +59,9 @@ fn lines(operation: Operation) -> Vec<Line> {
         ],
         ReadMembarrier => vec![
             ("membarrier-values.read", VALUES, loads_whole),
+            ("membarrier-values", VALUES, sees_write_whole),
             ("membarrier-values.in-order", FULL, follows_a_store),
+            ("*-handover.write", FULL, acquires_from_write),
             ("*-handover", FULL, acquires),
             ACROSS,
         ],
@@ -65,7 +69,11 @@ fn lines(operation: Operation) -> Vec<Line> {
             vec![("membarrier-values.write", VALUES, stores_whole), ("*-handover", FULL, releases), ACROSS]
         }
         _ => {
-            let mut lines: Vec<Line> = vec![("*-values", VALUES, is_atomic)];
+            let mut lines: Vec<Line> = vec![
+                ("*-values", VALUES, is_atomic),
+                ("*-values.low", VALUES, |call, _| meets_a_swap(call, Half::Low)),
+                ("*-values.high", VALUES, |call, _| meets_a_swap(call, Half::High)),
+            ];
             if Signature::of(operation).expected {
                 lines.push(("*-values.edges", VALUES, compares_both_halves));
             }
@@ -134,28 +142,48 @@ fn look() -> String {
     format!("seen = {};\nwhile (!{CompareExchange}(x, seen, seen)) {{}}", pair(OLD))
 }
 
-fn never_mixed(about: String, writer: String, reader: String) -> Draft {
-    let (old, new) = (pair(OLD), pair(NEW));
-    let about = about + " a reader gets the old value or the new one, never a half of each.";
-    acting(draft(about, OLD), "writer", writer)
+/// The writer gives `x` each of `values` after the first.
+fn never_mixed(about: String, values: &[u128], writer: String, reader: String) -> Draft {
+    let is_none = values.iter().map(|value| format!("reader.seen != {}", pair(*value))).join("\n  && ");
+    let last = pair(values[values.len() - 1]);
+    draft(about + " a reader gets a value that was stored, never a half of each of two.", OLD)
+        .thread("writer", writer)
         .thread("reader", reader)
-        .forbid(format!("(reader.seen != {old} && reader.seen != {new}) || x != {new}"))
+        .forbid(format!("({is_none})\n  || x != {last}"))
 }
 
+/// Each half comes back to its first value, which deceives a load that reads it twice to check the other.
 fn loads_whole(call: Call, _: Widths) -> Draft {
-    never_mixed(format!("{call} loads 128 bits at once:"), swap(), act(call, "x"))
+    let [low, high] = split_halves(OLD);
+    let values = [OLD, NEW, join_halves([low, 5]), join_halves([6, high])];
+    let change = |(old, new)| code(CompareExchange, "x", old, new) + "\nassert(swapped);";
+    let writer = values.into_iter().tuple_windows().map(change).join("\n");
+    never_mixed(format!("{call} loads 128 bits at once:"), &values, writer, act(call, "x"))
 }
 
 fn stores_whole(call: Call, _: Widths) -> Draft {
-    never_mixed(format!("{call} stores 128 bits at once:"), act(call, "x"), look())
+    never_mixed(format!("{call} stores 128 bits at once:"), &[OLD, NEW], act(call, "x"), look())
+}
+
+/// The store that goes with a load.
+fn store_for(load: Call) -> Operation {
+    match load.operation {
+        ReadAcquire => WriteRelease,
+        ReadMembarrier => WriteMembarrier,
+        _ => Write,
+    }
 }
 
 fn sees_write_whole(call: Call, _: Widths) -> Draft {
-    never_mixed(
-        format!("{call} and `write` move 128 bits at once:"),
-        code(Write, "x", OLD, NEW),
-        act(call, "x"),
-    )
+    let store = store_for(call);
+    let about = format!("{call} and `{store}` move 128 bits at once:");
+    never_mixed(about, &[OLD, NEW], code(store, "x", OLD, NEW), act(call, "x"))
+}
+
+fn acquires_from_write(call: Call, _: Widths) -> Draft {
+    let store = store_for(call);
+    let about = format!("{call} of 128 bits sees the plain data that `{store}` published with the value.");
+    hands_over(about, code(store, "x", OLD, NEW), act(call, "x"))
 }
 
 fn is_published(call: Call, _: Widths) -> Draft {
@@ -169,24 +197,59 @@ fn is_published(call: Call, _: Widths) -> Draft {
         .observe("x")
 }
 
-/// Each call changes both halves. Sums carry from one into the other, and the highest bits take part.
-fn is_atomic(call: Call, _: Widths) -> Draft {
-    let operation = call.operation;
-    let (start, operands) = match operation.full() {
-        FetchAdd | FetchSub => ([TOP, TOP], [[TOP | 1, 2], [TOP | 4, TOP | 8]]),
-        FetchAnd => ([TOP | 7, TOP | 7], [[TOP | 6, 3], [5, TOP | 6]]),
-        _ => ([TOP | 1, 2], [[3, TOP | 4], [TOP | 5, 9]]),
+/// A value to start from, and two operands. Each changes both halves, and shares bits with both. Sums carry from one
+/// into the other, and the highest bits take part.
+fn rivals(operation: Operation) -> [u128; 3] {
+    let halves = match operation.full() {
+        FetchAdd | FetchSub => [[TOP, TOP], [TOP | 1, 2], [TOP | 4, TOP | 8]],
+        FetchAnd => [[TOP | 7, TOP | 7], [TOP | 6, 3], [5, TOP | 6]],
+        _ => [[TOP | 1, TOP | 3], [3, TOP | 6], [TOP | 5, 9]],
     };
-    let (start, [a, b]) = (join_halves(start), operands.map(join_halves));
-    let after = |old: u128, operand: u128| match operation.full() {
+    halves.map(join_halves)
+}
+
+/// What an update leaves when it finds `old`. A compare-and-swap expects the value that [`rivals`] start from.
+fn updated(operation: Operation, old: u128, operand: u128) -> u128 {
+    match operation.full() {
         FetchAdd => old.wrapping_add(operand),
         FetchSub => old.wrapping_sub(operand),
         FetchAnd => old & operand,
         FetchOr => old | operand,
         FetchXor => old ^ operand,
-        CompareExchange | CompareExchangeWeak if old != start => old,
+        CompareExchange | CompareExchangeWeak if old != rivals(operation)[0] => old,
         _ => operand,
-    };
+    }
+}
+
+/// The other thread changes one half only, which a retry loop that compares just the other half overlooks. It does
+/// so with another operation, which may not share this one's lock.
+fn meets_a_swap(call: Call, half: Half) -> Draft {
+    let (operation, bit) = (call.operation, 0x10 << (u64::BITS * half as u32));
+    let [start, operand, _] = rivals(operation);
+    let orders = [
+        (start, updated(operation, start, operand) ^ bit),
+        (start ^ bit, updated(operation, start ^ bit, operand)),
+    ];
+    let orders = orders.map(|(found, end)| format!("(a.seen == {} && x == {})", pair(found), pair(end)));
+    let about = format!(
+        "`{operation}` is atomic at 128 bits beside a `compare_exchange` that changes only the {half} half."
+    );
+    draft(about, start)
+        .thread("a", code(operation, "x", start, operand))
+        .thread(
+            "b",
+            format!(
+                "seen = {};\nwhile (!{CompareExchange}(x, seen, seen ^ {})) {{}}",
+                pair(start),
+                pair(bit)
+            ),
+        )
+        .forbid(format!("!({})", orders.join("\n  || ")))
+}
+
+fn is_atomic(call: Call, _: Widths) -> Draft {
+    let operation = call.operation;
+    let ([start, a, b], after) = (rivals(operation), |old, operand| updated(operation, old, operand));
     let orders = [("a", a, "b", b), ("b", b, "a", a)].map(|(first, one, second, other)| {
         let [start, middle, end] = [start, after(start, one), after(after(start, one), other)].map(pair);
         format!("({first}.seen == {start} && {second}.seen == {middle} && x == {end})")
