@@ -59,7 +59,8 @@ LITMUS_OPERATIONS(64)
 
 #ifdef CONTROL_NO_READ_BARRIER
 #undef pg_read_barrier
-#define pg_read_barrier() pg_compiler_barrier()
+/* Not a signal fence, which clang 14 makes a real one on RISC-V. */
+#define pg_read_barrier() __asm__ __volatile__("" ::: "memory")
 #endif
 
 #ifdef CONTROL_BLIND_PUSH
