@@ -56,6 +56,24 @@ fn a_vain_attempt_is_left_out_only_where_the_next_is_like_it() {
 }
 
 #[test]
+fn a_vain_attempt_is_kept_where_what_follows_it_is_weaker_or_never_ends() {
+    let Some(scratch) = project(&["aarch64-linux-gnu-gcc", crate::RISCV_GCC]) else { return };
+    let delay = ("slow_path_bounds_a_delay", HANG);
+    check(
+        &scratch,
+        "savings.c",
+        &[delay, ("slow_path_is_weaker_in_time", ASSERTION)],
+        "-e compiled -a riscv64",
+    );
+    check(
+        &scratch,
+        "savings.c",
+        &[delay, ("retry_reads_its_own_write", ASSERTION)],
+        "-e compiled -a aarch64",
+    );
+}
+
+#[test]
 fn cores_share_a_long_search_without_loss_or_overlap() {
     let Some(scratch) = project(&[]) else { return };
     check(&scratch, "savings.c", &[("every_order", OK), ("one_order", ASSERTION)], "-e compiled --jobs 4");

@@ -23,6 +23,10 @@ impl Runner {
         let (Some(first), Some(second)) = (first.piece(), steps[0].0.piece()) else {
             return Likeness::Different;
         };
+        // What the attempt left behind may be in doubt, and may be just what keeps that loop from ending.
+        if world.doubts.has_delay_loop {
+            return Likeness::Different;
+        }
         // No write overtakes a read of either attempt, so the search needs neither to find what to guess.
         let reads = world.views.run(start.cpu.ordering.reads..self.cpu.ordering.reads);
         let writes = steps.iter().filter(|(it, _)| matches!(it, Action::Write(_))).map(|(it, _)| before(it));

@@ -38,6 +38,8 @@ pub(super) struct Doubts {
     /// The addresses of the compare-and-swaps whose success orders a write that may overtake their failure: all
     /// that are known, and those of this round.
     loose: [FxHashSet<u64>; 2],
+    /// A loop on a doubtful value has been taken to end. Only an idle turn is rehearsed to test that.
+    pub has_delay_loop: bool,
     /// The next round will differ.
     pub learnt: bool,
 }

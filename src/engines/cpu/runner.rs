@@ -50,10 +50,28 @@ pub(crate) enum Likeness {
 struct Forks {
     waiting: Vec<Cpu>,
     seen: Vec<Cpu>,
+    /// Where the shadow that is running started, and each such place with one that it has led to.
+    origin: Option<Context>,
+    ways: Vec<(Context, Context)>,
 }
 
 impl Forks {
+    /// Whether the ways that shadows took go round in a circle.
+    fn has_loop(&mut self) -> bool {
+        loop {
+            let (count, ends) = (self.ways.len(), self.ways.iter().map(|way| way.1).collect::<Vec<_>>());
+            self.ways.retain(|way| ends.contains(&way.0));
+            if self.ways.len() == count {
+                return count > 0;
+            }
+        }
+    }
+
     fn offer(&mut self, world: &mut World, shadow: Cpu, hypothesis: Hypothesis) {
+        let way = self.origin.map(|origin| (origin, shadow.context(world)));
+        if let Some(way) = way.filter(|way| !self.ways.contains(way)) {
+            self.ways.push(way);
+        }
         let comparable = |seen: &&mut Cpu| {
             seen.is_comparable(&shadow) && shadow.ordering.includes(&mut world.views, &seen.ordering)
         };
@@ -90,12 +108,13 @@ impl Runner {
         if let Some(action) = &self.last {
             return Arrival { action: Action::clone(action), weaker: None };
         }
-        let mut forks = Forks { waiting: std::mem::take(&mut self.shadows), seen: Vec::new() };
+        let mut forks = Forks { waiting: std::mem::take(&mut self.shadows), ..Forks::default() };
         let action = self.cpu.run(world, &mut forks).unwrap_or(Action::Unsettled);
         let (dependencies, mut weaker, mut runs) = (world.dependencies, None, 0);
         while let Some(mut shadow) = forks.waiting.pop().filter(|_| action != Action::Unsettled) {
             let Some(hypothesis) = shadow.shadow_of else { continue };
             runs += 1;
+            forks.origin = Some(shadow.context(world));
             let agrees = match shadow.run(world, &mut forks) {
                 _ if runs > MOST_SHADOWS => false,
                 // A way that breaks an assumption leads to no execution that counts.
@@ -112,6 +131,10 @@ impl Runner {
             }
         }
         world.dependencies = dependencies;
+        let has_retries = world.options.retries && !world.model.is_language();
+        if has_retries && !world.doubts.has_delay_loop && forks.has_loop() {
+            (world.doubts.has_delay_loop, world.doubts.learnt) = (true, true);
+        }
         if matches!(action, Action::Read(_) | Action::Choose(_)) && world.notes.is_none() {
             self.shadows.iter_mut().chain([&mut self.cpu]).for_each(|cpu| {
                 for index in 0..world.doubts.at(cpu.context(world)).len() {

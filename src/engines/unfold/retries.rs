@@ -38,6 +38,10 @@ impl Tree<'_> {
     }
 
     fn retry(&mut self, vain: &[Taken], second: &[Taken], end: NodeId, runner: &Runner) -> Option<Step> {
+        // It may have read its own write, and the write before that would order it more strongly.
+        if vain.iter().filter_map(|taken| self.write(taken)).any(|write| write.datum == second[0].answer) {
+            return None;
+        }
         let at_second = self.state(second[0].node);
         let terms = self.restored(vain, &at_second)?;
         let action = |node: NodeId| match &self[node].step {

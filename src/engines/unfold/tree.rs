@@ -222,7 +222,8 @@ impl<'a> Tree<'a> {
         let id = self.insert(node);
         self.nodes[parent.0 as usize].first_child = id;
         let (step, turns) = self.close_turn(id, runner);
-        let step = step.or_else(|| self.close_retry(id, runner));
+        // The runner has taken in a shadow with less order, and no longer shows that.
+        let step = step.or_else(|| arrival.weaker.is_none().then(|| self.close_retry(id, runner))?);
         let node = &mut self.nodes[id.0 as usize];
         node.turns = turns;
         match (step, arrival.weaker) {

@@ -136,6 +136,47 @@ CASE(slow_path_is_alike) { both(contends, contends); assert(data == 2); }
 CASE(slow_path_is_weaker) { both(contends_weakly, contends_weakly); assert(data == 2); }
 CASE(slow_path_is_noticed) { both(contends_and_tells, contends_and_tells); assert(!slow); }
 
+#define SWAP(x, value) atomic_exchange_explicit(&(x), value, memory_order_relaxed)
+THREAD(forgets_after_long)
+{
+    if (!SWAP(lock, 1)) {
+        atomic_thread_fence(memory_order_acquire);
+    } else {
+        unsigned spins = 0;
+        while (SWAP(lock, 1)) spins++;
+        if (spins < 3) atomic_thread_fence(memory_order_acquire);
+    }
+    SET(data, GET(data) + 1);
+    atomic_store_explicit(&lock, 0, memory_order_release);
+    return arg;
+}
+THREAD(delays_after_contention)
+{
+    volatile unsigned delay = 1;
+    if (atomic_exchange(&lock, 1)) { while (atomic_exchange(&lock, 1)) {} delay = 300; }
+    SET(data, GET(data) + 1);
+    lock = 0;
+    for (volatile unsigned char i = 0; i < delay; i++) {}
+    return arg;
+}
+static atomic_int slots[2];
+THREAD(fills_slot) { SET(slots[1], 1); atomic_store_explicit(&lock, 1, memory_order_release); return arg; }
+THREAD(reads_own_write)
+{
+    int slot = GET(lock);
+    if (!slot) {
+        if (SWAP(lock, 1) != 1) return arg;
+        slot = 5;
+        atomic_compare_exchange_strong_explicit(&lock, &slot, 7, memory_order_relaxed, memory_order_relaxed);
+    }
+    __asm__ volatile("" : "+r"(slot));
+    if (slot > 0) assert(GET(slots[slot]) == 1);
+    return arg;
+}
+CASE(slow_path_is_weaker_in_time) { both(forgets_after_long, forgets_after_long); assert(data == 2); }
+CASE(slow_path_bounds_a_delay) { both(delays_after_contention, delays_after_contention); }
+CASE(retry_reads_its_own_write) { both(fills_slot, reads_own_write); }
+
 /* Waits that keep overwriting each other. */
 
 THREAD(scribbles) { do SET(data, (long)arg + GET(flag)); while (!flag); return arg; }
