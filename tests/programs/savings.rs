@@ -62,7 +62,7 @@ fn a_vain_attempt_is_kept_where_what_follows_it_is_weaker_or_never_ends() {
     check(
         &scratch,
         "savings.c",
-        &[delay, ("slow_path_is_weaker_in_time", ASSERTION)],
+        &[delay, ("slow_path_is_weaker_in_time", "`data == 2` is false")],
         "-e compiled -a riscv64",
     );
     check(
