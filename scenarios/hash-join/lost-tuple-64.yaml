@@ -2,7 +2,7 @@ name: lost-tuple-64
 about: >-
   The hand-off of `lost-tuple` on 64-bit words, as real bucket heads are. It differs only where a
   header treats the widths differently: PostgreSQL 15 reads 64 bits on riscv64 with a
-  compare-and-swap, which orders the read by accident.
+  compare-and-swap, which orders the read of an empty bucket by accident.
 tags: [scenario, hash-join, broken]
 shared:
   left: atomic u64

@@ -42,10 +42,12 @@ sections:
     engine: compiled
     rows:
       - { label: 32-bit words, test: lost-tuple, backend: postgres, join: hand-off }
-      - { label: 64-bit words, test: lost-tuple-64, backend: postgres, join: hand-off-64 }
+      - { label: "64-bit words, empty buckets", test: lost-tuple-64, backend: postgres }
+      - { label: "64-bit words, buckets with lists", test: lost-tuple-64-list, backend: postgres, join: hand-off-64 }
 note: >-
   This is a mechanism that fits, and not the proven cause of that report. The old compare-and-swap
   was documented as a full barrier and a seq_cst one is not; of the reads tried, only the seq_cst
   one hides that, which fits the five stdatomic rows. The first row is the documented contract,
-  which PostgreSQL's real header does not keep. But real bucket heads have 64 bits, and on riscv64
-  that header's 64-bit read is a compare-and-swap, which orders it by accident.
+  which PostgreSQL's real header does not keep. Real bucket heads have 64 bits, and on riscv64
+  that header's 64-bit read is a compare-and-swap with 0. That orders it by accident, but only while
+  the bucket is empty.

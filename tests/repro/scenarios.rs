@@ -49,17 +49,17 @@ fn without_compilers_their_rows_are_skipped_and_the_rest_stands() {
     assert!(output.status.success(), "{output:?}");
     let table: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(column(&table, 0, "riscv64"), "ok broken broken broken broken ok");
-    assert_eq!(column(&table, 1, "riscv64"), "skipped skipped");
+    assert_eq!(column(&table, 1, "riscv64"), "skipped skipped skipped");
     assert!(table["remarks"].to_string().contains("gcc-riscv64-linux-gnu"), "{}", table["remarks"]);
 }
 
 #[test]
-fn postgres_loses_the_tuple_with_32_bit_words_only() {
+fn postgres_keeps_the_tuple_only_in_an_empty_bucket_of_64_bits() {
     if common::missing(&["riscv64-linux-gnu-gcc", POSTGRES]) {
         return;
     }
     let table = Scratch::new().run("repro lost-tuple -a riscv64 -e compiled --format json").exits(0).json();
-    assert_eq!(column(&table, 1, "riscv64"), "broken ok");
+    assert_eq!(column(&table, 1, "riscv64"), "broken ok broken");
 }
 
 #[test]
@@ -151,14 +151,14 @@ fn a_simulated_join_loses_rows_only_where_the_models_say_so() {
     if common::missing(&["riscv64-linux-gnu-gcc"]) {
         return;
     }
-    let arguments = "repro lost-tuple-64 -b stdatomic-relaxed-read,stdatomic -a riscv64 --runs 1 --seed 1";
+    let arguments = "repro lost-tuple-64-list -b stdatomic-relaxed-read,stdatomic -a riscv64 --runs 2 --seed 1 --processes";
     let ran = Scratch::new()
         .run(arguments)
         .exits(0)
         .prints("riscv64 simulated")
         .prints("load buffering is not simulated");
     let line = |start: &str| ran.stdout.lines().find(|line| line.starts_with(start)).unwrap_or_default();
-    assert!(line("stdatomic ").ends_with("0/1 broken"), "{}", ran.stdout);
+    assert!(line("stdatomic ").ends_with("0/2 broken"), "{}", ran.stdout);
     assert!(
         line("stdatomic-relaxed-read, riscv64 simulated: ").ends_with(" of 20000 rows"),
         "{}",

@@ -16,6 +16,9 @@ __attribute__((weak, noinline, used)) void __litmus_observe(const char *name, ui
     printf("%s=%lu\n", name, (unsigned long)value);
 }
 
+/* A simulation finds a hang by itself. */
+#define alarm(seconds) ((void)0)
+
 typedef pthread_t lit_thread;
 
 typedef struct {

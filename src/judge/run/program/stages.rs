@@ -55,7 +55,8 @@ pub(super) fn all(
     let left = settings.options.deadline.map(|end| end.saturating_duration_since(std::time::Instant::now()));
     let first = each(Some(left.map_or(FIRST_LOOK, |left| FIRST_LOOK.min(left / 4))), &own);
     let simulated = each(None, &|at| {
-        let found = &of(&first, at)?.found;
+        // A simulation has the same limits on threads and memory.
+        let found = &of(&first, at).filter(|searched| !searched.is_greedy)?.found;
         let joins = found.engine == Engine::Compiled && found.is_unfinished_search();
         (joins && stop::requested(&settings.options).is_none()).then_some(Engine::Simulate)
     });
