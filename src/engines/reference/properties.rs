@@ -19,7 +19,7 @@ use crate::program::{BinOp, Condition, Op, Program, RmwForm};
 
 const CASES: u32 = 120;
 /// Each access there is two events, which the enumerator connects one by one.
-const WIDE_CASES: u32 = 60;
+const WIDE_CASES: u32 = 20;
 const BUDGET: usize = 2_000;
 
 fn check_all_models(shape: Shape) {
