@@ -43,7 +43,9 @@ fn what_passes_as_it_is_needs_nothing_and_c11_asks_for_more_than_x86() {
     let ran = scratch.run("audit mailbox.c --call load -a x86_64 -e compiled").exits(0);
     ran.prints("4 calls of load: 2 safe, 2 not reached.").prints("Searched: x86_64 with gcc");
     let ran = scratch.run("audit mailbox.c --call load -a x86_64 -e c11").exits(1);
-    ran.prints("mailbox.h:13 needs an acquire fence after it").prints("Without that, on C11");
+    ran.prints("mailbox.h:13 needs an acquire fence after it")
+        .prints("Without that, on C11")
+        .prints("Note: ");
 }
 
 #[test]

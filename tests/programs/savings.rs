@@ -74,6 +74,13 @@ fn a_vain_attempt_is_kept_where_what_follows_it_is_weaker_or_never_ends() {
 }
 
 #[test]
+fn a_dependency_that_a_wait_or_a_retry_drops_orders_nothing() {
+    let Some(scratch) = project(&[crate::RISCV_GCC]) else { return };
+    let cases = ["wait_drops_a_branch", "wait_drops_a_mask", "retry_forwards_a_constant"];
+    check(&scratch, "savings.c", &cases.map(|case| (case, "` is false")), "-e compiled -a riscv64");
+}
+
+#[test]
 fn cores_share_a_long_search_without_loss_or_overlap() {
     let Some(scratch) = project(&[]) else { return };
     check(&scratch, "savings.c", &[("every_order", OK), ("one_order", ASSERTION)], "-e compiled --jobs 4");

@@ -111,6 +111,20 @@ impl Cpu {
         }
     }
 
+    /// What a doubtful value depends on is in doubt too, so a branch on it must order nothing anew.
+    #[cold]
+    pub(super) fn branch_in_doubt(&self, world: &mut World, condition: Value) {
+        if !world.model.has_dependencies() {
+            return;
+        }
+        let (views, ordering) = (&mut world.views, &self.ordering);
+        let added = views.firm(condition.view);
+        let resolved = views.all([ordering.control, ordering.addresses, ordering.before_reads]);
+        if !views.includes(ordering.before_writes, added) || !views.includes(resolved, added) {
+            world.known(condition);
+        }
+    }
+
     /// Puts in doubt whatever a comparable state has otherwise. It says whether there was any such thing.
     pub(super) fn widen(&mut self, other: &Cpu, world: &mut World, hypothesis: Hypothesis) -> bool {
         let mut locations = Vec::new();

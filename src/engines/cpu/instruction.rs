@@ -50,6 +50,9 @@ impl Cpu {
             Flow::Next => world.code.follow(&machine.next),
             Flow::Branch(condition, target) => {
                 let condition = self.get(*condition);
+                if condition.doubt.bytes != 0 {
+                    self.branch_in_doubt(world, condition);
+                }
                 self.ordering.branch(&mut world.views, condition.view);
                 let [taken, other]: [&Link; 2] =
                     if condition.bits == 0 { [&machine.next, target] } else { [target, &machine.next] };
@@ -102,6 +105,9 @@ impl Cpu {
                 let (a, b) = (self.get(lhs), self.get(rhs));
                 let doubt =
                     if a.doubt.bytes | b.doubt.bytes == 0 { Doubt::NONE } else { Doubt::of(op, a, b) };
+                if doubt.bytes == 0 && a.doubt.bytes | b.doubt.bytes != 0 {
+                    [a, b].into_iter().for_each(|operand| world.mask_doubt(operand));
+                }
                 self.set(
                     dst,
                     Value { bits: op.apply(a.bits, b.bits), view: world.views.union(a.view, b.view), doubt },
@@ -110,6 +116,9 @@ impl Cpu {
             Op::Extend { dst, src, width, signed } => {
                 let value = self.get(src);
                 let doubt = if signed { value.doubt.cut(width).spread() } else { value.doubt.cut(width) };
+                if doubt.bytes == 0 && value.doubt.bytes != 0 {
+                    world.mask_doubt(value);
+                }
                 self.set(dst, Value { bits: width.extend(value.bits, signed), doubt, ..value });
             }
             Op::Select { dst, condition, then, otherwise } => {

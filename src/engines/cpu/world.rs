@@ -256,6 +256,14 @@ impl<'a> World<'a> {
         value.bits
     }
 
+    /// What is in doubt of a value is cut away, and its dependencies are passed on. Those it might not have had.
+    #[cold]
+    pub(super) fn mask_doubt(&mut self, value: Value) {
+        if self.model.has_dependencies() && value.view != View::EMPTY {
+            self.known(value);
+        }
+    }
+
     /// Why the instruction at `address` may keep its thread waiting for ever.
     pub(crate) fn stall(&self, address: u64) -> Option<String> {
         let executable = self.code.image.executable()?;

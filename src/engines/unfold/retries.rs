@@ -29,6 +29,10 @@ impl Tree<'_> {
         let is_usual = self.may_fail(&path[after_second]) && path[after_second].answer.bits == 0;
         let second = after_second.checked_sub(usize::from(is_usual))?;
         let cell = self.whole_read(&path[second]).filter(|it| it.piece.form != Form::Ordinary)?.piece.cell;
+        // A write elsewhere would pass its dependencies on to a later read there, and those are not compared.
+        if !path[second..].iter().all(|taken| self.is_of(taken, cell)) {
+            return None;
+        }
 
         let of_cell = (0..second).rev().take(LONGEST_ATTEMPT).take_while(|&at| self.is_of(&path[at], cell));
         let differs = |&at: &usize| path[at].answer != path[second].answer;

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use itertools::Itertools;
-
 use super::findings::{Examined, Failure, Finding, Standing};
 use super::repair::{Barrier, Repair};
-use super::trial::{Answer, Trials};
+use super::trial::{Answer, Reach, Trials};
 use crate::base::error::Error;
 use crate::judge::explain::Detail;
 use crate::judge::run::Settings;
@@ -34,19 +32,29 @@ pub(crate) fn examine(test: &ProgramTest, request: &Request) -> Result<Examined,
     let trials = Trials::new(test, request.names, request.backend, &settings)?;
     let count = trials.calls.all.len();
     let mut search = Search { trials, repairs: vec![Repair::NONE; count], findings: vec![None; count] };
-    let standing = search.settle()?;
+    let (mut standing, mut reach) = (search.settle()?, None);
+    if matches!(standing, Standing::Passes | Standing::Repaired)
+        && search.findings.iter().any(Option::is_none)
+    {
+        reach = Some(search.trials.reach(&search.repairs)?);
+    }
+    if let Some(failure) = reach.as_mut().and_then(|reach| reach.failure.take()) {
+        let reason = "it passes in one build, and fails in the one that marks the calls".to_owned();
+        standing = Standing::Inconclusive { reason, failure: Some(failure) };
+    }
     let findings = match &standing {
-        Standing::Passes | Standing::Repaired => search.findings()?,
+        Standing::Passes | Standing::Repaired => search.findings(&reach.unwrap_or_default()),
         Standing::BeyondRepair { .. } => {
             vec![Finding::undecided("it fails whatever these calls order"); count]
         }
         Standing::Inconclusive { reason, .. } => vec![Finding::undecided(reason); count],
     };
-    let Trials { calls, targets, uses_backend, .. } = search.trials;
+    let Trials { calls, targets, uses_backend, notes, .. } = search.trials;
     Ok(Examined {
         program: test.name.clone(),
         backend: uses_backend.then(|| request.backend.name.clone()),
         targets,
+        notes,
         standing,
         calls: calls.all.into_iter().zip(findings).collect(),
     })
@@ -122,21 +130,12 @@ impl Search<'_> {
         Ok(Finding::NeedsMore { repair, is_weakest, failure })
     }
 
-    fn findings(&self) -> Result<Vec<Finding>, Error> {
-        if self.findings.iter().all(Option::is_some) {
-            return Ok(self.findings.iter().flatten().cloned().collect());
-        }
-        let reach = self.trials.reach(&self.repairs)?;
+    fn findings(&self, reach: &Reach) -> Vec<Finding> {
         let bare = |call: usize| match &reach.doubt {
             _ if reach.calls.contains(&call) => Finding::Safe,
             Some(doubt) => Finding::undecided(&format!("nothing fails, but it may not be reached: {doubt}")),
             None => Finding::NotReached,
         };
-        Ok(self
-            .findings
-            .iter()
-            .enumerate()
-            .map(|(call, it)| it.clone().unwrap_or_else(|| bare(call)))
-            .collect_vec())
+        self.findings.iter().enumerate().map(|(call, it)| it.clone().unwrap_or_else(|| bare(call))).collect()
     }
 }

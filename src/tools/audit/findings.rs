@@ -29,6 +29,8 @@ pub(crate) struct Examined {
     pub program: String,
     pub(super) backend: Option<String>,
     pub(super) targets: Vec<String>,
+    /// What its passing rests on.
+    pub(super) notes: Vec<String>,
     #[serde(flatten)]
     pub(super) standing: Standing,
     #[serde(skip)]

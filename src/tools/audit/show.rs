@@ -70,7 +70,7 @@ fn trouble(examined: &Examined, width: Option<usize>) -> Option<String> {
             Some(tell(&format!("{program} fails even with seq_cst fences around every call"), failure, width))
         }
         Standing::Inconclusive { failure: Some(failure), .. } => {
-            Some(tell(&format!("{program} fails as it is"), failure, width))
+            Some(tell(&format!("{program} fails"), failure, width))
         }
         _ => None,
     }
@@ -106,6 +106,7 @@ fn summary(audit: &Audit) -> Vec<String> {
         lines.push(format!(
             "Safe means that no execution of these programs fails{given}. Searched: {targets}."
         ));
+        lines.extend(audit.programs.iter().flat_map(|it| &it.notes).unique().map(|it| format!("Note: {it}")));
     }
     lines
 }

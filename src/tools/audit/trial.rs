@@ -35,10 +35,13 @@ pub(super) enum Answer {
 }
 
 /// The calls that some execution makes.
+#[derive(Default)]
 pub(super) struct Reach {
     pub calls: BTreeSet<usize>,
     /// Why there may be more.
     pub doubt: Option<String>,
+    /// The build that marks them is the same program, so its failure counts.
+    pub failure: Option<Box<Failure>>,
 }
 
 pub(super) struct Trials<'a> {
@@ -51,6 +54,8 @@ pub(super) struct Trials<'a> {
     pub targets: Vec<String>,
     /// The program calls the operations of the backend.
     pub uses_backend: bool,
+    /// What the last version that passed rests on.
+    pub notes: Vec<String>,
     mirrors: Mirrors,
     answers: HashMap<Vec<Repair>, Answer>,
 }
@@ -61,6 +66,10 @@ fn check(test: &ProgramTest, backend: &Backend, settings: &Settings) -> Result<R
 
 fn searches(results: &Results) -> impl Iterator<Item = &EngineResult> {
     results.results.iter().flat_map(|result| &result.engines).filter(|it| it.status != Status::Skipped)
+}
+
+fn notes(results: &Results) -> Vec<String> {
+    results.results.iter().flat_map(|it| &it.notes).map(|note| note.message.clone()).unique().collect()
 }
 
 fn answer(results: &Results) -> Answer {
@@ -108,6 +117,7 @@ impl<'a> Trials<'a> {
             settings,
             targets: targets.unique().collect(),
             uses_backend: results.results.iter().any(|result| result.backend.is_some()),
+            notes: notes(&results),
             mirrors: Mirrors::new(&inputs)?,
             answers: HashMap::from([(vec![Repair::NONE; calls.all.len()], answer(&results))]),
             calls,
@@ -120,7 +130,11 @@ impl<'a> Trials<'a> {
             let opening =
                 |call: usize| Some(repairs[call]).filter(|&it| it != Repair::NONE).map(Repair::opening);
             let results = self.check(&self.calls.wrapped(opening), self.settings)?;
-            self.answers.insert(repairs.to_vec(), answer(&results));
+            let answer = answer(&results);
+            if matches!(answer, Answer::Passes) {
+                self.notes = notes(&results);
+            }
+            self.answers.insert(repairs.to_vec(), answer);
         }
         Ok(self.answers[repairs].clone())
     }
@@ -129,8 +143,7 @@ impl<'a> Trials<'a> {
     pub(super) fn reach(&self, repairs: &[Repair]) -> Result<Reach, Error> {
         let opening =
             |call: usize| Some(format!("{}__litmus_observe(\"{MARK}{call}\", 1); ", repairs[call].opening()));
-        let results =
-            self.check(&self.calls.wrapped(opening), &Settings { explain: None, ..self.settings.clone() })?;
+        let results = self.check(&self.calls.wrapped(opening), self.settings)?;
         let mut calls = BTreeSet::new();
         for outcomes in searches(&results).map(|search| &search.outcomes) {
             let call = |name: &String| name.strip_prefix(MARK)?.parse::<usize>().ok();
@@ -141,14 +154,13 @@ impl<'a> Trials<'a> {
                 );
             }
         }
-        let doubt = match answer(&results) {
-            Answer::Passes => {
-                searches(&results).any(|it| it.outcomes_cut).then(|| "it has too many outcomes".into())
-            }
-            Answer::Fails(failure) => Some(failure.message),
-            Answer::Unknown(why) => Some(why),
+        let is_cut = searches(&results).any(|it| it.outcomes_cut);
+        let (doubt, failure) = match answer(&results) {
+            Answer::Passes => (is_cut.then(|| "it has too many outcomes".to_owned()), None),
+            Answer::Fails(failure) => (None, Some(failure)),
+            Answer::Unknown(why) => (Some(why), None),
         };
-        Ok(Reach { calls, doubt })
+        Ok(Reach { calls, doubt, failure })
     }
 
     fn check(&self, version: &Version, settings: &Settings) -> Result<Results, Error> {

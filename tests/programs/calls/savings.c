@@ -177,6 +177,48 @@ CASE(slow_path_is_weaker_in_time) { both(forgets_after_long, forgets_after_long)
 CASE(slow_path_bounds_a_delay) { both(delays_after_contention, delays_after_contention); }
 CASE(retry_reads_its_own_write) { both(fills_slot, reads_own_write); }
 
+/* A dependency that only the way without a wait, or without a vain attempt, has. */
+
+static int early, late;
+#define HIDE(x) __asm__ volatile("" : "+r"(x) :: "memory")
+THREAD(closes_ring) { late = GET(other); atomic_store_explicit(&data, 1, memory_order_release); return arg; }
+THREAD(raises_two) { SET(flag, 1); SET(slots[0], 1); return arg; }
+static inline void after_a_wait(int is_masked)
+{
+    long seen = early = GET(data);
+    while (!GET(flag)) { seen = 0; HIDE(seen); }
+    HIDE(seen);
+    (void)GET(slots[0]);
+    long zero = 0;
+    HIDE(zero);
+    if (is_masked) SET(other, 1 + (seen & zero));
+    else { if (seen) __asm__ volatile("nop"); SET(other, 1); }
+}
+THREAD(branches_after_a_wait) { after_a_wait(0); return arg; }
+THREAD(masks_after_a_wait) { after_a_wait(1); return arg; }
+THREAD(branch_ring) { both(closes_ring, branches_after_a_wait); return arg; }
+THREAD(mask_ring) { both(closes_ring, masks_after_a_wait); return arg; }
+CASE(wait_drops_a_branch) { both(raises_two, branch_ring); assert(!(early && late)); }
+CASE(wait_drops_a_mask) { both(raises_two, mask_ring); assert(!(early && late)); }
+THREAD(fills_and_looks) { fills_slot(arg); return (void *)(long)GET(other); }
+THREAD(forwards_a_constant)
+{
+    int slot = GET(lock);
+    if (slot <= 0) {
+        int seen = 5;
+        atomic_compare_exchange_strong_explicit(&lock, &seen, 6, memory_order_relaxed, memory_order_relaxed);
+        if (seen <= 0) return arg;
+        slot = 1;
+    }
+    HIDE(slot);
+    *(volatile int *)&other = slot;
+    HIDE(arg);
+    (void)GET(lock);
+    assert(GET(slots[GET(other)]) == 1);
+    return arg;
+}
+CASE(retry_forwards_a_constant) { both(fills_and_looks, forwards_a_constant); }
+
 /* Waits that keep overwriting each other. */
 
 THREAD(scribbles) { do SET(data, (long)arg + GET(flag)); while (!flag); return arg; }
