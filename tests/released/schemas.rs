@@ -92,7 +92,13 @@ impl Comparison<'_> {
         let bound = |form: &Value, key: &str, absent: f64| form[key].as_f64().unwrap_or(absent);
         let raised = LOWER_BOUNDS.iter().filter(|key| bound(new, key, f64::MIN) > bound(old, key, f64::MIN));
         let lowered = UPPER_BOUNDS.iter().filter(|key| bound(new, key, f64::MAX) < bound(old, key, f64::MAX));
-        let pattern = ["pattern"].iter().filter(|key| !new[key].is_null() && new[key] != old[key]);
+        // A further alternative only allows more.
+        let widens = |old: &str, new: &str| new.strip_prefix(old).is_some_and(|more| more.starts_with('|'));
+        let is_kept = |key: &str| {
+            new[key] == old[key]
+                || old[key].as_str().zip(new[key].as_str()).is_some_and(|(old, new)| widens(old, new))
+        };
+        let pattern = ["pattern"].iter().filter(|key| !new[key].is_null() && !is_kept(key));
         let mut breaks =
             raised.chain(lowered).chain(pattern).map(|key| format!("{path} has a new {key}")).collect_vec();
 

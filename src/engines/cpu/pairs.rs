@@ -1,12 +1,13 @@
 //! Operands of 128 bits, which are two registers, and the loads and stores that may tear.
 
 use super::access::Access;
-use super::action::{By, Crash, Step};
+use super::action::{By, Choice, Crash, Step};
 use super::locate::Span;
 use super::sharing::Home;
 use super::state::{Cpu, Reservation};
 use super::value::{Value, Wide};
 use super::world::World;
+use crate::base::arch::MemoryModel;
 use crate::program::{Operand, Order, Reg, Width, join_halves};
 
 const HALF: u64 = 8;
@@ -37,8 +38,10 @@ impl Cpu {
             let updated = self.update(world, access, |_| None)?;
             return Ok(Wide { bits: updated.old, view: updated.read }.halves());
         }
-        let low = self.once(|cpu| cpu.load(world, &access.part(0, HALF)))?;
-        Ok([low, self.load(world, &access.part(HALF, HALF))?])
+        let [first, second] = self.offsets(world, access, false)?;
+        let earlier = self.once(|cpu| cpu.load(world, &access.part(first, HALF)))?;
+        let later = self.load(world, &access.part(second, HALF))?;
+        Ok(if first == 0 { [earlier, later] } else { [later, earlier] })
     }
 
     pub(super) fn store_pair(&mut self, world: &mut World, access: &Access, src: Operand) -> Step<()> {
@@ -46,8 +49,9 @@ impl Cpu {
             let Wide { bits, view } = self.decided(world, src, Width::U128);
             return self.store_wide(world, access, bits, view);
         }
-        for (offset, half) in [(0, src), (HALF, src.high())] {
-            let (access, value) = (access.part(offset, HALF), self.get(half));
+        for offset in self.offsets(world, access, true)? {
+            let (access, value) =
+                (access.part(offset, HALF), self.get(if offset == 0 { src } else { src.high() }));
             self.once(|cpu| {
                 if !cpu.store_mark(world, access.address.bits, value)? {
                     cpu.store(world, &access, value)?;
@@ -68,6 +72,24 @@ impl Cpu {
         if !access.is_bare() || world.model.is_language() {
             return Ok(!access.is_bare() || access.by != By::Machine);
         }
+        self.has_shared_halves(world, address, writes)
+    }
+
+    /// Those of the halves, in the order of their accesses. x86 keeps accesses in order, and does not say which
+    /// half is first.
+    fn offsets(&mut self, world: &mut World, access: &Access, writes: bool) -> Step<[u64; 2]> {
+        let address = world.known(access.address);
+        let is_open = world.model == MemoryModel::Tso
+            && address.is_multiple_of(HALF)
+            && self.has_shared_halves(world, address, writes)?;
+        Ok(if is_open && self.toss(world)? { [HALF, 0] } else { [0, HALF] })
+    }
+
+    fn toss(&mut self, world: &mut World) -> Step<bool> {
+        Ok(self.once(|cpu| cpu.choose(world, Choice::Among(2)).map(Value::from))?.bits != 0)
+    }
+
+    fn has_shared_halves(&self, world: &mut World, address: u64, writes: bool) -> Step<bool> {
         for address in [address, address + HALF] {
             let marks = &world.marks;
             let is_mark =

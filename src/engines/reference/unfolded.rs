@@ -49,8 +49,8 @@ pub(super) fn check(program: &Program, model: MemoryModel, options: &Options) ->
 
 /// No instruction is a whole loop, and a machine's acquires whether it writes or not.
 ///
-/// The interpreter makes the halves of a load or a store that tears in order, the low one first. That is the same as
-/// in no order only where they are plain and the model reorders those, so the others become atomic here.
+/// The interpreter makes the halves of a load or a store that tears one after the other. That is the same as in no
+/// order only where they are plain, and the model reorders those or either may go first. The others become atomic here.
 pub(super) fn as_machine_code(program: &Program, model: MemoryModel) -> Program {
     let mut program = program.clone();
     for instruction in program.threads.iter_mut().flat_map(|thread| &mut thread.code) {
@@ -59,7 +59,8 @@ pub(super) fn as_machine_code(program: &Program, model: MemoryModel) -> Program 
         }
         if let Op::Load { address, width: Width::U128, order, .. }
         | Op::Store { address, width: Width::U128, order, .. } = &mut instruction.op
-            && !(*order == Order::Plain && matches!(model, MemoryModel::Armv8 | MemoryModel::Rvwmo))
+            && !(*order == Order::Plain
+                && matches!(model, MemoryModel::Armv8 | MemoryModel::Rvwmo | MemoryModel::Tso))
         {
             if *order == Order::Plain {
                 *order = Order::Relaxed;

@@ -168,7 +168,8 @@ mod tests {
 
     #[test]
     fn a_part_can_come_late_and_a_whole_search_needs_none() {
-        let mut early = add_engines(vec![clean(1), whole(Status::Inconclusive)]);
+        let stopped = EngineResult { reason: Some("out of time".into()), ..whole(Status::Inconclusive) };
+        let mut early = add_engines(vec![clean(1), stopped]);
         early.push(clean(2));
         assert_eq!(verdict(add_engines(early)), Verdict::Ok);
         assert_eq!(verdict(add_engines(vec![clean(1), whole(Status::Ok)])), Verdict::Ok);

@@ -184,7 +184,7 @@ pub(crate) fn schema() -> Schema {
                 "maxProperties": limits::LOCATIONS,
                 "additionalProperties": {
                     "type": "string",
-                    "pattern": r"^\s*((readonly|const)\s+)?(flag\b|(atomic|plain)\s+u(int)?(8|16|32|64|128))",
+                    "pattern": r"^\s*((readonly|const)\s+)?(flag\b|(atomic|plain)\s+u(int)?(8|16|32|64))|^\s*((readonly|const)\s+)?(atomic|plain)\s+u(int)?128",
                     "examples": ["atomic u32", "atomic u64 = 1", "plain u32", "plain u32[3] = {1, 2, 3}", "flag"]
                 }
             },
