@@ -75,7 +75,9 @@ fn a_vain_attempt_is_kept_where_what_follows_it_is_weaker_or_never_ends() {
 
 #[test]
 fn a_dependency_that_a_wait_or_a_retry_drops_orders_nothing() {
-    let Some(scratch) = project(&[crate::RISCV_GCC]) else { return };
+    let Some(scratch) = project(&["aarch64-linux-gnu-gcc", crate::RISCV_GCC]) else { return };
+    let on_arm = ["wait_drops_a_half", "wait_drops_an_acquire"];
+    check(&scratch, "savings.c", &on_arm.map(|case| (case, "` is false")), "-e compiled -a aarch64");
     let cases = ["wait_drops_a_branch", "wait_drops_a_mask", "retry_forwards_a_constant"];
     check(&scratch, "savings.c", &cases.map(|case| (case, "` is false")), "-e compiled -a riscv64");
 }

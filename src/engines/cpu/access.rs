@@ -143,6 +143,8 @@ impl Cpu {
             (Value { view: world.views.union(value.view, access.address.view), ..value }, life)
         } else {
             let (seen, first) = (self.see(world, access, &cells)?, self.ordering.reads);
+            // What it orders, it orders after what the value depends on.
+            world.mask_doubt(Value { view: seen.before, doubt: seen.doubt, bits: 0 });
             let mut ordering = self.ordering;
             let view = self.add_read(world, &mut ordering, access, &cells, access.order, seen.before);
             self.remember_read(world, &cells, first, view);
@@ -183,7 +185,11 @@ impl Cpu {
             Ok(cells) => cells,
             Err(part) => return self.store_parts(world, access, value, part),
         };
-        let value = Value { doubt: value.doubt.within(u8::MAX >> (8 - access.bytes)), ..value };
+        let stored = u8::MAX >> (8 - access.bytes);
+        if value.doubt.bytes != 0 && value.doubt.bytes & stored != stored {
+            world.mask_doubt(value);
+        }
+        let value = Value { doubt: value.doubt.within(stored), ..value };
         if cells.is_empty() && access.is_bare() {
             let view = world.views.union(value.view, access.address.view);
             self.ordering.address(&mut world.views, access.address.view);

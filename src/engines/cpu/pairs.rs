@@ -17,6 +17,7 @@ impl Cpu {
     pub(super) fn decided(&self, world: &mut World, operand: Operand, width: Width) -> Wide {
         let low = self.get(operand);
         if width != Width::U128 {
+            world.mask_doubt(low);
             let bits = width.cut(world.known(Value { doubt: low.doubt.cut(width), ..low }));
             return Wide { bits: bits.into(), view: low.view };
         }

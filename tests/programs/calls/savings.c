@@ -183,7 +183,8 @@ static int early, late;
 #define HIDE(x) __asm__ volatile("" : "+r"(x) :: "memory")
 THREAD(closes_ring) { late = GET(other); atomic_store_explicit(&data, 1, memory_order_release); return arg; }
 THREAD(raises_two) { SET(flag, 1); SET(slots[0], 1); return arg; }
-static inline void after_a_wait(int is_masked)
+enum use { BRANCH, MASK, HALF, ACQUIRE };
+static inline void after_a_wait(enum use use)
 {
     long seen = early = GET(data);
     while (!GET(flag)) { seen = 0; HIDE(seen); }
@@ -191,14 +192,32 @@ static inline void after_a_wait(int is_masked)
     (void)GET(slots[0]);
     long zero = 0;
     HIDE(zero);
-    if (is_masked) SET(other, 1 + (seen & zero));
-    else { if (seen) __asm__ volatile("nop"); SET(other, 1); }
+    if (use == MASK) SET(other, 1 + (seen & zero));
+    else if (use == HALF) {
+        seen &= ~0xffffffffL;
+        HIDE(seen);
+        volatile union { long whole; int halves[2]; } word;
+        word.whole = seen;
+        SET(other, 1 + word.halves[0]);
+    } else if (use == ACQUIRE) {
+        volatile atomic_long own;
+        *(volatile long *)&own = seen;
+        __asm__ volatile("" :: "r"(&own) : "memory");
+        atomic_load_explicit(&own, memory_order_acquire);
+        SET(other, 1);
+    } else { if (seen) __asm__ volatile("nop"); SET(other, 1); }
 }
-THREAD(branches_after_a_wait) { after_a_wait(0); return arg; }
-THREAD(masks_after_a_wait) { after_a_wait(1); return arg; }
+THREAD(branches_after_a_wait) { after_a_wait(BRANCH); return arg; }
+THREAD(masks_after_a_wait) { after_a_wait(MASK); return arg; }
+THREAD(halves_after_a_wait) { after_a_wait(HALF); return arg; }
+THREAD(acquires_after_a_wait) { after_a_wait(ACQUIRE); return arg; }
+THREAD(half_ring) { both(closes_ring, halves_after_a_wait); return arg; }
+THREAD(acquire_ring) { both(closes_ring, acquires_after_a_wait); return arg; }
 THREAD(branch_ring) { both(closes_ring, branches_after_a_wait); return arg; }
 THREAD(mask_ring) { both(closes_ring, masks_after_a_wait); return arg; }
 CASE(wait_drops_a_branch) { both(raises_two, branch_ring); assert(!(early && late)); }
+CASE(wait_drops_a_half) { both(raises_two, half_ring); assert(!(early && late)); }
+CASE(wait_drops_an_acquire) { both(raises_two, acquire_ring); assert(!(early && late)); }
 CASE(wait_drops_a_mask) { both(raises_two, mask_ring); assert(!(early && late)); }
 THREAD(fills_and_looks) { fills_slot(arg); return (void *)(long)GET(other); }
 THREAD(forwards_a_constant)
