@@ -1,7 +1,7 @@
 //! What `simulate` finds in the corpus, and what a large join costs it. It fails if a result is wrong.
 //!
 //! `cargo bench --bench simulate`, or with some of `join`, `programs`, `larger` and `outcomes` after `--`.
-//! `LITMUS_ARCHES` limits the last three to some architectures, as in `aarch64,riscv64`.
+//! `LITMUS_ARCHES` limits them to some architectures, as in `aarch64,riscv64`.
 
 pub mod common;
 
@@ -22,7 +22,7 @@ fn main() {
     let is_asked = |part: &str| asked.is_empty() || asked.iter().any(|it| it == part);
     let arches = std::env::var("LITMUS_ARCHES").unwrap_or_else(|_| ARCHES.join(","));
     if is_asked("join") {
-        join();
+        join(&arches);
     }
     for (part, times) in [("programs", 1), ("larger", 10)] {
         if is_asked(part) {
@@ -65,10 +65,10 @@ fn counts(command: &mut Command) -> [u64; 2] {
 }
 
 /// Whole runs of the binary, with the build and the shrinking.
-fn join() {
+fn join(arches: &str) {
     let file = &corpus("programs").join("hash_join.c");
     println!("| `BUG` | Target | Broken | Time | MiB | Ten times the rows | Ratio |");
-    for (bug, arch) in (0..3).flat_map(|bug| ARCHES.map(|arch| (bug, arch))) {
+    for (bug, arch) in (0..3).flat_map(|bug| arches.split(',').map(move |arch| (bug, arch))) {
         let [(broken, small, peak), (_, large, _)] = [20_000, 200_000].map(|rows| {
             let (cache, report) = (tempfile::tempdir().expect("a folder"), "peak");
             let inner = command(file, arch, "simulate");
@@ -131,8 +131,7 @@ fn programs(arches: &str, times: u64) {
 fn outcomes(arches: &str) {
     let (mut tests, mut allowed, mut reached) = (0, 0, 0);
     for folder in ["generated/yaml", "handoff", "field", "language", "loops"] {
-        for result in results(command(&corpus(folder), arches, "compiled,simulate").args(["--timeout", "10"]))
-        {
+        for result in results(&mut command(&corpus(folder), arches, "compiled,simulate")) {
             let [Some(all), Some(some)] = ["compiled", "simulate"].map(|name| engine(&result, name)) else {
                 continue;
             };
