@@ -18,7 +18,8 @@ use crate::engines::cpu::{
 };
 use crate::engines::unfold::{Cut, Task, Threads, first_threads};
 
-const MOST_STEPS: u64 = 1 << 27;
+/// In one run of a program, and of a test.
+const MOST_STEPS: [u64; 2] = [1 << 27, 1 << 20];
 /// Steps in which no thread does anything new.
 const MOST_STALLED: u64 = 1 << 22;
 /// So many of those for each thread, and then twice as many each time, make it look for a hang.
@@ -233,11 +234,12 @@ impl<'r, 'a> Run<'r, 'a> {
         self.next_look = self.steps + STEPS_PER_LOOK;
         let is_late = self.world.options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
             || self.wanted.most_steps.is_some_and(|most| self.steps > most);
+        let most = MOST_STEPS[usize::from(self.test.is_some())];
         let cut = match () {
             () if interrupt::requested() => Cut::Interrupted,
             () if is_late => Cut::Timeout,
-            () if self.steps < MOST_STEPS => return Ok(()),
-            () => Cut::At { calls: Vec::new(), obstacle: Obstacle::Events(MOST_STEPS as usize) },
+            () if self.steps < most => return Ok(()),
+            () => Cut::At { calls: Vec::new(), obstacle: Obstacle::Events(most as usize) },
         };
         Err(Ending::Cut(cut).into())
     }
