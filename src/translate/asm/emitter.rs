@@ -237,26 +237,29 @@ impl<'o, 's> Emitter<'o, 's> {
         self.store(address, src, Width::U128, order);
     }
 
-    /// One atomic instruction on 128 bits, which gives the old value. Where it fails, it does not release.
+    /// One atomic instruction, which gives the old value. Where it fails, it does not release, but on x86.
+    pub(super) fn compare_and_swap(
+        &mut self,
+        address: Address,
+        [expected, new]: [Operand; 2],
+        width: Width,
+        order: Order,
+    ) -> Operand {
+        let failure =
+            if self.isa == Isa::X86_64 { order } else { Order::from_halves(order.acquires(), false) };
+        let form = RmwForm::Single;
+        self.result(|dst| Op::Cas { dst: Some(dst), expected, new, address, width, order, failure, form })
+    }
+
+    /// The same on 128 bits.
     pub(super) fn compare_and_swap_wide(
         &mut self,
         address: Address,
         [expected, new]: [[Operand; 2]; 2],
         order: Order,
     ) -> [Operand; 2] {
-        let (expected, new, failure) =
-            (self.pair(expected), self.pair(new), Order::from_halves(order.acquires(), false));
-        let (width, form) = (Width::U128, RmwForm::Single);
-        self.wide_result(|dst| Op::Cas {
-            dst: Some(dst),
-            expected,
-            new,
-            address,
-            width,
-            order,
-            failure,
-            form,
-        })
+        let values = [self.pair(expected), self.pair(new)];
+        [self.compare_and_swap(address, values, Width::U128, order), self.scratch().into()]
     }
 
     /// The address of this instruction, and of the next.

@@ -99,6 +99,15 @@ pub(super) fn splat(e: &mut Emitter, value: Operand, lane: Width) -> Halves {
     [if lane == Width::U64 { value } else { e.with(BinOp::Mul, value, u64::MAX / ones(lane.bits())) }; 2]
 }
 
+/// The top bit of each lane of `half`, side by side.
+pub(super) fn signs(e: &mut Emitter, half: Operand, lane: Width) -> Operand {
+    let (bits, lanes) = (lane.bits(), count(lane) / 2);
+    let tops = e.with(BinOp::And, half, (u64::MAX / ones(bits)) << (bits - 1));
+    // No two terms of the product have the same place, and each lane has one among the highest bits.
+    let gathered = e.with(BinOp::Mul, tops, (0..lanes).map(|index| 1 << (index * (bits - 1))).sum());
+    e.with(BinOp::Shr, gathered, (u64::BITS - lanes).into())
+}
+
 /// The low lanes of `half`, each extended.
 pub(super) fn widen(e: &mut Emitter, half: Operand, from: Width, to: Width, signed: bool) -> Halves {
     let ratio = to.bits() / from.bits();

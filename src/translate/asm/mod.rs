@@ -95,6 +95,8 @@ pub(crate) struct Context {
 pub(crate) struct VectorSetting {
     lane: Width,
     count: u32,
+    /// How many elements a group of registers holds.
+    most: u32,
 }
 
 /// An instruction that bears on when a thread wakes. Its only op is a fence, which marks its place.

@@ -159,8 +159,59 @@ CASE(v)
     WORDS("vrsub.vx v8, v8, a2; vxor.vi v8, v8, 1", a - (b ^ 5) ^ 1, a - ~a ^ 1);
     WORDS("vsra.vi v8, v8, 7; vmul.vx v8, v8, a3", ((long)(b ^ 5) >> 7) * b, ((long)~a >> 7) * b);
     WORDS("vsll.vx v8, v8, a3; vminu.vx v8, v8, a2", (b ^ 5) << b % 64 < a ? (b ^ 5) << b % 64 : a, ~a << b % 64 < a ? ~a << b % 64 : a);
+    WORDS("vslide1down.vx v8, v8, a2", ~a, a);
+    WORDS("vslide1up.vx v9, v8, a2; vmv1r.v v8, v9", a, b ^ 5);
+    WORDS("vslidedown.vi v8, v8, 1", ~a, 0);
+    WORDS("vmv1r.v v9, v8; vmv.v.x v8, a2; vslideup.vi v8, v9, 1", a, b ^ 5);
+#define BYTES(setting, text, stored) \
+    V(setting, "vl1re8.v v8, (a1); vmv1r.v v9, v8; vsetvli zero, zero, e8, m1, tu, ma;" text "; vs1r.v v8, (a1)", a, stored)
+    BYTES("11, e8, m1", "vslide1down.vx v8, v9, a2", OLD >> 88 << 88 | (u128)(uint8_t)a << 80 | OLD << 40 >> 48);
+    BYTES("11, e8, m1", "vslide1up.vx v8, v9, a2", OLD >> 88 << 88 | OLD << 48 >> 40 | (uint8_t)a);
+    BYTES("11, e8, m1", "vslidedown.vi v8, v8, 7", OLD >> 88 << 88 | OLD >> 56);
+    BYTES("11, e8, m1", "vslideup.vi v8, v9, 3", OLD >> 88 << 88 | OLD << 64 >> 40 | OLD & 0xffffff);
+    V("2, e32, mf2", "vl1re32.v v8, (a1); vslidedown.vi v9, v8, 1; vse32.v v9, (a1)", a, PAIR((b ^ 5) >> 32, ~a));
+    V("1, e64, m2", "vl1re64.v v9, (a1); vslidedown.vi v8, v8, 3; vmv.x.s a2, v8", ~a, OLD);
+    CHECK("v", "csrr a2, vlenb; vl1re64.v v9, (a1); addi a4, a1, 16; vs2r.v v8, (a4); ld a3, 40(a1)", 16, ~a, OLD);
     V("4, e32, m1", "vid.v v8; vse32.v v8, (a1)", a, PAIR(1ul << 32, 3ul << 32 | 2));
     V("3, e8, mf4", "vmv.v.x v8, a2; vse8.v v8, (a1); vmv.x.s a2, v8", (int8_t)a, OLD >> 24 << 24 | (a & 255) * 0x10101);
     V("2, e32, mf2", "vle32.v v8, (a1); addi a4, a1, 8; vsetvli zero, zero, e64, m1, ta, ma; vse32.v v8, (a4)", a, PAIR(b ^ 5, b ^ 5));
     V("4, e64, m2", "vid.v v8; addi a4, a1, 16; vse64.v v8, (a4); ld a2, 40(a1)", 3, OLD);
+}
+
+/* Of the first `count` elements of OLD, those for which `test` holds against a. */
+#define MASK(type, count, test)                                                                                        \
+    ({                                                                                                                 \
+        u64 mask = 0;                                                                                                  \
+        for (int i = 0; i < count; i++)                                                                                \
+            mask |= (u64)((type)(OLD >> 8 * sizeof(type) * i) test(type) a) << i;                                      \
+        mask;                                                                                                          \
+    })
+
+CASE(v_masks)
+{
+#define COMPARE(setting, name, type, count, test)                                                                      \
+    V(#count ", " setting, "vl1re8.v v8, (a1);" name " v9, v8, a2; vsetivli zero, 1, e64, m1, ta, ma; vmv.x.s a2, v9;" \
+      "slli a2, a2, 64 - " #count "; srli a2, a2, 64 - " #count, MASK(type, count, test), OLD)
+    COMPARE("e8, m1", "vmseq.vx", uint8_t, 16, ==);
+    COMPARE("e8, m1", "vmslt.vx", int8_t, 13, <);
+    COMPARE("e16, m1", "vmsleu.vx", uint16_t, 8, <=);
+    COMPARE("e16, m1", "vmsgt.vx", int16_t, 5, >);
+    COMPARE("e32, m1", "vmsltu.vx", u32, 4, <);
+    COMPARE("e32, m1", "vmsle.vx", int, 3, <=);
+    COMPARE("e64, m1", "vmsgtu.vx", u64, 2, >);
+    COMPARE("e64, m1", "vmsne.vx", u64, 2, !=);
+    u64 below = MASK(uint8_t, 11, <), negative = MASK(int8_t, 11, <), all = 0x7ff;
+#define COUNT(text, result)                                                                                            \
+    V("11, e8, m1", "vl1re8.v v8, (a1); vmv.v.x v9, a2; vmsltu.vv v10, v8, v9; vmslt.vv v8, v8, v9;" text, result, OLD)
+#define LOGIC(name, mask) COUNT(name " v9, v10, v8; vcpop.m a2, v9", __builtin_popcountg((mask) & all))
+    COUNT("vfirst.m a2, v10", __builtin_ctzg(below, -1));
+    COUNT("vmxor.mm v10, v10, v10; vfirst.m a2, v10", -1);
+    LOGIC("vmand.mm", below & negative);
+    LOGIC("vmnand.mm", ~(below & negative));
+    LOGIC("vmandn.mm", below & ~negative);
+    LOGIC("vmor.mm", below | negative);
+    LOGIC("vmnor.mm", ~(below | negative));
+    LOGIC("vmorn.mm", below | ~negative);
+    LOGIC("vmxor.mm", below ^ negative);
+    LOGIC("vmxnor.mm", ~(below ^ negative));
 }

@@ -173,6 +173,7 @@ pub(super) fn control(e: &mut Emitter, name: &str, line: &Line) -> Decoded<()> {
         "fflags" => Const(0),
         "frm" | "fcsr" if only_reads => Const(0),
         "frm" | "fcsr" => return Err(Problem::NotModelled("arithmetic rounds to nearest")),
+        "vlenb" if only_reads => Const(super::setting::LENGTH),
         "cycle" | "time" | "instret" if only_reads => e.tick(),
         _ => return Err(Problem::System),
     };

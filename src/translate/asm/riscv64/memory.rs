@@ -1,7 +1,7 @@
 //! RISC-V's loads, stores, atomics and fences.
 
 use super::{ZERO, base_and_offset, read, reg, write};
-use crate::program::{Accesses, Address, Fence, Op, Operand, Order, RmwForm, RmwOp, Width};
+use crate::program::{Accesses, Address, Fence, Op, Operand, Order, RmwOp, Width};
 use crate::translate::asm::emitter::Emitter;
 use crate::translate::asm::text::{Line, Lower};
 use crate::translate::asm::{Decoded, Problem};
@@ -74,11 +74,7 @@ fn amo(e: &mut Emitter, operation: &str, line: &Line, width: Width, order: Order
     let (new, address) = (read(src)?, address(place)?);
     let old = match op {
         Some(op) => e.rmw(op, address, new, width, order),
-        None => {
-            let (expected, failure) = (read(dst)?, Order::from_halves(order.acquires(), false));
-            let form = RmwForm::Single;
-            e.result(|dst| Op::Cas { dst: Some(dst), expected, new, address, width, order, failure, form })
-        }
+        None => e.compare_and_swap(address, [read(dst)?, new], width, order),
     };
     let old = e.sign_extend(old, width);
     write(e, dst, old)

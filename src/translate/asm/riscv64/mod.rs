@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod float;
+mod masks;
 mod memory;
 mod setting;
 mod vector;

@@ -11,8 +11,8 @@ use crate::program::Width;
 use crate::translate::asm::text::{Line, integer};
 use crate::translate::asm::{Flow, Site, Syntax, Target, VectorSetting, decode};
 
-/// The bits in one register: the fewest that the V extension allows.
-const LENGTH: u32 = 128;
+/// The bytes in one register: the fewest that the V extension allows.
+pub(super) const LENGTH: u64 = 16;
 
 /// What a `vsetivli` or `vsetvli` asks for.
 #[derive(Clone, Copy)]
@@ -20,6 +20,7 @@ pub(super) struct Request {
     lane: Width,
     /// None if it stays as it was.
     pub count: Option<u32>,
+    most: u32,
 }
 
 impl Request {
@@ -29,13 +30,13 @@ impl Request {
         let lane = Width::from_bytes(integer(lane.strip_prefix('e')?)? / 8)?;
         let eighths =
             1 << ["mf8", "mf4", "mf2", "m1", "m2", "m4", "m8"].iter().position(|known| *known == group)?;
-        let most = LENGTH * eighths / 8 / lane.bits();
+        let most = LENGTH as u32 * eighths / lane.bits();
         let count = match line.mnemonic.as_str() {
             "vsetivli" => Some(integer(wanted)?.min(most.into()) as u32),
             _ if reg(wanted).ok()? != ZERO => return None,
             _ => (reg(dst).ok()? != ZERO).then_some(most),
         };
-        Some(Request { lane, count })
+        Some(Request { lane, count, most })
     }
 }
 
@@ -67,9 +68,9 @@ pub(crate) fn vector_setting(function: &[(u64, &str)], address: u64) -> Option<V
             } else {
                 None
             };
-            match (lane.or(request.map(|it| it.lane)), request.and_then(|it| it.count)) {
+            match (lane.or(request.map(|it| it.lane)), request.and_then(|it| Some((it.count?, it.most)))) {
                 _ if matches!(flows[from], Leads::Call) => return None,
-                (Some(lane), Some(count)) => found.push(VectorSetting { lane, count }),
+                (Some(lane), Some((count, most))) => found.push(VectorSetting { lane, count, most }),
                 (lane, _) => open.extend(seen.insert((from, lane)).then_some((from, lane))),
             }
         }

@@ -1,16 +1,18 @@
-//! What compilers use of the V extension outside loops: copies, constants and integer arithmetic on a fixed number
-//! of elements, without a mask. The halves of `v0` to `v31` are registers 64 to 127. As with the other instruction
-//! sets' vectors, an access is one for each 8 bytes.
+//! What compilers use of the V extension outside loops: copies, spills, constants, slides and integer arithmetic on a
+//! fixed number of elements, none of them masked off. The halves of `v0` to `v31` are registers 64 to 127. As with the other
+//! instruction sets' vectors, an access is one for each 8 bytes.
 
-use super::setting::Request;
-use super::{base_and_offset, read, write};
+use std::ops::Range;
+
+use super::setting::{LENGTH, Request};
+use super::{base_and_offset, masks, read, write};
 use crate::program::Operand::Const;
 use crate::program::{Address, BinOp, LaneOp, Operand, Order, Reg, Width};
-use crate::translate::asm::emitter::Emitter;
+use crate::translate::asm::emitter::{Emitter, ones};
 use crate::translate::asm::text::{Line, integer, number, numbered};
 use crate::translate::asm::{Decoded, Problem, VectorSetting, lanes};
 
-const OTHER: Problem = Problem::NotModelled(
+pub(super) const OTHER: Problem = Problem::NotModelled(
     "little of the V extension is, so build with -fno-vectorize -fno-slp-vectorize, or without `v`",
 );
 
@@ -26,11 +28,18 @@ pub(super) fn decode(
         let count = Request::of(line).ok_or(OTHER)?.count;
         return count.map_or(Ok(()), |count| write(e, line.operands[0], Const(count.into())));
     }
-    if let Some(registers) = name.strip_prefix("vmv").and_then(|it| integer(it.strip_suffix("r.v")?)) {
-        let ([dst, source], bytes) = (line.exactly()?, 16 * registers.min(8));
-        return fill(e, dst, bytes, |_, index| half(source, index).map(Into::into));
+    if let Some((kind, bytes)) = whole_registers(name) {
+        let [group, other] = line.exactly()?;
+        return match kind {
+            Whole::Load => load(e, group, other, bytes),
+            Whole::Store => store(e, group, other, bytes),
+            Whole::Copy => fill(e, group, bytes, |_, index| half(other, index).map(Into::into)),
+        };
     }
-    let VectorSetting { lane, count } = setting.ok_or(OTHER)?;
+    let setting @ VectorSetting { lane, count, .. } = setting.ok_or(OTHER)?;
+    if masks::decode(e, name, line, setting)? {
+        return Ok(());
+    }
     let bytes = |lane: Width| lane.bytes() * u64::from(count);
     let element = |stem| Width::from_bytes(integer(name.strip_prefix(stem)?.strip_suffix(".v")?)? / 8);
     match (name, &line.operands[..]) {
@@ -49,6 +58,7 @@ pub(super) fn decode(
             let source = Source::parse(e, text, lane)?;
             fill(e, dst, bytes(lane), |_, index| source.half(index))
         }
+        (_, &[dst, source, by]) if name.starts_with("vslide") => slide(e, name, [dst, source, by], setting),
         (_, &[dst, a, b]) if let Some((name, "vv" | "vx" | "vi")) = name.split_once('.') => {
             let b = Source::parse(e, b, lane)?;
             fill(e, dst, bytes(lane), |e, index| {
@@ -59,22 +69,72 @@ pub(super) fn decode(
     }
 }
 
+enum Whole {
+    Load,
+    Store,
+    Copy,
+}
+
+/// For `vl2re64.v`, `vs1r.v`, `vmv4r.v` and their kin, which need no setting: how many bytes they move.
+fn whole_registers(name: &str) -> Option<(Whole, u64)> {
+    let mut kinds = [("vl", Whole::Load), ("vs", Whole::Store), ("vmv", Whole::Copy)].into_iter();
+    let (rest, kind) = kinds.find_map(|(stem, kind)| Some((name.strip_prefix(stem)?, kind)))?;
+    let (registers, "" | "e8" | "e16" | "e32" | "e64") = rest.strip_suffix(".v")?.split_once('r')? else {
+        return None;
+    };
+    Some((kind, LENGTH * integer(registers).filter(|count| [1, 2, 4, 8].contains(count))?))
+}
+
+/// Moves each element to another place. Those that nothing moves to get a scalar or 0, or stay as they are.
+fn slide(e: &mut Emitter, name: &str, [dst, source, by]: [&str; 3], setting: VectorSetting) -> Decoded<()> {
+    let size = setting.lane.bytes() as i64;
+    let (bytes, most) = (size * i64::from(setting.count), size * i64::from(setting.most));
+    let distance = || Ok(size * integer(by).filter(|&count| count < 32).ok_or(OTHER)? as i64);
+    // In bytes: how far up each comes from, which can be moved, and which come from `other`.
+    let (shift, moved, rest, other) = match name {
+        "vslide1down.vx" => (size, 0..bytes, bytes - size..bytes, Source::parse(e, by, setting.lane)?),
+        "vslide1up.vx" => (-size, 0..bytes, 0..size, Source::parse(e, by, setting.lane)?),
+        "vslidedown.vi" => (distance()?, 0..most, 0..0, Source::Group(dst)),
+        "vslideup.vi" => (-distance()?, 0..bytes, 0..distance()?, Source::Group(dst)),
+        _ => return Err(OTHER),
+    };
+    fill(e, dst, bytes as u64, |e, index| {
+        let start = 8 * i64::from(index) + shift;
+        let mut value = only(e, other, index.into(), &rest)?;
+        for from in start.div_euclid(8)..=(start + 7).div_euclid(8) {
+            let (part, bits) = (only(e, Source::Group(source), from, &moved)?, 8 * (start - 8 * from));
+            let part = e.with(if bits < 0 { BinOp::Shl } else { BinOp::Shr }, part, bits.unsigned_abs());
+            value = e.binary(BinOp::Or, value, part);
+        }
+        Ok(value)
+    })
+}
+
+/// The half with this index, with 0 for each of its bytes that is not among these of the group.
+fn only(e: &mut Emitter, source: Source, index: i64, bytes: &Range<i64>) -> Decoded<Operand> {
+    let below = |end: i64| ones(8 * (end - 8 * index).clamp(0, 8) as u32);
+    match below(bytes.end) & !below(bytes.start) {
+        0 => Ok(Const(0)),
+        mask => Ok(e.with(BinOp::And, source.half(index as u32)?, mask)),
+    }
+}
+
 /// The 64 bits with this index, in the group of registers that starts at `text`.
-fn half(text: &str, index: u32) -> Decoded<Reg> {
+pub(super) fn half(text: &str, index: u32) -> Decoded<Reg> {
     let number =
         numbered(text, 1, 32).filter(|number| text.starts_with('v') && number + index / 2 < 32 && index < 16);
     number.map(|number| lanes::register(number + index / 2)[index as usize % 2]).ok_or(OTHER)
 }
 
 #[derive(Clone, Copy)]
-enum Source<'t> {
+pub(super) enum Source<'t> {
     Group(&'t str),
     /// A scalar in every element.
     Repeated(Operand),
 }
 
 impl<'t> Source<'t> {
-    fn parse(e: &mut Emitter, text: &'t str, lane: Width) -> Decoded<Source<'t>> {
+    pub(super) fn parse(e: &mut Emitter, text: &'t str, lane: Width) -> Decoded<Source<'t>> {
         if text.starts_with('v') {
             return Ok(Source::Group(text));
         }
@@ -82,7 +142,7 @@ impl<'t> Source<'t> {
         Ok(Source::Repeated(lanes::splat(e, scalar, lane)[0]))
     }
 
-    fn half(self, index: u32) -> Decoded<Operand> {
+    pub(super) fn half(self, index: u32) -> Decoded<Operand> {
         match self {
             Source::Group(text) => half(text, index).map(Into::into),
             Source::Repeated(value) => Ok(value),

@@ -1,7 +1,7 @@
 //! x86's exchanges, and the `lock` prefix. Without it, an update of memory is a load and then a store.
 
 use super::operand::{Operands, Place, RAX, RBX, RCX, RDX};
-use crate::program::{BinOp, Op, Operand, Order, RmwForm, RmwOp, Width};
+use crate::program::{BinOp, Operand, Order, RmwOp, Width};
 use crate::translate::asm::emitter::{Emitter, after};
 use crate::translate::asm::flags::{Flags, ZERO};
 use crate::translate::asm::{Decoded, Problem};
@@ -69,19 +69,7 @@ pub(super) fn compare_and_exchange(e: &mut Emitter, _: &str, operands: &Operands
     let ([dst, source], width) = (memory_first(operands)?, operands.width());
     let (expected, new) = (RAX.into(), source.read(e, width)?);
     let old = match dst.address().filter(|_| operands.locked) {
-        Some(address) => {
-            let (order, form) = (Order::SeqCst, RmwForm::Single);
-            e.result(|dst| Op::Cas {
-                dst: Some(dst),
-                expected,
-                new,
-                address,
-                width,
-                order,
-                failure: order,
-                form,
-            })
-        }
+        Some(address) => e.compare_and_swap(address, [expected, new], width, Order::SeqCst),
         None => dst.read(e, width).map(|old| e.snapshot(old))?,
     };
     let flags = Flags::of_difference(e, expected, old, width);
@@ -106,18 +94,8 @@ pub(super) fn compare_and_exchange_pair(e: &mut Emitter, operands: &Operands, ha
         _ if !operands.locked => addresses.map(|address| e.load(address, half, Order::Relaxed)),
         Width::U64 => e.compare_and_swap_wide(address, [expected, new], Order::SeqCst),
         _ => {
-            let [expected, new] = [expected, new].map(|[low, high]| e.insert(low, high, 32, 32));
-            let (width, order, form) = (Width::U64, Order::SeqCst, RmwForm::Single);
-            let old = e.result(|dst| Op::Cas {
-                dst: Some(dst),
-                expected,
-                new,
-                address,
-                width,
-                order,
-                failure: order,
-                form,
-            });
+            let values = [expected, new].map(|[low, high]| e.insert(low, high, 32, 32));
+            let old = e.compare_and_swap(address, values, Width::U64, Order::SeqCst);
             [0, 32].map(|lowest| e.bits(old, lowest, 32))
         }
     };

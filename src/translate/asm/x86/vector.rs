@@ -5,7 +5,7 @@ use super::operand::{Operands, Place};
 use super::{float, packed};
 use crate::program::Operand::Const;
 use crate::program::Width::{U8, U16, U32, U64};
-use crate::program::{BinOp, LaneOp, Operand, Order, Width};
+use crate::program::{BinOp, LaneOp, Order, Width};
 use crate::translate::asm::emitter::{Emitter, after};
 use crate::translate::asm::flags::Flags;
 use crate::translate::asm::lanes::{self, Halves, ZEROS};
@@ -84,7 +84,9 @@ fn extract(e: &mut Emitter, name: &str, dst: Place, source: Place, control: u32)
             } else {
                 U64
             };
-            let signs = signs(e, value, lane);
+            let [low, high] = value.map(|half| lanes::signs(e, half, lane));
+            let high = e.with(BinOp::Shl, high, (lanes::count(lane) / 2).into());
+            let signs = e.binary(BinOp::Or, low, high);
             return dst.write(e, signs, U32);
         }
         _ if name.starts_with("movnt") => return Err(super::NON_TEMPORAL),
@@ -96,16 +98,6 @@ fn extract(e: &mut Emitter, name: &str, dst: Place, source: Place, control: u32)
     };
     let element = lanes::get(e, value, lane, index);
     dst.write(e, element, dst.width().unwrap_or(lane))
-}
-
-/// The top bit of each lane, side by side.
-fn signs(e: &mut Emitter, vector: Halves, lane: Width) -> Operand {
-    (0..lanes::count(lane)).fold(Const(0), |signs, index| {
-        let bit = (index + 1) * lane.bits() - 1;
-        let sign = e.bits(vector[bit as usize / 64], bit % 64, 1);
-        let placed = e.with(BinOp::Shl, sign, index.into());
-        e.binary(BinOp::Or, signs, placed)
-    })
 }
 
 fn test(e: &mut Emitter, first: Place, second: Place) -> Decoded<()> {
