@@ -29,7 +29,7 @@ use crate::base::arch::{Arch, Isa};
 use crate::base::files;
 use crate::program::Op;
 use crate::translate::asm::{self, DecodeError, Site, Syntax};
-use crate::translate::toolchain::{Mnemonics, Promise, Toolchain};
+use crate::translate::toolchain::{Compiler, Mnemonics, Promise, Toolchain};
 use debug::Lines;
 pub(crate) use error::Error;
 use error::Problem;
@@ -98,7 +98,12 @@ pub(crate) struct Place {
 }
 
 impl Executable {
-    pub(crate) fn open(path: &Path, deadline: Option<Instant>) -> Result<Executable, Error> {
+    /// The `compiler` that made it may have come with a disassembler.
+    pub(crate) fn open(
+        path: &Path,
+        compiler: Option<&Compiler>,
+        deadline: Option<Instant>,
+    ) -> Result<Executable, Error> {
         let open = || {
             let (mut executable, base) = Executable::load(path, read(path, LARGEST_FILE + 1)?)?;
             executable.listing = Listing::of(executable.isa, path, executable.lines.file(), base, deadline)?;
@@ -107,7 +112,7 @@ impl Executable {
                 &mut executable.listing,
                 executable.lines.file(),
                 base,
-                None,
+                compiler,
                 deadline,
             )?;
             Ok(executable)

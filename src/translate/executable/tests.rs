@@ -44,7 +44,7 @@ fn an_executable_is_loaded_linked_and_named() {
     let ways = Isa::VARIANTS.iter().copied().cartesian_product(["-pie", "-fPIC -no-pie"]);
     for (isa, flags) in ways.chain([(Isa::X86_64, "-Wl,-z,pack-relative-relocs")]) {
         let Some(path) = build(folder.path(), isa, SOURCE, &format!("-g -O1 {flags}")) else { continue };
-        let it = Executable::open(&path, None).unwrap();
+        let it = Executable::open(&path, None, None).unwrap();
         let at = |name| it.symbol(name).unwrap().start;
         assert_eq!((it.isa, it.is_static(), it.main), (isa, false, at("main")));
         assert_eq!(word(&it, at("third")), at("numbers") + 8, "{isa} {flags}");
@@ -90,7 +90,7 @@ fn only_the_c_librarys_indirect_functions_become_imports() {
 #[test]
 fn what_cannot_be_checked_says_why() {
     let folder = tempfile::tempdir().unwrap();
-    let refusal = |path: &Path| Executable::open(path, None).err().expect("an error").to_string();
+    let refusal = |path: &Path| Executable::open(path, None, None).err().expect("an error").to_string();
     let library = folder.path().join("libother.so");
     let Some(built) = build(folder.path(), Isa::X86_64, "int setting = 1;", "-shared") else { return };
     fs::rename(built, &library).unwrap();
@@ -130,7 +130,7 @@ fn a_repeated_store_checks_its_count_before_its_first_turn() {
     let source = "int main(void) { __asm__(\".globl fill; fill: rep stosq\"); }";
     let folder = tempfile::tempdir().unwrap();
     let Some(path) = build(folder.path(), Isa::X86_64, source, "") else { return };
-    let it = Executable::open(&path, None).unwrap();
+    let it = Executable::open(&path, None, None).unwrap();
     let start = it.symbol("fill").unwrap().start;
     for (address, stores) in [(start, 0), (start + 1, 1)] {
         let mut ops = Vec::new();
@@ -155,7 +155,7 @@ fn survey() {
     let Some(folder) = std::env::var_os("LITMUS_SURVEY") else { return };
     let (mut missing, mut total) = (BTreeMap::new(), 0);
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        let it = Executable::open(&path, None).unwrap();
+        let it = Executable::open(&path, None, None).unwrap();
         for address in it.listing.addresses() {
             total += 1;
             if let Some(Err(why)) = it.decode(address, &mut Vec::new()) {

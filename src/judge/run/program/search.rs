@@ -56,7 +56,8 @@ pub(super) fn look(
         let reason = stop::reason(stop::requested(options)?, &Program::default(), options);
         Some(EngineResult::inconclusive(engine, reason).into())
     };
-    let executable = match Executable::open(&built.executable, options.deadline) {
+    let compiler = task.toolchain.as_ref().map(|it| &*it.compiler);
+    let executable = match Executable::open(&built.executable, compiler, options.deadline) {
         Ok(executable) => executable.on(task.arch),
         Err(error) => return stopped().ok_or_else(|| in_file(Error::from(error), test)),
     };

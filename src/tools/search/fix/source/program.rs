@@ -101,7 +101,11 @@ impl<'a> Program<'a> {
         target: &Target,
         read: impl Fn(&Job, &Report) -> T,
     ) -> Result<Option<T>, Error> {
-        let executable = match Executable::open(&built.executable, self.options.deadline) {
+        let executable = match Executable::open(
+            &built.executable,
+            Some(&target.toolchain.compiler),
+            self.options.deadline,
+        ) {
             Err(_) if stop_requested(&self.options).is_some() => return Ok(None),
             opened => opened?.on(target.toolchain.arch),
         };
