@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 
 use super::words;
-use crate::judge::herd::{Reply, State, log_of};
+use crate::judge::herd::{Reply, log_of};
 use crate::judge::results::{Results, TestResult};
 use crate::program::findings::{Engine, FindingKind, Status};
 
@@ -46,7 +46,5 @@ fn log(result: &TestResult, one_target: bool) -> Option<String> {
     let target = result.backend.clone().into_iter().chain([words::arch(result)]);
     let name = [result.test.clone()].into_iter().chain(target.filter(|_| !one_target)).join("+");
     let name = name.replace(|c: char| c.is_whitespace() || c.is_control(), "_");
-    let states =
-        engine.outcomes.iter().map(|o| State { values: o.values, count: o.count, satisfies: o.forbidden });
-    Some(log_of(&name, &result.observed, &states.collect_vec(), engine.outcomes_cut, reply))
+    Some(log_of(&name, &result.observed, engine, reply))
 }

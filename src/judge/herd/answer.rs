@@ -117,6 +117,7 @@ pub(crate) fn answer(test: &HerdTest, exploration: &Exploration, radix: Radix) -
         _ => (false, Reply::Unknown),
     };
     let log = Log {
+        simulated: false,
         name: &test.name,
         quantifier: question.quantifier,
         states: &states,

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::answer::{Reply, State, Tally};
 use super::print::{Printer, Radix};
+use crate::program::findings::{Engine, EngineResult};
 use crate::translate::herd::{HerdTest, Quantifier, one_word};
 
 pub(super) struct Log<'a> {
@@ -14,16 +15,23 @@ pub(super) struct Log<'a> {
     pub looped: bool,
     /// There are more states than these.
     pub cut: bool,
+    /// The states are those that a simulation reached.
+    pub simulated: bool,
     pub reply: Reply,
 }
 
 /// The log of a test that is no herd file. Its condition is that no state which `satisfies` exists.
-pub(crate) fn log_of(name: &str, observed: &[String], states: &[State], cut: bool, reply: Reply) -> String {
+pub(crate) fn log_of(name: &str, observed: &[String], engine: &EngineResult, reply: Reply) -> String {
+    let states =
+        engine.outcomes.iter().map(|o| State { values: o.values, count: o.count, satisfies: o.forbidden });
+    let states = &states.collect::<Vec<_>>();
+    let (cut, simulated) = (engine.outcomes_cut, engine.engine == Engine::Simulate);
     let fields = |state: &State| {
         observed.iter().zip(state.values.clone()).map(|(name, value)| format!("{name}={value}"))
     };
     let name = one_word(name);
-    let log = Log { name: &name, quantifier: Quantifier::NotExists, states, looped: false, cut, reply };
+    let log =
+        Log { name: &name, quantifier: Quantifier::NotExists, states, looped: false, cut, simulated, reply };
     let forbidden: Vec<String> = states
         .iter()
         .filter(|state| state.satisfies)
@@ -71,6 +79,7 @@ impl Log<'_> {
         out.extend([
             if reply == Reply::Undef { "Flag *undef*\n" } else { "" },
             if self.cut { "Flag states-cut\n" } else { "" },
+            if self.simulated { "Flag simulated\n" } else { "" },
             "Condition ",
             quantifier,
             " (",

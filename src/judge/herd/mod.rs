@@ -5,7 +5,7 @@ mod explain;
 mod log;
 mod print;
 
-pub(crate) use answer::{Reply, State, answer};
+pub(crate) use answer::{Reply, answer};
 pub(crate) use explain::{Account, explain};
 pub(crate) use log::log_of;
 pub(crate) use print::Radix;
