@@ -128,6 +128,8 @@ pub(super) enum Reduction {
     Retries,
     /// A read waits only for the writes that the search has seen
     Learning,
+    /// In machine code, a branch ends once no write can justify a value that it has guessed
+    GivingUp,
     /// In machine code, memory that only one thread uses has no events
     PrivateMemory,
 }
@@ -154,6 +156,7 @@ impl Bounds {
             back_off: keeps(Reduction::BackOff),
             retries: keeps(Reduction::Retries),
             learning: keeps(Reduction::Learning),
+            giving_up: keeps(Reduction::GivingUp),
             private_memory: keeps(Reduction::PrivateMemory),
             meter: Some(&super::progress::SEARCHES),
             ..options

@@ -231,9 +231,12 @@ pub(crate) enum RmwOp {
 }
 
 impl RmwOp {
-    /// The value written by an update of 128 bits.
-    pub(crate) fn apply_wide(self, old: u128, operand: u128) -> u128 {
-        match self {
+    /// The value that an update writes.
+    pub(crate) fn apply_wide(self, old: u128, operand: u128, width: Width) -> u128 {
+        // In the top bits, every width carries and compares as the widest does.
+        let spare = u128::BITS - width.bits();
+        let (old, operand) = (old << spare, operand << spare);
+        let new = match self {
             RmwOp::Exchange => operand,
             RmwOp::Add => old.wrapping_add(operand),
             RmwOp::Sub => old.wrapping_sub(operand),
@@ -245,26 +248,13 @@ impl RmwOp {
             RmwOp::Max => old.max(operand),
             RmwOp::SignedMin => (old as i128).min(operand as i128) as u128,
             RmwOp::SignedMax => (old as i128).max(operand as i128) as u128,
-        }
+        };
+        new >> spare
     }
 
-    /// The value written by an update of at most 64 bits.
+    /// The same, for at most 64 bits.
     pub(crate) fn apply(self, old: u64, operand: u64, width: Width) -> u64 {
-        let (old, operand) = (width.cut(old), width.cut(operand));
-        let signed = |value: &u64| width.sign_extend(*value) as i64;
-        width.cut(match self {
-            RmwOp::Exchange => operand,
-            RmwOp::Add => old.wrapping_add(operand),
-            RmwOp::Sub => old.wrapping_sub(operand),
-            RmwOp::And => old & operand,
-            RmwOp::AndNot => old & !operand,
-            RmwOp::Or => old | operand,
-            RmwOp::Xor => old ^ operand,
-            RmwOp::Min => old.min(operand),
-            RmwOp::Max => old.max(operand),
-            RmwOp::SignedMin => std::cmp::min_by_key(old, operand, signed),
-            RmwOp::SignedMax => std::cmp::max_by_key(old, operand, signed),
-        })
+        self.apply_wide(old.into(), operand.into(), width) as u64
     }
 }
 

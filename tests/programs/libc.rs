@@ -66,6 +66,8 @@ const THREADS: Cases = &[
     ("fork_child_fails", ASSERTION),
     ("wait_any", OK),
     ("wait_order", ASSERTION),
+    ("wait_named", OK),
+    ("wait_order_at_last", ASSERTION),
     ("wait_polling", OK),
     ("wait_too_soon", ASSERTION),
     ("fork_publishes", OK),

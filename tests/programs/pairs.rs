@@ -100,9 +100,11 @@ fn an_executable_is_judged_as_what_it_was_built_for() {
 #[test]
 fn a_tagged_stack_needs_its_tag_and_on_arm_its_release() {
     let Some(scratch) = project(&[ARM_GCC, "x86_64-linux-gnu-gcc", CLANG]) else { return };
-    for (arch, flag, expected) in
-        [("x86_64", "-mcx16", "ok broken ok"), ("aarch64-lse", "", "ok broken broken")]
-    {
+    for (arch, flag, expected) in [
+        ("x86_64", "-mcx16", "ok broken ok"),
+        ("aarch64", "", "ok broken broken"),
+        ("aarch64-lse", "", "ok broken broken"),
+    ] {
         let forms = [0, 1, 2].map(|bug| format!("--cflags '{flag} -DBUG={bug}'")).join(" ");
         let ran =
             scratch.run(&format!("run tagged-stack.c -a {arch} -e compiled --cc {CLANG} {forms} -f json"));

@@ -83,6 +83,16 @@ fn a_dependency_that_a_wait_or_a_retry_drops_orders_nothing() {
 }
 
 #[test]
+fn a_read_that_waits_for_a_guess_does_not_hide_its_value() {
+    let Some(scratch) = project(&["aarch64-linux-gnu-gcc", crate::RISCV_GCC]) else { return };
+    let cases =
+        [("nested_cycles", ASSERTION), ("nested_cycles_turned", ASSERTION), ("nested_cycles_cut", OK)];
+    for options in ["-a aarch64", "-a riscv64", "-a riscv64 --without giving-up"] {
+        check(&scratch, "savings.c", &cases, &format!("-e compiled {options}"));
+    }
+}
+
+#[test]
 fn cores_share_a_long_search_without_loss_or_overlap() {
     let Some(scratch) = project(&[]) else { return };
     check(&scratch, "savings.c", &[("every_order", OK), ("one_order", ASSERTION)], "-e compiled --jobs 4");
@@ -90,4 +100,13 @@ fn cores_share_a_long_search_without_loss_or_overlap() {
         let results = results(&scratch.run(&format!("run cases/every_order.yaml {options} -f json")));
         assert_eq!(results[0]["engines"][0]["executions"], (1..=8).product::<u64>(), "with {options}");
     }
+}
+
+#[test]
+fn the_order_in_which_children_end_counts_only_if_it_is_asked_for() {
+    let Some(scratch) = project(&[crate::RISCV_GCC]) else { return };
+    let options = "-e compiled -a riscv64";
+    check(&scratch, "threads.c", &[("wait_named", OK), ("wait_order_at_last", ASSERTION)], options);
+    let ran = scratch.run(&format!("run cases/wait_named.yaml {options} -f json"));
+    assert_eq!(results(&ran.exits(0))[0]["engines"][0]["executions"], 1);
 }

@@ -60,6 +60,8 @@ fn clean_runs_are_no_proof_and_no_hardware() {
     for format in ["json", "html", "junit", "markdown"] {
         scratch.run(&format!("run {CORRECT} -f {format}")).exits(0).prints("load buffering is not simulated");
     }
+    scratch.run(&format!("run {CORRECT} -f herd")).exits(0).prints("Flag simulated");
+    assert!(!scratch.run(&format!("run {CORRECT} -e compiled,simulate -f herd")).stdout.contains("Flag"));
     let both = scratch.run(&format!("run {CORRECT} -e compiled,simulate --time 1h -f json")).exits(0);
     assert_eq!(verdicts(&both), ["rows riscv64 ok: compiled ok, simulate ok"]);
     assert_eq!(simulated(&both)["runs"], 30);
@@ -116,4 +118,15 @@ fn a_test_of_the_suite_is_simulated_as_its_compiler_built_it() {
     run("stdatomic").exits(0).prints("0/500 broken, simulated").prints("2 unseen");
     let ran = run("stdatomic-relaxed-read").exits(1).prints("/500 broken, simulated");
     replay(&scratch, &ran).prints("1/1 broken, simulated");
+}
+
+#[test]
+fn a_test_that_never_ends_is_given_up() {
+    let Some(scratch) = project(&[RISCV_GCC]) else { return };
+    let threads =
+        "{a: 'while (!read(done)) { fetch_add(x, 1) }', b: 'while (!read(done)) { fetch_add(x, 1) }'}";
+    let shared = "{x: atomic u32, done: atomic u32}";
+    scratch.write("t.yaml", format!("name: t\nshared: {shared}\nthreads: {threads}\nforbid: done == 0\n"));
+    let ran = scratch.run("run t.yaml -a riscv64 -e simulate --seed 1 --runs 1 -f json").exits(3);
+    assert!(simulated(&ran)["reason"].as_str().unwrap().contains("more than 1,048,576 shared accesses"));
 }

@@ -116,7 +116,6 @@ impl Cpu {
     }
 
     pub(super) fn wide_cells(&self, world: &mut World, address: u64, writes: bool) -> Step<Cells> {
-        world.sharing.widen(address);
         let mut word = |address| self.locate(world, Span { address, bytes: 8, writes, atomic: true }, 8);
         match (word(address)?, word(address + 8)?) {
             (Home::Private, Home::Private) => Ok(0..0),
@@ -433,7 +432,7 @@ impl Cpu {
             return Ok(view);
         }
         self.standing.has_threads |= !layout::survives_fork(address);
-        self.standing.undrained = world.sends_events;
+        self.standing.undrained = world.uses.sends_events;
         let computed = match origin {
             Origin::Computed => self.with_computed(world, cells, paired),
             _ => View::EMPTY,

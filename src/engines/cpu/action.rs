@@ -121,6 +121,13 @@ impl Life {
     }
 }
 
+impl Datum {
+    /// Whether a read that sees it has what was guessed. What is freed has no value.
+    pub(crate) fn serves_for(self, guess: Datum) -> bool {
+        self == guess || (self.life.is_freed() && guess.life.is_freed())
+    }
+}
+
 impl From<u64> for Datum {
     fn from(bits: u64) -> Datum {
         Datum { bits, life: Life::Written }

@@ -280,6 +280,15 @@ impl<'a> Call<'_, 'a> {
         layout::SYSTEM_DATA.into()
     }
 
+    /// Whether the program has been seen to ask which of its children have ended.
+    pub(super) fn polls_children(&self) -> bool {
+        self.world.uses.polls_children
+    }
+
+    pub(super) fn note_poll_of_children(&mut self) {
+        self.world.sharing.learnt |= !std::mem::replace(&mut self.world.uses.polls_children, true);
+    }
+
     /// 16 zeroed bytes of the kernel's for this address, which processes share if they share that.
     pub(super) fn kernel_word(&mut self, address: Value) -> Value {
         layout::kernel_word(self.known(address)).into()

@@ -17,7 +17,7 @@ use crate::translate::asm::Signal;
 impl Cpu {
     pub(super) fn signal(&mut self, world: &mut World, signal: Signal, fence: Fence) -> Step<()> {
         let others = !(1 << self.thread());
-        if signal == Signal::Send && !std::mem::replace(&mut world.sends_events, true) {
+        if signal == Signal::Send && !std::mem::replace(&mut world.uses.sends_events, true) {
             world.sharing.learnt = true;
         }
         match signal {

@@ -218,10 +218,6 @@ impl Cpu {
             Op::Rmw { dst, op, operand, address, width, order, .. } => {
                 let access = self.access(world, address, width, order, amo(dst));
                 let operand = self.decided(world, operand, width);
-                let new = |old| match width {
-                    Width::U128 => op.apply_wide(old, operand.bits),
-                    _ => op.apply(old as u64, operand.bits as u64, width).into(),
-                };
                 let is_unused = || {
                     machine.ops.iter().filter_map(|op| op.destination()).all(|dst| SCRATCH.contains(&dst.0))
                 };
@@ -232,7 +228,9 @@ impl Cpu {
                     RmwOp::Exchange => Origin::Unrelated,
                     _ => Origin::Computed,
                 };
-                let change = |old| Some(Change { bits: new(old), view: operand.view, origin });
+                let change = |old| {
+                    Some(Change { bits: op.apply_wide(old, operand.bits, width), view: operand.view, origin })
+                };
                 let updated = self.update(world, &access, change)?;
                 // A locked instruction on the stack is x86's usual full fence.
                 if updated.pieces == 0 && world.model == MemoryModel::Tso && !world.solo {

@@ -43,6 +43,7 @@ impl Page {
         Page { bytes, unwritten, freed: false, viewed: 0, doubted: 0, owner: ThreadId::MAX, views, causes }
     }
 
+    #[inline]
     pub(super) fn word(&self, address: u64) -> u64 {
         u64::from_le_bytes(self.bytes.as_chunks::<8>().0[(address % PAGE_BYTES / 8) as usize])
     }
@@ -57,9 +58,8 @@ impl Page {
         bytes: usize,
     ) -> (Value, Life) {
         let offset = (address % PAGE_BYTES) as usize;
-        let (word, mask) = (self.bytes.as_chunks::<8>().0[offset / 8], mask(offset, bytes));
-        let mut value =
-            Value::from(u64::from_le_bytes(word) >> (offset % 8 * 8) & u64::MAX >> (64 - 8 * bytes));
+        let (word, mask) = (self.word(address), mask(offset, bytes));
+        let mut value = Value::from(word >> (offset % 8 * 8) & u64::MAX >> (64 - 8 * bytes));
         if self.viewed & mask != 0 && self.owner == thread {
             for at in (offset..offset + bytes).filter(|at| self.viewed >> at & 1 != 0) {
                 value.view = views.union(value.view, self.views[at]);

@@ -111,10 +111,11 @@ impl Runner {
         let mut forks = Forks { waiting: std::mem::take(&mut self.shadows), ..Forks::default() };
         let action = self.cpu.run(world, &mut forks).unwrap_or(Action::Unsettled);
         let (dependencies, mut weaker, mut runs) = (world.dependencies, None, 0);
+        let seeks_loops = world.options.retries && !world.model.is_language() && !world.doubts.has_delay_loop;
         while let Some(mut shadow) = forks.waiting.pop().filter(|_| action != Action::Unsettled) {
             let Some(hypothesis) = shadow.shadow_of else { continue };
             runs += 1;
-            forks.origin = Some(shadow.context(world));
+            forks.origin = seeks_loops.then(|| shadow.context(world));
             let agrees = match shadow.run(world, &mut forks) {
                 _ if runs > MOST_SHADOWS => false,
                 // A way that breaks an assumption leads to no execution that counts.
@@ -131,8 +132,7 @@ impl Runner {
             }
         }
         world.dependencies = dependencies;
-        let has_retries = world.options.retries && !world.model.is_language();
-        if has_retries && !world.doubts.has_delay_loop && forks.has_loop() {
+        if forks.has_loop() {
             (world.doubts.has_delay_loop, world.doubts.learnt) = (true, true);
         }
         if matches!(action, Action::Read(_) | Action::Choose(_)) && world.notes.is_none() {
@@ -243,6 +243,11 @@ impl Runner {
     /// Whether this read of its own stays before every later one.
     pub(crate) fn orders_later_reads(&self, world: &World, read: Ordinal) -> bool {
         world.views.before(self.cpu.ordering.before_reads, false).meets(read..read + 1)
+    }
+
+    /// What stays before all its later writes, whether or not a compare-and-swap has succeeded.
+    pub(crate) fn before_writes(&self, world: &World) -> View {
+        world.views.sure(self.cpu.ordering.before_writes)
     }
 
     pub(crate) fn calls(&self, world: &World) -> Calls {

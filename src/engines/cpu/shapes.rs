@@ -35,7 +35,7 @@ impl Shapes {
     /// For an aligned access of up to 8 bytes.
     #[inline]
     pub(super) fn cell(&mut self, cells: &mut Vec<Cell>, address: u64, bytes: u64) -> Range<CellId> {
-        let cell = Cell { address, width: Width::from_bytes(bytes).unwrap_or(Width::U8), is_part: false };
+        let cell = Cell { address, width: Width::from_bytes(bytes).unwrap_or(Width::U8), is_half: false };
         let id = self.find(cells, cell).unwrap_or_else(|| self.add(cells, cell));
         id..id + 1
     }
@@ -43,7 +43,7 @@ impl Shapes {
     /// For one of 16.
     pub(super) fn pair(&mut self, cells: &mut Vec<Cell>, address: u64) -> Range<CellId> {
         let [low, high] =
-            [address, address + 8].map(|address| Cell { address, width: Width::U64, is_part: true });
+            [address, address + 8].map(|address| Cell { address, width: Width::U64, is_half: true });
         let first = self.find(cells, low).unwrap_or_else(|| [low, high].map(|it| self.add(cells, it))[0]);
         first..first + 2
     }

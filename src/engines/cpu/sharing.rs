@@ -23,8 +23,8 @@ pub(crate) type CellId = u32;
 pub(crate) struct Cell {
     pub address: u64,
     pub width: Width,
-    /// An access may take it together with a neighbour.
-    pub is_part: bool,
+    /// In a simulation: it is half of an access of 16 bytes, and the two have consecutive numbers.
+    pub is_half: bool,
 }
 
 impl Cell {
@@ -105,8 +105,6 @@ struct Word {
     cuts: u8,
     /// An access takes both halves at once.
     whole: bool,
-    /// One takes it together with a neighbour.
-    wide: bool,
     /// In this round: a bit for each byte that is shared, one for each that starts a cell, and the first cell.
     shared: u8,
     starts: u8,
@@ -276,14 +274,6 @@ impl Sharing {
         }
     }
 
-    /// Notes that an access takes the 16 bytes at `address` at once.
-    pub(super) fn widen(&mut self, address: u64) {
-        for address in [address, address + 8] {
-            let word = Sharing::word(&mut self.words, address);
-            self.learnt |= !std::mem::replace(&mut word.wide, true) && word.shared != 0;
-        }
-    }
-
     /// Notes an aligned access of up to 8 bytes. One that is not `atomic` may be made in halves.
     #[inline]
     pub(super) fn touch(
@@ -405,11 +395,7 @@ impl Word {
             let width = [Width::U64, Width::U32, Width::U16].into_iter().find(fits).unwrap_or(Width::U8);
             if self.shared >> offset & 1 != 0 {
                 self.starts |= 1 << offset;
-                cells.push(Cell {
-                    address: address + offset,
-                    width,
-                    is_part: width != Width::U64 || self.wide,
-                });
+                cells.push(Cell { address: address + offset, width, is_half: false });
             }
             offset += width.bytes();
         }

@@ -9,14 +9,16 @@ use super::shapes::{Shapes, WordId};
 use super::sharing::{CellId, HEADER_BYTES, Home, Sharing};
 use super::state::{Cpu, Own};
 use super::views::Views;
-use super::world::{MOST_STEPS, World};
+use super::world::{MOST_STEPS, Uses, World};
 use crate::program::Order;
 
 impl World<'_> {
     /// Forgets all but the decoded code, so that a run depends on nothing before it.
     pub(crate) fn begin_simulation(&mut self, views: Views) {
         (self.views, self.sharing, self.shapes) = (views, Sharing::default(), Some(Shapes::default()));
-        (self.steps, self.executed, self.sends_events) = (MOST_STEPS, 0, false);
+        (self.steps, self.executed) = (MOST_STEPS, 0);
+        // A run cannot start again, and a child may end before its parent asks.
+        self.uses = Uses { sends_events: false, polls_children: true };
         self.names.clear();
         self.add_thread();
     }

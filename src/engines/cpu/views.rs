@@ -3,6 +3,7 @@
 //! Each set is stored once and named by a number, so that a register can carry one and a union is a look-up.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -80,7 +81,7 @@ struct Sets {
 enum Naming {
     Ordinals,
     /// Its place among these of the running thread, which are sorted. The others are left out.
-    Places(Vec<Ordinal>),
+    Places(Rc<[Ordinal]>),
     Times(Times),
 }
 
@@ -108,8 +109,8 @@ impl Views {
     }
 
     /// From now on, sets have only these events, each by its place among them.
-    pub(crate) fn keep(&mut self, events: &[Ordinal]) {
-        self.naming = Naming::Places(events.to_vec());
+    pub(crate) fn keep(&mut self, events: Rc<[Ordinal]>) {
+        self.naming = Naming::Places(events);
     }
 
     /// Gives the times of the thread that is to run.

@@ -63,6 +63,15 @@ pub(crate) struct Dependencies {
     pub control: View,
 }
 
+/// What a program has been seen to do. Until then, the accesses that only serve it are left out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Uses {
+    /// It has a `sev`.
+    pub sends_events: bool,
+    /// It asks which of its child processes have ended, and does not just wait for a certain one.
+    pub polls_children: bool,
+}
+
 /// What a world has learnt, for another thread's world.
 #[derive(Clone, Debug)]
 pub(crate) struct Knowledge {
@@ -70,7 +79,7 @@ pub(crate) struct Knowledge {
     doubts: Doubts,
     steps: u64,
     outran: bool,
-    sends_events: bool,
+    uses: Uses,
     pub names: Vec<String>,
 }
 
@@ -81,8 +90,7 @@ pub(crate) struct World<'a> {
     /// Who an instruction's accesses are by. In a `Program` under a language's model, they are C's own.
     pub(super) instructions: By,
     pub options: &'a Options,
-    /// The program has a `sev`.
-    pub(super) sends_events: bool,
+    pub(super) uses: Uses,
     pub(super) marks: Marks,
     pub views: Views,
     pub(super) sharing: Sharing,
@@ -127,7 +135,7 @@ impl<'a> World<'a> {
                 By::Machine
             },
             options,
-            sends_events: false,
+            uses: Uses::default(),
             marks,
             views: Views::default(),
             sharing: Sharing::default(),
@@ -150,9 +158,9 @@ impl<'a> World<'a> {
     }
 
     pub(crate) fn knowledge(&self) -> Knowledge {
-        let World { steps, outran, sends_events, .. } = *self;
+        let World { steps, outran, uses, .. } = *self;
         let (sharing, doubts, names) = (self.sharing.clone(), self.doubts.clone(), self.names.clone());
-        Knowledge { sharing, doubts, steps, outran, sends_events, names }
+        Knowledge { sharing, doubts, steps, outran, uses, names }
     }
 
     /// Takes that in place of what it knows.
@@ -162,7 +170,7 @@ impl<'a> World<'a> {
             doubts: self.doubts,
             steps: self.steps,
             outran: self.outran,
-            sends_events: self.sends_events,
+            uses: self.uses,
             names: self.names,
         } = knowledge;
     }
@@ -257,9 +265,9 @@ impl<'a> World<'a> {
     }
 
     /// What is in doubt of a value is cut away, and its dependencies are passed on. Those it might not have had.
-    #[cold]
+    #[inline]
     pub(super) fn mask_doubt(&mut self, value: Value) {
-        if self.model.has_dependencies() && value.view != View::EMPTY {
+        if value.doubt.cause.is_some() && self.model.has_dependencies() && value.view != View::EMPTY {
             self.known(value);
         }
     }

@@ -285,7 +285,7 @@ impl<const N: usize, R: Runner<N>> Execute<'_, R, N> {
                 let (old, taint) =
                     if op == RmwOp::Exchange { (number, taint) } else { (loaded.halves, taint | read) };
                 let number = match width {
-                    Width::U128 => self.combine_wide(old, number, |a, b| op.apply_wide(a, b)),
+                    Width::U128 => self.combine_wide(old, number, |a, b| op.apply_wide(a, b, width)),
                     _ => [self.runner.combine(old[0], number[0], |a, b| op.apply(a, b, width)), 0.into()],
                 };
                 read | self.update(

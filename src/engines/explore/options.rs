@@ -29,6 +29,8 @@ pub(crate) struct Options {
     pub retries: bool,
     /// Postpone a read only for the writes that the search has seen, and not for any that may come.
     pub learning: bool,
+    /// In machine code, leave a branch once no write can justify a value that it has guessed.
+    pub giving_up: bool,
     /// In machine code, make no events for memory that only one thread uses.
     pub private_memory: bool,
     pub dependencies: Dependencies,
@@ -59,6 +61,7 @@ impl Default for Options {
             back_off: true,
             retries: true,
             learning: true,
+            giving_up: true,
             private_memory: true,
             dependencies: Dependencies::Kept,
             c_model: CModel::default(),

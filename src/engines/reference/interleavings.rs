@@ -156,11 +156,8 @@ impl Local {
             Op::Unsupported => return Err(Stuck),
             Op::Spurious { .. } => result = u64::from(spurious),
             Op::Store { src, width, .. } => written = Some(self.data(src, width)),
-            Op::Rmw { op, operand, width: Width::U128, .. } => {
-                written = Some(op.apply_wide(old, self.data(operand, Width::U128)));
-            }
             Op::Rmw { op, operand, width, .. } => {
-                written = Some(op.apply(result, self.get(operand), width).into())
+                written = Some(op.apply_wide(old, self.data(operand, width), width))
             }
             Op::Cas { expected, new, width, .. } => {
                 written = (old == self.data(expected, width)).then(|| self.data(new, width));

@@ -303,10 +303,7 @@ impl Tracer<'_> {
                 let (load, store) = form.halves(order);
                 let (old, operand) = (self.read(&cells, |_| load)?, self.data(operand, width));
                 let sources = if op == RmwOp::Exchange { operand.1 } else { operand.1.with(&old.1) };
-                let new = match width {
-                    Width::U128 => op.apply_wide(old.0, operand.0),
-                    _ => op.apply(old.0 as u64, operand.0 as u64, width).into(),
-                };
+                let new = op.apply_wide(old.0, operand.0, width);
                 let written = self.write(&cells, (new, sources), store, own);
                 self.updated(old, &written, form)
             }

@@ -74,9 +74,9 @@ impl Run<'_, '_> {
         };
         let value = |watch: &Watch| match *watch {
             Watch::Result { thread, address } => observed(thread, address).unwrap_or(0),
-            Watch::Memory { address, width } => values(Cell { address, width, is_part: false })[1],
+            Watch::Memory { address, width } => values(Cell { address, width, is_half: false })[1],
             Watch::Changed { address, width } => {
-                let [first, last] = values(Cell { address, width, is_part: false });
+                let [first, last] = values(Cell { address, width, is_half: false });
                 u64::from(first != last)
             }
         };

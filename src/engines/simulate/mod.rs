@@ -94,7 +94,7 @@ pub(crate) struct Reordering {
 }
 
 pub(crate) fn run(job: &Job, plan: &Plan) -> Simulation {
-    run_task(Task { image: job.executable, start: job.start, model: job.model, options: job.options }, plan)
+    run_task(Task::of(job), plan)
 }
 
 pub(crate) fn run_task(task: Task, plan: &Plan) -> Simulation {

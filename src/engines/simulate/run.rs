@@ -18,8 +18,9 @@ use crate::engines::cpu::{
 };
 use crate::engines::unfold::{Cut, Task, Threads, first_threads};
 
-/// In one run of a program, and of a test.
-const MOST_STEPS: [u64; 2] = [1 << 27, 1 << 20];
+/// In one run.
+const MOST_PROGRAM_STEPS: u64 = 1 << 27;
+const MOST_TEST_STEPS: u64 = 1 << 20;
 /// Steps in which no thread does anything new.
 const MOST_STALLED: u64 = 1 << 22;
 /// So many of those for each thread, and then twice as many each time, make it look for a hang.
@@ -234,7 +235,7 @@ impl<'r, 'a> Run<'r, 'a> {
         self.next_look = self.steps + STEPS_PER_LOOK;
         let is_late = self.world.options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
             || self.wanted.most_steps.is_some_and(|most| self.steps > most);
-        let most = MOST_STEPS[usize::from(self.test.is_some())];
+        let most = if self.test.is_some() { MOST_TEST_STEPS } else { MOST_PROGRAM_STEPS };
         let cut = match () {
             () if interrupt::requested() => Cut::Interrupted,
             () if is_late => Cut::Timeout,
@@ -250,21 +251,21 @@ impl<'r, 'a> Run<'r, 'a> {
             if self.now > LAST_TIME {
                 return Err(self.cut(thread, Obstacle::Events(self.steps as usize)));
             }
-            if let Some(wait) = self.act(thread)? {
-                self.schedule.stop(thread.id, wait);
-                return Ok(false);
-            }
-            if !thread.is_midway() {
-                return Ok(true);
-            }
+            let wait = match self.act(thread)? {
+                Next::GoesOn if thread.is_midway() => continue,
+                Next::GoesOn => return Ok(true),
+                Next::Waits(wait) => Some(wait),
+                Next::Ends => None,
+            };
+            self.schedule.stop(thread.id, wait);
+            return Ok(false);
         }
     }
 
-    /// If the thread cannot go on, it gives what that waits for, unless it has ended.
-    fn act(&mut self, thread: &mut Thread) -> Went<Option<Option<Wait>>> {
+    fn act(&mut self, thread: &mut Thread) -> Went<Next> {
         match thread.action {
-            Action::Read(read) => return Ok(self.read(thread, read)?.map(Some)),
-            Action::Write(write) => return Ok(self.write(thread, write)?.map(Some)),
+            Action::Read(read) => return Ok(self.read(thread, read)?.map_or(Next::GoesOn, Next::Waits)),
+            Action::Write(write) => return Ok(self.write(thread, write)?.map_or(Next::GoesOn, Next::Waits)),
             Action::Choose(choice) => self.choose(thread, choice),
             Action::Spawn { thread: child, before } => {
                 let born = self.world.views.time(before, true).max(thread.born);
@@ -274,7 +275,7 @@ impl<'r, 'a> Run<'r, 'a> {
             }
             Action::Join { thread: other } => {
                 let Some((exit, time)) = self.ends.get(&other) else {
-                    return Ok(Some(Some(Wait::End(other))));
+                    return Ok(Next::Waits(Wait::End(other)));
                 };
                 thread.stamps.add(false, *time);
                 self.progress(thread, Deed::Join { thread: other, result: exit.result });
@@ -287,7 +288,7 @@ impl<'r, 'a> Run<'r, 'a> {
                 self.ends.insert(id, (exit.clone(), time));
                 self.schedule.wake(|wait| wait == Wait::End(id));
                 self.stalled = 0;
-                return Ok(Some(None));
+                return Ok(Next::Ends);
             }
             Action::Blocked { .. } => {
                 let Timing { is_stale, word, .. } = thread.read;
@@ -296,9 +297,9 @@ impl<'r, 'a> Run<'r, 'a> {
                     Entry { thread: thread.id as u8, deed: Deed::Retry, deviates: false, repeats: true },
                 );
                 thread.retries = true;
-                return Ok((!is_stale).then_some(Some(Wait::Change(word))));
+                return Ok(if is_stale { Next::GoesOn } else { Next::Waits(Wait::Change(word)) });
             }
-            Action::Loops => return Ok(Some(Some(Wait::Nothing))),
+            Action::Loops => return Ok(Next::Waits(Wait::Nothing)),
             Action::Reject => return Err(Ending::Rejected.into()),
             Action::Crash(ref crash) => return Err(self.crash(thread, Crash::clone(crash), false)),
             Action::Obstacle(ref obstacle) => return Err(self.cut(thread, Obstacle::clone(obstacle))),
@@ -307,7 +308,7 @@ impl<'r, 'a> Run<'r, 'a> {
             }
             Action::Unsettled => return self.look_at_limits().and(Err(Ending::Cut(Cut::Timeout).into())),
         }
-        Ok(None)
+        Ok(Next::GoesOn)
     }
 
     fn progress(&mut self, thread: &mut Thread, deed: Deed) {
@@ -330,6 +331,13 @@ impl<'r, 'a> Run<'r, 'a> {
         self.world.views.stamp(thread.stamps);
         (thread.action, thread.is_rested) = (thread.runner.advance(self.world).action, false);
     }
+}
+
+/// What a thread does after an action.
+enum Next {
+    GoesOn,
+    Waits(Wait),
+    Ends,
 }
 
 /// The threads that nobody creates, in a world that has forgotten every earlier run. None if they are too many.

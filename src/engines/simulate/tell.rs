@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,6 +31,9 @@ pub(super) struct Told {
     pub is_excerpt: bool,
 }
 
+/// The events of one thread that are told, and the entry of each.
+type Places = (Rc<[Ordinal]>, Vec<Index>);
+
 /// One thread, while it is run again. Its events name others by their entries so far.
 pub(super) struct Actor {
     pub runner: Runner,
@@ -46,7 +51,7 @@ pub(super) struct Teller<'t, 'a> {
     pub history: &'t History<'t>,
     pub excerpt: &'t Excerpt,
     /// By thread, its ordinals that are kept, and their entries.
-    places: FxHashMap<ThreadId, (Vec<Ordinal>, Vec<Index>)>,
+    places: FxHashMap<ThreadId, Places>,
     pub actors: BTreeMap<ThreadId, Actor>,
     pub blocks: BTreeMap<u64, Block>,
     pub strays: Option<ThreadId>,
@@ -92,7 +97,7 @@ fn turn(log: &[log::Entry], stuck: &Stuck) -> Vec<Index> {
     reads.sorted_by_key(|(_, it)| is_local(it.address)).take(MOST_AWAITED).map(|it| it.0).collect()
 }
 
-fn places(history: &History, excerpt: &Excerpt) -> FxHashMap<ThreadId, (Vec<Ordinal>, Vec<Index>)> {
+fn places(history: &History, excerpt: &Excerpt) -> FxHashMap<ThreadId, Places> {
     let (mut counts, mut kept) = (FxHashMap::<_, Ordinal>::default(), Vec::new());
     for (index, entry) in (0..).zip(history.log) {
         let Some(writes) = entry.is_write() else { continue };
@@ -104,7 +109,9 @@ fn places(history: &History, excerpt: &Excerpt) -> FxHashMap<ThreadId, (Vec<Ordi
         .sorted()
         .into_group_map()
         .into_iter()
-        .map(|(thread, it)| (thread, it.into_iter().unzip()))
+        .map(|(thread, it)| {
+            (thread, (it.iter().map(|it| it.0).collect(), it.iter().map(|it| it.1).collect()))
+        })
         .collect()
 }
 
@@ -121,7 +128,7 @@ impl Teller<'_, '_> {
 
     fn advance(&mut self, thread: ThreadId, answer: Option<u64>) {
         let Some(actor) = self.actors.get_mut(&thread) else { return };
-        self.world.views.keep(self.places.get(&thread).map_or(&[], |it| &it.0));
+        self.world.views.keep(self.places.get(&thread).map(|it| Rc::clone(&it.0)).unwrap_or_default());
         self.world.notes = Some(Vec::new());
         answer.into_iter().for_each(|answer| actor.runner.answer(answer.into()));
         (actor.action, actor.dependencies) =

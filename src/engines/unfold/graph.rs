@@ -7,6 +7,7 @@ use crate::program::Order;
 
 /// An index into [`Graph::events`]. The first are the cells' initial values, and one that comes before all.
 pub(super) type EventId = u32;
+/// It is above every event.
 pub(super) const NONE: EventId = EventId::MAX;
 
 /// A place in a cell's coherence order. 0 is the initial value.
@@ -28,7 +29,8 @@ pub(super) struct Event {
     pub kind: Kind,
     pub thread: u8,
     pub order: Order,
-    /// It is one access with the event before it in its thread, and perhaps the one after.
+    /// Its access has other pieces, and one of them is the event before it in its thread.
+    pub is_part: bool,
     pub continues: bool,
     /// Of a write: it is an update, so nothing may come between it and the write before.
     pub glued: bool,
@@ -60,6 +62,7 @@ impl Event {
             kind,
             thread: thread as u8,
             order: Order::Relaxed,
+            is_part: false,
             continues: false,
             glued: false,
             signalled: false,
@@ -79,13 +82,14 @@ impl Event {
 
     #[inline]
     pub(super) fn access(kind: Kind, thread: ThreadId, node: NodeId, site: Site, piece: &Piece) -> Event {
-        let Piece { cell, order, before, continues, .. } = *piece;
+        let Piece { cell, order, before, continues, is_part, .. } = *piece;
         Event {
             cell,
             order,
             before,
             site,
-            continues: continues && piece.is_part,
+            is_part,
+            continues: continues && is_part,
             ..Event::new(kind, thread, node)
         }
     }

@@ -3,6 +3,8 @@
 //! The last is in each event's view. A new access that sees or follows the latest write has no edge out of it.
 //! Otherwise one search backwards from it finds the latest write that it cannot go before.
 
+use std::ops::Range;
+
 use super::graph::{EventId, Graph, Kind, NONE, Position};
 use crate::engines::cpu::{CellId, FIRST_WRITE, ThreadId, View, World};
 use crate::program::Order;
@@ -22,8 +24,42 @@ pub(super) struct Ancestors {
     found: Vec<u64>,
     search: u64,
     waiting: Vec<EventId>,
-    /// By thread: so many of its first reads and writes have been found.
-    prefixes: Vec<[usize; 2]>,
+    /// By thread: those of its reads and of its writes that some view has had.
+    covered: Vec<[Covered; 2]>,
+}
+
+/// A set of ordinals. Most views are of all events up to some point, or all but a few.
+#[derive(Default)]
+struct Covered {
+    /// It has all that are below this.
+    prefix: usize,
+    /// A bit for each of the others.
+    words: Vec<u64>,
+}
+
+impl Covered {
+    /// Adds these, and shows `each` those that are new.
+    #[inline]
+    fn extend(&mut self, ordinals: Range<usize>, mut each: impl FnMut(usize)) {
+        let (start, end) = (ordinals.start.max(self.prefix), ordinals.end);
+        if start >= end {
+            return;
+        } else if start == self.prefix {
+            self.prefix = end;
+        }
+        if self.words.len() * 64 < end {
+            self.words.resize(end.div_ceil(64), 0);
+        }
+        for index in start / 64..end.div_ceil(64) {
+            let from = |ordinal: usize| u64::MAX.unbounded_shl(ordinal.saturating_sub(64 * index) as u32);
+            let mut new = from(start) & !from(end) & !self.words[index];
+            self.words[index] |= new;
+            while new != 0 {
+                each(64 * index + new.trailing_zeros() as usize);
+                new &= new - 1;
+            }
+        }
+    }
 }
 
 impl Ancestors {
@@ -36,8 +72,11 @@ impl Ancestors {
         self.search += 1;
         self.found.resize(self.found.len().max(graph.events.len()), 0);
         self.waiting.clear();
-        self.prefixes.clear();
-        self.prefixes.resize(graph.threads.len(), [0; 2]);
+        self.covered.resize_with(graph.threads.len(), Default::default);
+        for covered in self.covered.as_flattened_mut() {
+            covered.prefix = 0;
+            covered.words.fill(0);
+        }
     }
 
     #[inline]
@@ -53,17 +92,23 @@ impl Ancestors {
     fn add_view(&mut self, graph: &Graph, world: &World, thread: ThreadId, view: View, write: bool) {
         let strand = &graph.threads[thread];
         self.add(strand.spawn);
-        for run in world.views.before(view, write).runs() {
-            let is_write = run.start >= FIRST_WRITE;
+        for (is_write, Range { start, end }) in ordinals(world, view, write) {
             let events = if is_write { &strand.writes } else { &strand.reads };
-            let (start, end) = ((run.start % FIRST_WRITE) as usize, (run.end % FIRST_WRITE) as usize);
-            let prefix = &mut self.prefixes[thread][usize::from(is_write)];
-            let fresh = start.max(*prefix).min(end);
-            if start <= *prefix {
-                *prefix = end.max(*prefix);
-            }
             // An update that is only being tried has no read yet.
-            events[..end.min(events.len())].iter().skip(fresh).for_each(|&event| self.add(event));
+            self.covered[thread][usize::from(is_write)].extend(start..end.min(events.len()), |ordinal| {
+                if std::mem::replace(&mut self.found[events[ordinal] as usize], self.search) != self.search {
+                    self.waiting.push(events[ordinal]);
+                }
+            });
+        }
+    }
+
+    /// Keeps the search from going through a write, and through most of what stays before it in its thread.
+    #[inline]
+    fn pass_over(&mut self, graph: &Graph, world: &World, write: EventId) {
+        self.found[write as usize] = self.search;
+        for (is_write, ordinals) in ordinals(world, graph[write].before, true) {
+            self.covered[graph[write].thread()][usize::from(is_write)].extend(ordinals, |_| {});
         }
     }
 
@@ -94,8 +139,12 @@ impl Ancestors {
             }
             self.add_sources(graph, world, id, edges);
             let event = &graph[id];
-            if matches!(event.kind, Kind::Read | Kind::Write) && world.cells()[event.cell as usize].is_part {
-                pieces(graph, world, id).iter().for_each(|&piece| self.add(piece));
+            if event.is_part && !(world.model.is_language() && event.order == Order::Plain) {
+                let (events, index) = (&graph.threads[event.thread()].events, event.index as usize);
+                if event.continues {
+                    self.add(events[index - 1]);
+                }
+                events.get(index + 1).filter(|&&next| graph[next].continues).inspect(|&&next| self.add(next));
             }
         }
     }
@@ -112,6 +161,13 @@ impl Ancestors {
         self.begin(graph);
         seen.into_iter().for_each(|write| self.add(write));
         self.add_view(graph, world, thread, view, true);
+        self.spread(graph, world, Edges::Dependencies, NONE);
+    }
+
+    /// The same for one write that stays behind all these views, each of its own thread.
+    pub(super) fn of_views(&mut self, graph: &Graph, world: &World, views: &[(ThreadId, View)]) {
+        self.begin(graph);
+        views.iter().for_each(|&(thread, view)| self.add_view(graph, world, thread, view, true));
         self.spread(graph, world, Edges::Dependencies, NONE);
     }
 
@@ -133,6 +189,10 @@ impl Ancestors {
             return own;
         }
         self.begin(graph);
+        // With no cycle in the graph, nothing before these is behind a later write.
+        for &older in history.writes[1..=own].iter().rev().take(graph.threads.len()) {
+            self.pass_over(graph, world, older);
+        }
         self.add_view(graph, world, thread, view, write);
         self.spread(graph, world, Edges::All, history.writes[history.writes.len() - 1]);
         own + history.writes[own..].iter().rposition(|&write| self.contains(write)).unwrap_or(0)
@@ -146,6 +206,18 @@ impl Ancestors {
         self.spread(graph, world, Edges::All, access);
         pieces.iter().any(|&piece| self.contains(piece))
     }
+}
+
+/// The runs of reads and of writes, each by their own numbers, that stay before an access with this view.
+#[inline]
+fn ordinals<'w>(
+    world: &'w World,
+    view: View,
+    write: bool,
+) -> impl Iterator<Item = (bool, Range<usize>)> + 'w {
+    let number = |ordinal: u32| (ordinal % FIRST_WRITE) as usize;
+    let runs = world.views.before(view, write).runs().iter();
+    runs.map(move |run| (run.start >= FIRST_WRITE, number(run.start)..number(run.end)))
 }
 
 /// Whether the piece that was just added, to a graph with no guess, is sure to close no cycle: its access has no

@@ -10,6 +10,7 @@ mod crew;
 mod graph;
 mod hang;
 mod helpers;
+mod hopes;
 mod job;
 mod language;
 mod leaves;
@@ -40,21 +41,15 @@ pub(crate) use report::{Access, Action, Awaited, Block, Cut, Event, Failure, Rep
 pub(crate) use split::Share;
 
 pub(crate) fn search(job: &Job) -> Report {
-    search_in(job.executable, job)
+    rounds::run(Task::of(job))
 }
 
 /// One shard's part of the search, or all of it where that cannot be split.
 pub(crate) fn search_part(job: &Job, shard: crate::program::findings::Shard) -> (Report, Share) {
-    let task =
-        prologue::Task { image: job.executable, start: job.start, model: job.model, options: job.options };
-    rounds::run_shard(task, Some(shard))
+    rounds::run_shard(Task::of(job), Some(shard))
 }
 
 /// As if each of these ops came before the instruction at its address.
 pub(crate) fn search_patched(job: &Job, patches: &[(u64, crate::program::Op)]) -> Report {
-    search_in(&patch::Patched { executable: job.executable, patches }, job)
-}
-
-fn search_in(image: &dyn crate::engines::cpu::Image, job: &Job) -> Report {
-    rounds::run(prologue::Task { image, start: job.start, model: job.model, options: job.options })
+    rounds::run(Task { image: &patch::Patched { executable: job.executable, patches }, ..Task::of(job) })
 }

@@ -1,6 +1,6 @@
 //! Runs a program up to its first thread.
 
-use super::job::{Start, Threads};
+use super::job::{Job, Start, Threads};
 use crate::base::arch::MemoryModel;
 use crate::engines::cpu::{Action, Choice, Image, Marks, Obstacle, Runner, World};
 use crate::engines::explore::Options;
@@ -18,6 +18,10 @@ pub(crate) struct Task<'a> {
 }
 
 impl<'a> Task<'a> {
+    pub(crate) fn of(job: &Job<'a>) -> Task<'a> {
+        Task { image: job.executable, start: job.start, model: job.model, options: job.options }
+    }
+
     pub(crate) fn threads(self) -> Option<&'a Threads> {
         if let Start::Threads(threads) = self.start { Some(threads) } else { None }
     }

@@ -221,7 +221,10 @@ impl<'s, 'a> Search<'s, 'a> {
             return;
         }
         match self.tree[node].step {
-            Step::Act(Action::Read(read)) => self.read(thread, read),
+            Step::Act(Action::Read(read)) => {
+                let may_give_up = self.open > 0 && !read.piece.continues && self.tree.world.options.giving_up;
+                if may_give_up && self.has_hopeless_guess() { self.leaf() } else { self.read(thread, read) }
+            }
             Step::Act(Action::Write(write)) => self.write(thread, write),
             Step::Act(Action::Fence(order)) => {
                 self.push(Event { order, ..Event::new(Kind::Fence, thread, node) });

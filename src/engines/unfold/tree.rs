@@ -9,7 +9,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::sites::{Site, Sites};
-use crate::engines::cpu::{Action, Choice, Context, Datum, Life, Obstacle, Ordinal, Runner, World, Write};
+use crate::engines::cpu::{
+    Action, Choice, Context, Datum, Life, Obstacle, Ordinal, Runner, View, World, Write,
+};
 use crate::program::Chance;
 
 /// The most events in an execution.
@@ -54,6 +56,8 @@ pub(super) struct Node {
     /// How many actions, and how many reads, its thread has made before it.
     pub depth: u32,
     pub reads: Ordinal,
+    /// What stays before every write of its thread from here on.
+    pub before_writes: View,
     pub context: Context,
     pub call_site: Context,
     pub turns: Turns,
@@ -103,6 +107,7 @@ impl Node {
             next_sibling: NodeId::NONE,
             depth: 0,
             reads: 0,
+            before_writes: View::EMPTY,
             context: Context::default(),
             call_site: Context::default(),
             turns: Turns::default(),
@@ -209,6 +214,7 @@ impl<'a> Tree<'a> {
                 self[parent].reads + u32::from(matches!(before, Action::Read(_) | Action::Join { .. }));
         }
         (node.context, node.call_site) = (runner.context(&self.world), runner.call_site(&self.world));
+        node.before_writes = runner.before_writes(&self.world);
         if let Some(piece) = arrival.action.piece() {
             node.site = self.sites.site(node.context, self.world.cells()[piece.cell as usize].address);
         }

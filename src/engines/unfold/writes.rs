@@ -71,8 +71,8 @@ impl Search<'_, '_> {
                 let support = *support.get_or_insert_with(|| self.support(thread, write, tried));
                 if !self.ancestors.contains(id) {
                     // Unless the write comes after the read, waiting for it gives the same execution.
-                    let follows = |seen| self.graph.covers(self.graph.clock(seen, Clock::Causal), id);
-                    let is_cycle = !std::mem::replace(&mut is_free, true) || tried.is_some_and(follows);
+                    let is_cycle = tried.into_iter().chain([last]).any(|it| self.may_follow(it, id));
+                    is_free = true;
                     let value = if write.datum.life.is_freed() {
                         Datum { bits: read.datum.bits, ..write.datum }
                     } else {
@@ -89,6 +89,15 @@ impl Search<'_, '_> {
         if exposed {
             self.tree.sites.see(self.tree[node].site, Fact::Exposed);
         }
+    }
+
+    /// Whether program order and reads-from may lead from a read to an event. A clock stops at each guess, so that
+    /// counts if its source came after the read, or is still to come.
+    fn may_follow(&self, event: EventId, read: EventId) -> bool {
+        let clock = self.graph.clock(event, Clock::Causal);
+        let guesses = self.guessed.iter().map(|&(guess, _)| guess);
+        let mut links = guesses.filter(|&guess| self.graph[guess].source > read).chain([read]);
+        links.any(|link| self.graph.covers(clock, link))
     }
 
     /// Finds the ancestors of a thread's next write, and gives the guesses that it is worked out from.
@@ -175,13 +184,12 @@ impl Search<'_, '_> {
     /// Whether a guess may see `write`, as far as its own cell goes. If so, it gives the guess's update.
     fn fits(&self, guess: EventId, write: EventId) -> Option<Option<EventId>> {
         let (graph, read, written) = (&self.graph, &self.graph[guess], &self.graph[write]);
-        let is_same =
-            read.datum == written.datum || (read.datum.life.is_freed() && written.datum.life.is_freed());
+        let is_same = written.datum.serves_for(read.datum);
         if read.source != NONE || read.cell != written.cell || read.thread == written.thread || !is_same {
             return None;
         }
         // Without a cycle, waiting for the write gives the same execution.
-        if !graph.covers(graph.clock(write, Clock::Causal), guess) {
+        if !self.may_follow(write, guess) {
             return None;
         }
         let (history, position, mut update) =

@@ -269,6 +269,16 @@ CASE(failed_swap_is_overtaken) { both(answers, orders_stores); assert(!(found &&
 CASE(failed_swap_is_fenced) { both(answers, orders_all); assert(!(found && seen)); }
 #endif
 
+/* One cycle of load buffering within another: the first read waits for a write that needs the second's guess. */
+
+static int early;
+THREAD(passes_on) { int seen = GET(flag); SET(other, GET(data)); early = seen; return arg; }
+THREAD(passes_on_in_order) { int seen = flag; SET(other, GET(data)); early = seen; return arg; }
+THREAD(starts_and_ends) { int back = GET(other); SET(data, 1); if (back) SET(flag, 1); return arg; }
+CASE(nested_cycles) { both(passes_on, starts_and_ends); assert(!early); }
+CASE(nested_cycles_turned) { both(starts_and_ends, passes_on); assert(!early); }
+CASE(nested_cycles_cut) { both(passes_on_in_order, starts_and_ends); assert(!early); }
+
 /* Long enough to spread over the cores. */
 
 static int tickets[8];

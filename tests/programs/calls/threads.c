@@ -328,6 +328,26 @@ CASE(wait_order)
     assert(wait(NULL) == first);
 }
 
+/* Three children, of which it takes the first to end only if the last has `told` it to. */
+static void wait_by_name(int told)
+{
+    struct shared *shared = map(MAP_SHARED);
+    pid_t children[3];
+    for (int i = 0; i < 3; i++) {
+        if ((children[i] = fork()) == 0) {
+            if (told && i == 2)
+                SET(shared->flag, 1);
+            _exit(0);
+        }
+    }
+    assert(waitpid(children[2], NULL, 0) == children[2]);
+    for (int i = 0; i < 2; i++)
+        assert(waitpid(GET(shared->flag) ? -1 : children[i], NULL, 0) == children[i]);
+}
+
+CASE(wait_named) { wait_by_name(0); }
+CASE(wait_order_at_last) { wait_by_name(1); }
+
 static void poll_child(int patient)
 {
     pid_t child = fork();

@@ -67,7 +67,8 @@ fn fork(call: &mut Call) -> Step<Value> {
 
 pub(super) fn end(call: &mut Call, status: Value) -> Step<Value> {
     let (status, process) = (Width::U8.cut(call.known(status)), call.process());
-    if process != 0 {
+    // Children end in any order, and each order is an execution.
+    if process != 0 && call.polls_children() {
         change(call, ended(call), Width::U64, Order::Relaxed, |set| Some(set | 1 << process))?;
     }
     Err(call.end_process(status))
@@ -84,10 +85,16 @@ fn wait(call: &mut Call, id: i32, status: Value, options: i32) -> Step<Value> {
         return fail(call, Errno::NoChild);
     }
     let any_ended = |set| if set & wanted == 0 { Then::Block } else { Then::Pass };
-    let ready = match options & WNOHANG {
-        0 if wanted.is_power_of_two() => wanted,
-        0 => wanted & call.wait(ended(call), Width::U64, Order::Relaxed, any_ended)?,
-        _ => wanted & read(call, ended(call), Width::U64, Order::Relaxed)?,
+    let blocks = options & WNOHANG == 0;
+    let ready = if blocks && wanted.is_power_of_two() {
+        wanted
+    } else {
+        call.note_poll_of_children();
+        wanted
+            & match blocks {
+                true => call.wait(ended(call), Width::U64, Order::Relaxed, any_ended)?,
+                false => read(call, ended(call), Width::U64, Order::Relaxed)?,
+            }
     };
     if ready == 0 {
         return done();

@@ -161,6 +161,29 @@ fn leaving_out_vain_attempts_loses_nothing() {
 }
 
 #[test]
+fn several_guesses_lose_nothing_and_nor_does_giving_up_on_one() {
+    let saves = |seed| {
+        let case = Case::with_buffering(seed);
+        let (program, model) = (assemble::assemble(&case), case.model);
+        super::unfolded::check(&program, model, &options())
+            .unwrap_or_else(|why| panic!("seed {seed}: {why}\n{case}"));
+        let program = super::unfolded::as_machine_code(&program, model);
+        let search = |giving_up| {
+            as_image::search(&program, model, &Options { giving_up, ..options() })
+                .filter(|it| it.cut_short.is_none())
+        };
+        let Some((with, without)) = search(true).zip(search(false)) else { return false };
+        let [ours, theirs] = [&with, &without].map(super::unfolded::findings);
+        assert!(ours.covers(&theirs) && theirs.covers(&ours), "seed {seed}: {ours:?} for {theirs:?}\n{case}");
+        with.dead_branches < without.dead_branches
+    };
+    let seeds = seeds(0..300);
+    let saved = seeds.clone().into_par_iter().filter(|&seed| saves(seed)).count();
+    println!("{saved} programs have fewer dead branches");
+    assert!(saved > seeds.count() / 8);
+}
+
+#[test]
 fn loops_lose_and_invent_nothing() {
     check_all(0..600);
 }

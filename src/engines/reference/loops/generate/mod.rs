@@ -3,6 +3,7 @@
 //! Every value is 0, 1 or 2, so a program has few states and any value can serve as an index.
 
 mod attempts;
+mod buffering;
 
 use std::fmt;
 
