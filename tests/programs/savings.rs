@@ -32,7 +32,13 @@ const EVERYWHERE: Cases = &[
 fn a_failure_is_found_in_what_looks_private_or_idle() {
     let Some(scratch) = project(&["aarch64-linux-gnu-gcc", "x86_64-linux-gnu-gcc"]) else { return };
     check(&scratch, "savings.c", EVERYWHERE, "-e compiled -a x86_64 --cflags -O0");
-    let swaps = [("failed_swap_is_overtaken", ASSERTION), ("failed_swap_is_fenced", OK)];
+    let swaps = [
+        ("failed_swap_is_overtaken", ASSERTION),
+        ("failed_swap_is_fenced", OK),
+        ("success_hides_a_write", ASSERTION),
+        ("success_hides_no_write", OK),
+        ("success_hides_anothers_write", ASSERTION),
+    ];
     check(&scratch, "savings.c", &[EVERYWHERE, &swaps].concat(), "-e compiled -a aarch64-lse");
     check(
         &scratch,

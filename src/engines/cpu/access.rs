@@ -139,6 +139,7 @@ impl Cpu {
         };
         let (value, life) = if cells.is_empty() && access.is_bare() {
             let (value, life) = self.load_private(world, access.address.bits, access.bytes);
+            self.ordering.note_value(world, value.view);
             (Value { view: world.views.union(value.view, access.address.view), ..value }, life)
         } else {
             let (seen, first) = (self.see(world, access, &cells)?, self.ordering.reads);
@@ -301,6 +302,7 @@ impl Cpu {
             let acquired = if kind.acquires() { own.acquired } else { View::EMPTY };
             seen.before = world.views.all([seen.before, own.forwarded, acquired]);
         }
+        self.ordering.note_value(world, seen.before);
         seen.before = self.ordering.before(&mut world.views, kind, false, seen.before);
         let (data, control) = (View::EMPTY, self.ordering.control);
         world.dependencies = Dependencies { address: access.address.view, data, control };
@@ -378,9 +380,7 @@ impl Cpu {
             world.views.union(all, earlier)
         });
         let before = ordering.before(&mut world.views, kind, true, inputs);
-        if let Some(suspect) = ordering.suspect.filter(|_| world.views.sure(before) != before) {
-            world.doubts.loosen(suspect);
-        }
+        ordering.note_write(world, before);
         let obscured =
             if world.code.instruction(self.at).body.obscures() { ordering.reads } else { self.obscured };
         let obscured = world.views.run(0..obscured);
@@ -487,6 +487,7 @@ impl Cpu {
                     is_conditional: false,
                 };
                 let before = cpu.ordering.before(&mut world.views, kind, true, cpu.own.get(cell).overwritten);
+                cpu.ordering.note_write(world, before);
                 let (form, conditions) = (Form::Ordinary, cpu.ordering.control);
                 let piece =
                     Piece { cell, order, form, before, continues: false, is_part: false, unannounced: false };

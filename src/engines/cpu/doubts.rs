@@ -35,7 +35,7 @@ pub(super) struct Doubts {
     numbers: FxHashMap<(Context, Location), usize>,
     /// Those of this round.
     held: FxHashMap<Context, Vec<(Location, Hypothesis)>>,
-    /// The addresses of the compare-and-swaps whose success orders a write that may overtake their failure: all
+    /// The addresses of the compare-and-swaps whose success may hide a write that overtakes their failure: all
     /// that are known, and those of this round.
     loose: [FxHashSet<u64>; 2],
     /// A loop on a doubtful value has been taken to end. Only an idle turn is rehearsed to test that.

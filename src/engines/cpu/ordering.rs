@@ -9,6 +9,7 @@
 
 use super::action::Form;
 use super::views::{FIRST_WRITE, Ordinal, View, Views};
+use super::world::World;
 use crate::base::arch::MemoryModel::{self, Armv8, Rvtso, Sc, Tso};
 use crate::program::{Accesses, Fence, Order};
 
@@ -32,7 +33,7 @@ pub(super) struct Ordering {
     /// write may overtake them, and so owe its place to a success that the final execution does not have.
     deciders: View,
     /// The address of the first such instruction that is not known to be loose.
-    pub suspect: Option<u64>,
+    suspect: Option<u64>,
 }
 
 /// What the rules ask of an access.
@@ -120,6 +121,30 @@ impl Ordering {
         self.suspect = self.suspect.or(suspect);
         self.deciders = views.union(self.deciders, views.sure(reads));
         self.order(views, View::EMPTY, Accesses::Writes);
+    }
+
+    /// A read finds a value with this view. If that is there because of a success, a failure may lead to other writes.
+    #[inline]
+    pub(super) fn note_value(&self, world: &mut World, view: View) {
+        if let Some(suspect) = self.suspect.filter(|_| world.views.sure(view) != view) {
+            world.doubts.loosen(suspect);
+        }
+    }
+
+    /// A write stays behind these. If it could overtake what made for a success, other threads might see it first,
+    /// and then find the cell as a failure leaves it.
+    #[inline]
+    pub(super) fn note_write(&self, world: &mut World, before: View) {
+        let views = &world.views;
+        let is_free = |_: &u64| views.sure(before) != before || !self.keeps_deciders_before(views, before);
+        if let Some(suspect) = self.suspect.filter(is_free) {
+            world.doubts.loosen(suspect);
+        }
+    }
+
+    fn keeps_deciders_before(&self, views: &Views, write: View) -> bool {
+        let sure = |view| views.before(views.sure(view), true);
+        self.deciders == View::EMPTY || sure(write).includes(sure(self.deciders))
     }
 
     /// What a compare-and-swap passes on only because it has succeeded.
@@ -219,8 +244,7 @@ impl Ordering {
         }
         if after != Accesses::Reads {
             self.before_writes = views.union(self.before_writes, ordered);
-            let sure = |view| views.before(views.sure(view), true);
-            if self.deciders == View::EMPTY || sure(self.before_writes).includes(sure(self.deciders)) {
+            if self.keeps_deciders_before(views, self.before_writes) {
                 (self.deciders, self.suspect) = (View::EMPTY, None);
             }
         }

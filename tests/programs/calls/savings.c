@@ -267,6 +267,22 @@ SWAPS(orders_stores, "ishst")
 SWAPS(orders_all, "ish")
 CASE(failed_swap_is_overtaken) { both(answers, orders_stores); assert(!(found && seen)); }
 CASE(failed_swap_is_fenced) { both(answers, orders_all); assert(!(found && seen)); }
+
+/* The swap succeeds unless the first load is overtaken, and its success hides the write that would do so. */
+static int swap_unless_raised(void)
+{
+    int old = found = GET(flag);
+    __asm__ volatile("cas %w0, %w2, %1" : "+r"(old), "+Q"(other) : "r"(1) : "memory");
+    return old;
+}
+THREAD(reads_back) { swap_unless_raised(); if (!GET(other)) SET(data, 1); return arg; }
+THREAD(reads_back_late) { swap_unless_raised(); atomic_thread_fence(memory_order_acquire); if (!GET(other)) SET(data, 1); return arg; }
+THREAD(takes_the_result) { if (!swap_unless_raised()) SET(data, 1); return arg; }
+THREAD(copies) { SET(flag, GET(data)); return arg; }
+THREAD(copies_if_first) { int is_first = !ADD(other, 2); SET(flag, GET(data) & is_first); return arg; }
+CASE(success_hides_a_write) { both(reads_back, copies); assert(!found); }
+CASE(success_hides_no_write) { both(reads_back_late, copies); assert(!found); }
+CASE(success_hides_anothers_write) { both(takes_the_result, copies_if_first); assert(!found); }
 #endif
 
 /* One cycle of load buffering within another: the first read waits for a write that needs the second's guess. */

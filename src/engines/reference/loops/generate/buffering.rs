@@ -6,6 +6,10 @@ use super::{CELLS, Case, LOCALS, Maker, Place, Read, Statement, Term, Test};
 use crate::base::arch::MemoryModel::{Armv8, Rvwmo};
 use crate::program::Order;
 
+/// A chain leaves this cell, and a thread's last local, to its compare-and-swaps.
+const SPARE: u64 = CELLS - 1;
+const SCRATCH: u32 = LOCALS - 1;
+
 impl Case {
     pub(in crate::engines::reference::loops) fn with_buffering(seed: u64) -> Case {
         let mut rng = Rng::with_seed(seed);
@@ -13,7 +17,7 @@ impl Case {
         let mut maker = Maker { rng, model, all_seq_cst: false };
         let threads: Vec<_> = match seed % 4 {
             0 => (0..count).map(|thread| maker.link_of_rings(thread, count)).collect(),
-            _ => maker.chain(count as usize),
+            kind => maker.chain(count as usize, kind == 1),
         };
         let observed = vec![(0..LOCALS).collect(); threads.len()];
         Case { model, threads, observed, all_seq_cst: false }
@@ -22,14 +26,14 @@ impl Case {
 
 impl Maker {
     /// A value goes from thread to thread. Each does its steps in any order, so the cycles nest and cross.
-    fn chain(&mut self, count: usize) -> Vec<Vec<Statement>> {
+    fn chain(&mut self, count: usize, swaps: bool) -> Vec<Vec<Statement>> {
         let (mut threads, mut locals) = (vec![Vec::new(); count], vec![0; count]);
-        let (cells, mut thread, mut value) = (self.pick(&[3, 4, CELLS, CELLS]), 0, 1);
+        let (cells, mut thread, mut value) = (self.pick(&[3, 4, SPARE, SPARE]), 0, 1);
         threads[thread].push(Statement::Store(Place::Cell(0), Term::Number(value), Order::Relaxed));
         for step in 0..self.rng.u64(3..8) {
             thread = (thread + self.rng.usize(1..count)) % count;
             let local = locals[thread];
-            if local == LOCALS {
+            if local == LOCALS - u32::from(swaps) {
                 break;
             }
             locals[thread] += 1;
@@ -49,7 +53,11 @@ impl Maker {
             let at = if self.rng.bool() { 0 } else { self.rng.usize(..=block.len()) };
             block.insert(at, Statement::Read(local, from, read, Order::Relaxed));
             let at = if self.rng.bool() { block.len() } else { self.rng.usize(at + 1..=block.len()) };
-            block.insert(at, passes);
+            let is_gated = swaps && !self.one_in(3);
+            block.splice(
+                at..at,
+                if is_gated { self.gate(local, store(Term::Number(value))) } else { vec![passes] },
+            );
         }
         for block in &mut threads {
             if self.one_in(4) {
@@ -60,6 +68,20 @@ impl Maker {
         }
         self.rng.shuffle(&mut threads);
         threads
+    }
+
+    /// Does that only if the spare cell is still 0, as it is after a compare-and-swap that a local has made fail.
+    fn gate(&mut self, local: u32, then: Statement) -> Vec<Statement> {
+        let read = |read| Statement::Read(SCRATCH, Place::Cell(SPARE), read, Order::Relaxed);
+        let swap = read(Read::Cas { expected: Term::Local(local), new: 1, weak: false });
+        let mut block = match self.rng.u8(..5) {
+            0 | 1 => vec![swap, read(Read::Load)],
+            2 => vec![swap, read(self.rmw(2))],
+            3 => vec![swap],
+            _ => vec![read(self.rmw(2))],
+        };
+        block.push(Statement::If(Test { local: SCRATCH, equal: true, value: 0 }, vec![then]));
+        block
     }
 
     /// Reads from the thread before it and writes to the next, in each of two rings of cells.
