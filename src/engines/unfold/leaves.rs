@@ -31,6 +31,10 @@ impl Search<'_, '_> {
             self.tally.count(counts);
             self.leaves += 1;
         }
+        if self.tree.is_full() {
+            self.tree
+                .keep_ways_to(self.threads.iter().filter(|it| it.state != State::Absent).map(|it| it.node));
+        }
         self.halted |= self.probe.is_some() || self.is_void() || self.tally.must_stop();
         if self.leaves.is_multiple_of(LEAVES_PER_LOOK) && !self.halted {
             self.look_around();

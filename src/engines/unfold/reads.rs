@@ -103,12 +103,10 @@ impl Search<'_, '_> {
         if self.is_futile(reading, next, newer) {
             return Tried::Skipped;
         }
-        let tried = match self.model.is_language() && reading.read.piece.form != Form::Ordinary {
+        match self.model.is_language() && reading.read.piece.form != Form::Ordinary {
             true => self.take_for_update(reading, source, next),
             false => self.take(reading, source, reading.read.piece.order, Some(next)),
-        };
-        self.tree.leave(next);
-        tried
+        }
     }
 
     fn floor_of(&mut self, reading: &mut Reading, writes: bool) -> Position {

@@ -282,7 +282,6 @@ impl<'s, 'a> Search<'s, 'a> {
                     (Choice::Pretence, 1) => self.pretend(thread, node, next),
                     _ => self.go(thread, next),
                 }
-                self.tree.leave(next);
             }
             if self.halted {
                 return;

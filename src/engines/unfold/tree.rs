@@ -4,6 +4,7 @@
 //! node, and going back to it costs nothing. The tree is a cache: whatever is dropped is made again.
 
 use std::collections::VecDeque;
+use std::iter::successors;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -16,12 +17,12 @@ use crate::program::Chance;
 
 /// The most events in an execution.
 pub(super) const MOST_EVENTS: usize = 250_000;
-/// Past these, the oldest states and the branches that the search leaves are dropped. Tests have even small
+/// Past these, the oldest states and the branches that the search is not in are dropped. Tests have even small
 /// searches do so.
 const KEPT_STATES: usize = if cfg!(test) { 8 } else { 4096 };
 const KEPT_NODES: usize = if cfg!(test) { 128 } else { 1 << 18 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct NodeId(u32);
 
 impl NodeId {
@@ -84,6 +85,8 @@ pub(super) struct Tree<'a> {
     pub rehearsed: FxHashSet<Context>,
     nodes: Vec<Node>,
     unused: Vec<NodeId>,
+    /// How many nodes were left when branches were last dropped.
+    needed: usize,
     with_state: VecDeque<NodeId>,
 }
 
@@ -126,6 +129,7 @@ impl<'a> Tree<'a> {
             rehearsed: FxHashSet::default(),
             nodes: Vec::new(),
             unused: Vec::new(),
+            needed: 0,
             with_state: VecDeque::new(),
         }
     }
@@ -142,6 +146,7 @@ impl<'a> Tree<'a> {
         self.rehearsed.clear();
         self.nodes.clear();
         self.unused.clear();
+        self.needed = 0;
         self.with_state.clear();
     }
 
@@ -286,15 +291,25 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// The search has no more use for this node for now.
     #[inline]
-    pub(super) fn leave(&mut self, node: NodeId) {
-        if self.nodes.len() - self.unused.len() > KEPT_NODES {
-            self.drop_branches(node);
-        }
+    pub(super) fn is_full(&self) -> bool {
+        self.nodes.len() - self.unused.len() > self.needed + KEPT_NODES
     }
 
+    /// Keeps only the ways to these nodes, and the first node of each other branch on them. That makes room for what
+    /// the search does next, which is mostly like what it did last.
     #[cold]
+    pub(super) fn keep_ways_to(&mut self, ends: impl Iterator<Item = NodeId>) {
+        let link = |node: NodeId| Some(node).filter(|&node| node != NodeId::NONE);
+        let ways: FxHashSet<NodeId> =
+            ends.flat_map(|end| successors(link(end), |&it| link(self[it].parent))).collect();
+        let children =
+            |&node: &NodeId| successors(link(self[node].first_child), |&it| link(self[it].next_sibling));
+        let others: Vec<NodeId> = ways.iter().flat_map(children).filter(|it| !ways.contains(it)).collect();
+        others.into_iter().for_each(|node| self.drop_branches(node));
+        self.needed = self.nodes.len() - self.unused.len();
+    }
+
     fn drop_branches(&mut self, node: NodeId) {
         let mut rest = vec![std::mem::replace(&mut self.nodes[node.0 as usize].first_child, NodeId::NONE)];
         while let Some(id) = rest.pop() {
