@@ -36,6 +36,9 @@ fn a_failure_is_found_in_what_looks_private_or_idle() {
         ("failed_swap_is_overtaken", ASSERTION),
         ("failed_swap_is_fenced", OK),
         ("success_hides_a_write", ASSERTION),
+        ("success_hides_sharing", ASSERTION),
+        ("success_has_no_place", ASSERTION),
+        ("success_hides_an_old_value", ASSERTION),
         ("success_hides_no_write", OK),
         ("success_hides_anothers_write", ASSERTION),
     ];

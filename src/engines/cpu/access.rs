@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::action::{Action, By, Choice, Crash, Datum, Form, Life, Obstacle, Piece, Read, Step, Write};
 use super::layout;
 use super::locate::Span;
-use super::ordering::{Kind, Ordering};
+use super::ordering::{Kind, Ordering, Suspect};
 use super::sharing::{CellId, Home};
 use super::state::{Cpu, Own, Reservation};
 use super::value::{Doubt, Value, Wide};
@@ -139,7 +139,7 @@ impl Cpu {
         };
         let (value, life) = if cells.is_empty() && access.is_bare() {
             let (value, life) = self.load_private(world, access.address.bits, access.bytes);
-            self.ordering.note_value(world, value.view);
+            self.ordering.note_private_read(world, access.address.bits);
             (Value { view: world.views.union(value.view, access.address.view), ..value }, life)
         } else {
             let (seen, first) = (self.see(world, access, &cells)?, self.ordering.reads);
@@ -290,6 +290,7 @@ impl Cpu {
         let mut seen =
             Seen { bits: 0, before: access.address.view, doubt: Doubt::NONE, life: Life::Unwritten };
         if cells.is_empty() {
+            self.ordering.note_private_read(world, address);
             for offset in (0..access.bytes).step_by(8) {
                 let (value, life) = self.load_private(world, address + offset, access.bytes.min(8));
                 seen.add(offset, Datum { bits: value.bits, life });
@@ -302,7 +303,6 @@ impl Cpu {
             let acquired = if kind.acquires() { own.acquired } else { View::EMPTY };
             seen.before = world.views.all([seen.before, own.forwarded, acquired]);
         }
-        self.ordering.note_value(world, seen.before);
         seen.before = self.ordering.before(&mut world.views, kind, false, seen.before);
         let (data, control) = (View::EMPTY, self.ordering.control);
         world.dependencies = Dependencies { address: access.address.view, data, control };
@@ -380,7 +380,6 @@ impl Cpu {
             world.views.union(all, earlier)
         });
         let before = ordering.before(&mut world.views, kind, true, inputs);
-        ordering.note_write(world, before);
         let obscured =
             if world.code.instruction(self.at).body.obscures() { ordering.reads } else { self.obscured };
         let obscured = world.views.run(0..obscured);
@@ -404,7 +403,8 @@ impl Cpu {
         {
             let deciders = world.views.union(paired, expected);
             let here = world.code.instruction(self.at).address;
-            ordering.decide(&mut world.views, deciders, (!world.doubts.is_loose(here)).then_some(here));
+            let suspect = (!world.solo && !world.doubts.is_loose(here)).then(|| Suspect::new(here, address));
+            ordering.decide(&mut world.views, deciders, suspect);
         }
         let kind = Kind { is_conditional: matches!(origin, Origin::Picked(_)), ..kind };
         let view = ordering.add(&mut world.views, kind, true, cells.len() as u32, before);
@@ -487,7 +487,6 @@ impl Cpu {
                     is_conditional: false,
                 };
                 let before = cpu.ordering.before(&mut world.views, kind, true, cpu.own.get(cell).overwritten);
-                cpu.ordering.note_write(world, before);
                 let (form, conditions) = (Form::Ordinary, cpu.ordering.control);
                 let piece =
                     Piece { cell, order, form, before, continues: false, is_part: false, unannounced: false };

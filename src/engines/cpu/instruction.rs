@@ -54,6 +54,7 @@ impl Cpu {
                     self.branch_in_doubt(world, condition);
                 }
                 self.ordering.branch(&mut world.views, condition.view);
+                self.ordering.note_branch();
                 let [taken, other]: [&Link; 2] =
                     if condition.bits == 0 { [&machine.next, target] } else { [target, &machine.next] };
                 if condition.doubt.bytes != 0 {
@@ -334,14 +335,20 @@ impl Cpu {
             Ok(result)
         })?;
         let bits = join_halves([result.bits, self.once(|_| Ok(high.into()))?.bits]);
-        if self.once(|_| Ok(u64::from(may_keep).into()))?.bits != 0
-            && self.choose(world, Choice::Among(2))? == 1
-        {
+        if self.once(|_| Ok(u64::from(may_keep).into()))?.bits != 0 && self.keeps_expected(world)? {
             let picked = world.views.picked(result.view);
             let kept = self.ordering.owed(&mut world.views, expected.view);
             return Ok(Wide { bits, view: world.views.union(kept, picked) });
         }
         Ok(Wide { bits, view: result.view })
+    }
+
+    /// This choice is part of the compare-and-swap, and nothing that follows it.
+    fn keeps_expected(&mut self, world: &mut World) -> Step<bool> {
+        let suspect = self.ordering.suspect.take();
+        let answer = self.choose(world, Choice::Among(2));
+        self.ordering.suspect = suspect;
+        Ok(answer? == 1)
     }
 
     /// A load-exclusive of up to 8 bytes.

@@ -32,8 +32,25 @@ pub(super) struct Ordering {
     /// The reads that made a compare-and-swap succeed, until they stay before every later write. Till then a
     /// write may overtake them, and so owe its place to a success that the final execution does not have.
     deciders: View,
-    /// The address of the first such instruction that is not known to be loose.
-    suspect: Option<u64>,
+    /// The first such instruction that is not known to be loose, until that is so and the thread has branched.
+    pub suspect: Option<Suspect>,
+}
+
+/// A compare-and-swap that has succeeded. After a failure, which it may owe to a guess, what the thread does next could
+/// see other values. Most code branches on the outcome at once, and then all its writes depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Suspect {
+    instruction: u64,
+    /// The number of the 16 aligned bytes that it wrote to.
+    block: u64,
+    /// Reads of memory that still counts as private are no deciders, so their being in order is not enough.
+    has_branched: bool,
+}
+
+impl Suspect {
+    pub(super) fn new(instruction: u64, address: u64) -> Suspect {
+        Suspect { instruction, block: address / 16, has_branched: false }
+    }
 }
 
 /// What the rules ask of an access.
@@ -117,34 +134,32 @@ impl Ordering {
     }
 
     /// A compare-and-swap succeeds because of these reads.
-    pub(super) fn decide(&mut self, views: &mut Views, reads: View, suspect: Option<u64>) {
+    pub(super) fn decide(&mut self, views: &mut Views, reads: View, suspect: Option<Suspect>) {
         self.suspect = self.suspect.or(suspect);
         self.deciders = views.union(self.deciders, views.sure(reads));
         self.order(views, View::EMPTY, Accesses::Writes);
     }
 
-    /// A read finds a value with this view. If that is there because of a success, a failure may lead to other writes.
+    /// The thread does something that the search sees.
     #[inline]
-    pub(super) fn note_value(&self, world: &mut World, view: View) {
-        if let Some(suspect) = self.suspect.filter(|_| world.views.sure(view) != view) {
-            world.doubts.loosen(suspect);
+    pub(super) fn note_action(&self, world: &mut World) {
+        self.suspect.inspect(|suspect| world.doubts.loosen(suspect.instruction));
+    }
+
+    #[inline]
+    pub(super) fn note_private_read(&self, world: &mut World, address: u64) {
+        if self.suspect.is_some_and(|suspect| suspect.block == address / 16) {
+            self.note_action(world);
         }
     }
 
-    /// A write stays behind these. If it could overtake what made for a success, other threads might see it first,
-    /// and then find the cell as a failure leaves it.
+    /// The thread has passed a conditional branch.
     #[inline]
-    pub(super) fn note_write(&self, world: &mut World, before: View) {
-        let views = &world.views;
-        let is_free = |_: &u64| views.sure(before) != before || !self.keeps_deciders_before(views, before);
-        if let Some(suspect) = self.suspect.filter(is_free) {
-            world.doubts.loosen(suspect);
+    pub(super) fn note_branch(&mut self) {
+        if let Some(suspect) = &mut self.suspect {
+            suspect.has_branched = true;
+            self.suspect.take_if(|_| self.deciders == View::EMPTY);
         }
-    }
-
-    fn keeps_deciders_before(&self, views: &Views, write: View) -> bool {
-        let sure = |view| views.before(views.sure(view), true);
-        self.deciders == View::EMPTY || sure(write).includes(sure(self.deciders))
     }
 
     /// What a compare-and-swap passes on only because it has succeeded.
@@ -244,8 +259,10 @@ impl Ordering {
         }
         if after != Accesses::Reads {
             self.before_writes = views.union(self.before_writes, ordered);
-            if self.keeps_deciders_before(views, self.before_writes) {
-                (self.deciders, self.suspect) = (View::EMPTY, None);
+            let sure = |view| views.before(views.sure(view), true);
+            if self.deciders == View::EMPTY || sure(self.before_writes).includes(sure(self.deciders)) {
+                self.deciders = View::EMPTY;
+                self.suspect.take_if(|suspect| suspect.has_branched);
             }
         }
     }

@@ -190,6 +190,7 @@ impl Cpu {
 
     /// The search's answer to `action`, if it has given one.
     pub(super) fn ask(&mut self, world: &mut World, action: Action) -> Step<Datum> {
+        self.ordering.note_action(world);
         self.answered += 1;
         self.answers.get(self.answered - 1).copied().ok_or_else(|| world.stop(action))
     }

@@ -196,6 +196,13 @@ impl<'a> Tree<'a> {
         {
             self.keep(last, Rc::new(runner));
         }
+        // What follows a compare-and-swap's own choice may show it to be loose, even if its write finds no place.
+        if last != first
+            && let Step::Act(Action::Choose(Choice::Among(count))) = self[last].step
+            && matches!(self[self[last].parent].step, Step::Act(Action::Write(write)) if write.paired.is_some())
+        {
+            (0..count.min(2)).for_each(|answer| _ = self.child(last, answer.into()));
+        }
         first
     }
 

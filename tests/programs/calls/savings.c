@@ -280,6 +280,26 @@ THREAD(reads_back_late) { swap_unless_raised(); atomic_thread_fence(memory_order
 THREAD(takes_the_result) { if (!swap_unless_raised()) SET(data, 1); return arg; }
 THREAD(copies) { SET(flag, GET(data)); return arg; }
 THREAD(copies_if_first) { int is_first = !ADD(other, 2); SET(flag, GET(data) & is_first); return arg; }
+THREAD(raises_if_told) { if (GET(data)) SET(flag, 1); return arg; }
+CASE(success_hides_sharing) { both(reads_back, raises_if_told); assert(!found); }
+
+/* These start only after the other thread has written, and so a success leaves no way to read an old value. */
+static atomic_int started, stale;
+THREAD(starts_and_copies) { SET(stale, 2); atomic_store(&started, 1); return copies(arg); }
+#define AFTER_START(name, instruction, cell, then) \
+    THREAD(name) { \
+        if (!GET(started)) \
+            return arg; \
+        int old = found = GET(flag); \
+        __asm__ volatile(instruction " %w0, %w2, %1" : "+r"(old), "+Q"(cell) : "r"(1) : "memory"); \
+        if (then) \
+            SET(data, 1); \
+        return arg; \
+    }
+AFTER_START(swaps_an_old_value, "cas", stale, !old)
+AFTER_START(reads_an_old_value, "casal", other, !GET(stale))
+CASE(success_has_no_place) { both(swaps_an_old_value, starts_and_copies); assert(!found); }
+CASE(success_hides_an_old_value) { both(reads_an_old_value, starts_and_copies); assert(!found); }
 CASE(success_hides_a_write) { both(reads_back, copies); assert(!found); }
 CASE(success_hides_no_write) { both(reads_back_late, copies); assert(!found); }
 CASE(success_hides_anothers_write) { both(takes_the_result, copies_if_first); assert(!found); }
