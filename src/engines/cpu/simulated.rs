@@ -120,6 +120,14 @@ impl Runner {
         }
     }
 
+    /// A copy that serves only for [`Runner::has_state_of`]. It lacks what grows with every cell that the thread uses.
+    pub(crate) fn mark(&mut self) -> Runner {
+        let own = std::mem::take(&mut self.cpu.own);
+        let mark = self.clone();
+        self.cpu.own = own;
+        mark
+    }
+
     /// Whether it would do what `earlier` did, given the same answers.
     pub(crate) fn has_state_of(&self, earlier: &Runner, world: &mut World) -> bool {
         let reserved = |cpu: &Cpu| cpu.reservation.map(|it| (it.address, it.bytes, it.value));

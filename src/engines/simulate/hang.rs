@@ -92,7 +92,7 @@ impl Run<'_, '_> {
     /// The length of its turn, by Brent's method.
     fn comes_round(&mut self, thread: &mut Thread, most: u64) -> Went<Option<u64>> {
         for length in (2..=most.ilog2()).map(|bits| 1 << bits) {
-            let (mark, marked) = (thread.runner.clone(), self.steps);
+            let (mark, marked) = (thread.runner.mark(), self.steps);
             self.watcher.iter_mut().for_each(|it| (it.overwritten, it.has_stumbled) = (Vec::new(), false));
             for _ in 0..length {
                 let goes_on = self.step(thread)?;
